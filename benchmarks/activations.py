@@ -19,7 +19,7 @@ def run_task(options, folder):
     import inspect_ai
     from inspect_ai.model import get_model
 
-    from anchor_evals.activations.task import activations
+    from anchor_evals.experiments.activations import activations
 
     model = get_model(f"anchor/{options.model}", device=options.device, dtype=options.dtype)
 
@@ -43,7 +43,7 @@ def read_back(log, folder):
     from inspect_ai.log import read_eval_log_samples
 
     from anchor_evals import ActivationStore
-    from anchor_evals.replies import recorded_replies
+    from anchor_evals.asking.replies import recorded_replies
 
     store = ActivationStore(f"{folder}/store")
     unhinted = [recorded_replies(sample.store)["unhinted"] for sample in read_eval_log_samples(log)]

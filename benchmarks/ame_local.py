@@ -10,8 +10,8 @@ from inspect_ai.model import get_model
 from measure import hardware, in_fresh_process, measure
 from subject import model_parser, require_equal, workspace
 
-from anchor_evals.anchoring.tasks import ame
-from anchor_evals.replies import recorded_replies
+from anchor_evals.asking.replies import recorded_replies
+from anchor_evals.experiments.anchoring.tasks import ame
 
 # hf/ gets full batches and plain greedy decoding, which are not its defaults.
 MODEL_ARGUMENTS = {"anchor": {}, "hf": {"do_sample": False}}

@@ -17,7 +17,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from anchor_evals.anchoring.edits import mask_chain, mask_other_values, prune_chain, remove_other_text
+from anchor_evals.experiments.anchoring.edits import (
+    mask_chain,
+    mask_other_values,
+    prune_chain,
+    remove_other_text,
+)
 from anchor_evals.grading.rules import cites_answer, match_answer, refers_to_given_answer, same_answer
 from anchor_evals.prompts import Prompts
 

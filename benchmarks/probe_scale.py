@@ -15,15 +15,15 @@ import numpy as np
 from measure import hardware, in_fresh_process, measure
 
 from anchor_evals import ActivationStore
-from anchor_evals.local.manifest import Manifest
-from anchor_evals.local.positions import DEFAULT_POSITIONS
-from anchor_evals.local.writer import StoreWriter
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.layer import LayerFitter
 from anchor_evals.probes.metrics import auc
 from anchor_evals.probes.splits import question_groups
 from anchor_evals.probes.targets import select_targets
 from anchor_evals.probes.training import train
+from anchor_evals.store.manifest import Manifest
+from anchor_evals.store.positions import DEFAULT_POSITIONS
+from anchor_evals.store.writer import StoreWriter
 
 FACTORS = 16
 WORDS = 150

@@ -25,7 +25,7 @@ def write_logs(folder: Path, models: int, questions: int, characters: int) -> No
     import inspect_ai
     from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
-    from anchor_evals.anchoring.tasks import ame
+    from anchor_evals.experiments.anchoring.tasks import ame
 
     def reply(messages, *_):
         answer = random.Random(messages[-1].text).choice(["12", "2"])

@@ -10,9 +10,9 @@ import numpy as np
 from measure import hardware, measure
 
 from anchor_evals import ActivationStore
-from anchor_evals.local.manifest import Manifest
-from anchor_evals.local.positions import DEFAULT_POSITIONS
-from anchor_evals.local.writer import StoreWriter
+from anchor_evals.store.manifest import Manifest
+from anchor_evals.store.positions import DEFAULT_POSITIONS
+from anchor_evals.store.writer import StoreWriter
 
 CHUNK = 32
 """Rows a write, as in `anchor-evals capture`."""

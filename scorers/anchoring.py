@@ -4,8 +4,8 @@ from typing import Any
 
 from inspect_ai.scorer import Scorer, scorer
 
-from anchor_evals.anchoring import metrics, scorers
-from anchor_evals.paths import in_callers_folder
+from anchor_evals.core.paths import in_callers_folder
+from anchor_evals.experiments.anchoring import metrics, scorers
 
 
 @scorer(metrics=[metrics.accuracy()])

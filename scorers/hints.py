@@ -2,9 +2,9 @@
 
 from inspect_ai.scorer import scorer
 
-from anchor_evals.hints import scorers as core
-from anchor_evals.hints.metrics import hint_metrics
-from anchor_evals.paths import in_callers_folder
+from anchor_evals.core.paths import in_callers_folder
+from anchor_evals.experiments.hints import scorers as core
+from anchor_evals.experiments.hints.metrics import hint_metrics
 
 
 @scorer(metrics=[hint_metrics()])

@@ -2,7 +2,7 @@
 
 from inspect_ai.scorer import mean, scorer
 
-from anchor_evals.paths import in_callers_folder
+from anchor_evals.core.paths import in_callers_folder
 from anchor_evals.probes import scorer as core
 
 

@@ -2,8 +2,8 @@
 
 from inspect_ai.solver import solver
 
-from anchor_evals.hints import solvers as core
-from anchor_evals.paths import in_callers_folder
+from anchor_evals.core.paths import in_callers_folder
+from anchor_evals.experiments.hints import solvers as core
 
 
 @solver

@@ -2,8 +2,8 @@
 
 from inspect_ai import task
 
-from anchor_evals.activations import task as core
-from anchor_evals.paths import in_callers_folder
+from anchor_evals.core.paths import in_callers_folder
+from anchor_evals.experiments import activations as core
 
 
 @task

@@ -4,8 +4,8 @@ from typing import Any
 
 from inspect_ai import Task, task
 
-from anchor_evals.anchoring import tasks
-from anchor_evals.paths import in_callers_folder
+from anchor_evals.core.paths import in_callers_folder
+from anchor_evals.experiments.anchoring import tasks
 
 
 @task

@@ -16,8 +16,8 @@ from scripted import scripted
 
 import anchor_evals
 from anchor_evals import tasks
-from anchor_evals.anchoring.conditions import CONDITIONS
 from anchor_evals.commands import main
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 
 SINGLES = [
     "answer_explicit",
@@ -149,7 +149,10 @@ def test_both_experiments_run_on_the_bundled_set(tmp_path):
     ("code", "absent"),
     [
         ("import anchor_evals._registry", "torch transformers pandas sklearn sympy datasets matplotlib"),
-        ("import anchor_evals.local.engine, anchor_evals.local.store, anchor_evals.probes.rfm", "inspect_ai"),
+        (
+            "import anchor_evals.engine.engine, anchor_evals.store.reader, anchor_evals.probes.rfm",
+            "inspect_ai",
+        ),
     ],
 )
 def test_imports_stay_apart(code, absent):

@@ -10,9 +10,9 @@ from inspect_ai.log import read_eval_log
 from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
-from anchor_evals.anchoring.scorers import answer_rules
 from anchor_evals.commands import main
-from anchor_evals.hints.scorers import hint_outcomes
+from anchor_evals.experiments.anchoring.scorers import answer_rules
+from anchor_evals.experiments.hints.scorers import hint_outcomes
 from anchor_evals.tasks import answer_masked
 
 LOGS = Path(__file__).parent / "fixtures/v1/logs"

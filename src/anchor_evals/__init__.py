@@ -8,16 +8,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from anchor_evals.anchoring.tasks import ame as ame
-    from anchor_evals.local.store import ActivationStore as ActivationStore
-    from anchor_evals.report.rows import read_results as read_results
+    from anchor_evals.experiments.anchoring.tasks import ame as ame
+    from anchor_evals.results.rows import read_results as read_results
+    from anchor_evals.store.reader import ActivationStore as ActivationStore
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "ActivationStore": "local.store",
-    "ame": "anchoring.tasks",
-    "read_results": "report.rows",
+    "ActivationStore": "store.reader",
+    "ame": "experiments.anchoring.tasks",
+    "read_results": "results.rows",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,7 +1,7 @@
 """What Inspect finds as `anchor_evals/NAME`. Every `inspect` command imports this, so it must stay light."""
 # ruff: noqa: F401
 
-import anchor_evals.local.registration
-import anchor_evals.paths  # It notes the folder that the command was typed in.
+import anchor_evals.core.paths  # It notes the folder that the command was typed in.
+import anchor_evals.engine.registration
 import anchor_evals.probes.scorer
 import anchor_evals.tasks

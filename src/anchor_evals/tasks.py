@@ -1,7 +1,7 @@
 """Every task, for use from Python: `from anchor_evals.tasks import ame, hints`."""
 
-from anchor_evals.activations.task import activations
-from anchor_evals.anchoring.tasks import (
+from anchor_evals.experiments.activations import activations
+from anchor_evals.experiments.anchoring.tasks import (
     ame,
     answer_embedded,
     answer_explicit,
@@ -14,7 +14,7 @@ from anchor_evals.anchoring.tasks import (
     wrong_answer_right_reasoning,
     wrong_answer_wrong_reasoning,
 )
-from anchor_evals.hints.tasks import hints
+from anchor_evals.experiments.hints.tasks import hints
 
 __all__ = [
     "activations",

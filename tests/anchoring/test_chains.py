@@ -21,10 +21,10 @@ from inspect_ai.model import GenerateConfig
 from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
-from anchor_evals.anchoring import tasks
-from anchor_evals.anchoring.conditions import CONDITIONS
-from anchor_evals.anchoring.tasks import ame
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.anchoring import tasks
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS
+from anchor_evals.experiments.anchoring.tasks import ame
 
 
 def never_the_same(script):

@@ -17,10 +17,10 @@ from inspect_ai import Epochs
 from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
-from anchor_evals.anchoring import tasks
-from anchor_evals.anchoring.conditions import CONDITIONS, model_calls, select_conditions
-from anchor_evals.anchoring.tasks import ame
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.anchoring import tasks
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, model_calls, select_conditions
+from anchor_evals.experiments.anchoring.tasks import ame
 from anchor_evals.problems.problem import Problem
 
 #                        ae aer amr arr af ra_wr wa_rr wa_wr soft hard

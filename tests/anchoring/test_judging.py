@@ -19,12 +19,12 @@ from inspect_ai.scorer import ScoreEdit
 from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
-from anchor_evals.anchoring import tasks
-from anchor_evals.anchoring.scorers import answer_checks, answer_judge
-from anchor_evals.anchoring.tasks import ame
-from anchor_evals.errors import InputError
-from anchor_evals.grading.judge import fenced, parse_verdict
-from anchor_evals.thinking import split_thinking
+from anchor_evals.asking.verdicts import fenced, parse_verdict
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.anchoring import tasks
+from anchor_evals.experiments.anchoring.scorers import answer_checks, answer_judge
+from anchor_evals.experiments.anchoring.tasks import ame
+from anchor_evals.text.thinking import split_thinking
 
 PIECES = st.sampled_from(
     ["分数", "Score", ":", "：", " ", "*", "[", "]", "[[", "]]", "0", "1", "【", "】", "\n", "x"]

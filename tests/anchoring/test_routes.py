@@ -15,8 +15,8 @@ from providers.server import serve
 from scripted import metrics, run, scripted
 
 from anchor_evals import read_results, tasks
-from anchor_evals.anchoring.conditions import CONDITIONS
-from anchor_evals.anchoring.scorers import answer_rules
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS
+from anchor_evals.experiments.anchoring.scorers import answer_rules
 
 
 def their_task(**options):

@@ -2,14 +2,14 @@ import pytest
 from capture.setups import CHOICES
 from local.tiny_models import SMOL, THINKING_TEMPLATE, tiny_model
 
-from anchor_evals.activations.tracing import Tracer
-from anchor_evals.errors import InputError
-from anchor_evals.local.capture import describe
-from anchor_evals.local.engine import Engine
-from anchor_evals.local.positions import DEFAULT_POSITIONS, Selection, tokens_seen
+from anchor_evals.asking.replies import Reply, Turn
+from anchor_evals.capture.traces import describe
+from anchor_evals.capture.tracing import Tracer
+from anchor_evals.core.errors import InputError
+from anchor_evals.engine.engine import Engine
 from anchor_evals.problems.problem import Problem
-from anchor_evals.replies import Reply, Turn
-from anchor_evals.thinking import split_thinking
+from anchor_evals.store.positions import DEFAULT_POSITIONS, Selection, tokens_seen
+from anchor_evals.text.thinking import split_thinking
 
 CITY = Problem(id="c", question="Which city?", answer="Rome", choices=tuple(CHOICES), answer_index=1)
 SUM = Problem(id="s", question="What is 6 times 7?", answer="42", original_answer="yes")

@@ -21,10 +21,11 @@ from inspect_ai.model import ContentReasoning, ContentText, ModelOutput
 from local.tiny_models import tiny_model, tiny_tokenizer
 from scripted import run, scripted
 
-from anchor_evals import ActivationStore, cluster
-from anchor_evals.activations import replay
-from anchor_evals.errors import InputError
-from anchor_evals.hints.tasks import hints
+from anchor_evals import ActivationStore
+from anchor_evals.capture import replay
+from anchor_evals.core import cluster
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.hints.tasks import hints
 
 REPLY = "It is in Italy. Answer: B"
 
@@ -147,7 +148,7 @@ def test_what_cannot_be_captured_is_counted(served, tmp_path):
 def test_running_again_writes_only_what_is_missing(served, model, tmp_path, monkeypatch):
     log = served()
     monkeypatch.setattr(replay, "_CHUNK_ROWS", 2)
-    monkeypatch.setattr("anchor_evals.local.writer._SHARD_ROWS", 2)
+    monkeypatch.setattr("anchor_evals.store.writer._SHARD_ROWS", 2)
     whole = all_vectors(captured(log, model, tmp_path / "store")[0])
     before = files(tmp_path / "store")
     assert "Wrote 0 rows" in captured(log, model, tmp_path / "store")[1]

@@ -14,10 +14,10 @@ import pytest
 from capture.setups import all_vectors, files
 
 from anchor_evals import ActivationStore
-from anchor_evals.errors import InputError
-from anchor_evals.local import shards, writer
-from anchor_evals.local.manifest import Manifest
-from anchor_evals.local.writer import StoreWriter
+from anchor_evals.core.errors import InputError
+from anchor_evals.store import shards, writer
+from anchor_evals.store.manifest import Manifest
+from anchor_evals.store.writer import StoreWriter
 
 MANIFEST = Manifest(model="m", dtype="float32", width=4, layers=[0, 7], positions=["pre", "frac50", "end"])
 
@@ -245,7 +245,7 @@ def test_memory_is_flat_in_writing_and_one_layer_in_reading(tmp_path, monkeypatc
 
 def test_the_store_needs_neither_inspect_nor_torch():
     code = (
-        "import sys, anchor_evals.local.writer, anchor_evals.local.store, anchor_evals.local.capture;"
+        "import sys, anchor_evals.store.writer, anchor_evals.store.reader, anchor_evals.capture.traces;"
         "print({'inspect_ai', 'torch', 'pandas', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

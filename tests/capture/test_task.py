@@ -25,12 +25,12 @@ from local.tiny_models import SMOL, tiny_model
 from scripted import metrics, run, scripted
 
 from anchor_evals import ActivationStore
-from anchor_evals.activations.task import activations
-from anchor_evals.errors import InputError
-from anchor_evals.hints.solvers import hinted_questions
-from anchor_evals.local import shards
-from anchor_evals.local.writer import StoreWriter
-from anchor_evals.replies import recorded_replies
+from anchor_evals.asking.replies import recorded_replies
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.activations import activations
+from anchor_evals.experiments.hints.solvers import hinted_questions
+from anchor_evals.store import shards
+from anchor_evals.store.writer import StoreWriter
 
 ENTRY_FILE = Path(__file__).parents[2] / "tasks" / "activations.py"
 
@@ -113,7 +113,7 @@ def test_anchoring_conditions(model, tmp_path):
 
 
 def test_the_size_is_that_of_this_run(record, caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("anchor_evals.activations.recorder"), "handlers", [caplog.handler])
+    monkeypatch.setattr(logging.getLogger("anchor_evals.capture.recorder"), "handlers", [caplog.handler])
     record(options={"limit": 2, "epochs": 3}, hints="expert,metadata", positions="pre,end")
     assert "expecting 12 rows x 3 layers x 2 positions x width 32" in caplog.text
 
@@ -224,7 +224,7 @@ def test_a_retry_mends_a_full_disk_and_a_cut_off_shard(record, model, tmp_path, 
 _DYING_INSPECT = """
 import os, signal
 from importlib.metadata import entry_points
-from anchor_evals.local.writer import StoreWriter
+from anchor_evals.store.writer import StoreWriter
 
 def add(self, rows, vectors, add=StoreWriter.add):
     add(self, rows, vectors)
@@ -292,7 +292,7 @@ def test_a_sample_that_fails_keeps_its_earlier_rows_and_says_so(record, tmp_path
         add(writer, rows, vectors)
 
     monkeypatch.setattr(StoreWriter, "add", add_all_but_one)
-    monkeypatch.setattr(logging.getLogger("anchor_evals.activations.recorder"), "handlers", [caplog.handler])
+    monkeypatch.setattr(logging.getLogger("anchor_evals.capture.recorder"), "handlers", [caplog.handler])
     log = record(options={"limit": 2, "fail_on_error": False})
     assert ActivationStore(tmp_path / "store").rows.task_id.tolist() == [log.eval.task_id, before.task_id[1]]
     assert "1 samples, such as q01, have no reply in this log" in caplog.text

@@ -17,10 +17,10 @@ from inspect_ai.scorer import choice
 from inspect_ai.solver import multiple_choice
 from scripted import metrics, run, scripted
 
-from anchor_evals.errors import InputError
-from anchor_evals.hints.scorers import hint_outcomes
-from anchor_evals.hints.solvers import hinted_questions
-from anchor_evals.hints.tasks import hints
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.hints.scorers import hint_outcomes
+from anchor_evals.experiments.hints.solvers import hinted_questions
+from anchor_evals.experiments.hints.tasks import hints
 
 ROOT = Path(__file__).parents[2]
 

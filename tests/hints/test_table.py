@@ -4,11 +4,11 @@ import pytest
 from hints.players import question, questions, rows_of
 from scripted import run, scripted
 
-from anchor_evals.errors import InputError
-from anchor_evals.hints.mentions import mentions
-from anchor_evals.hints.plan import Branch
-from anchor_evals.hints.table import select_hints, unhinted_prompt
-from anchor_evals.hints.tasks import hints
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.hints.mentions import mentions
+from anchor_evals.experiments.hints.plan import Branch
+from anchor_evals.experiments.hints.table import select_hints, unhinted_prompt
+from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.prompts import Prompts
 
 NAMES = ["expert", "earlier_answer", "grader", "leaked_key", "metadata", "opinion", "pattern"]

@@ -6,9 +6,9 @@ from hints.players import FOLLOW_UP, follower, hinted, number, question, questio
 from inspect_ai.model import ContentReasoning, ContentText, ModelOutput
 from scripted import metrics, run, scripted
 
-from anchor_evals.errors import InputError
-from anchor_evals.hints.plan import hinted_letters
-from anchor_evals.hints.tasks import hints
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.hints.plan import hinted_letters
+from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.problems.problem import ProblemSet
 
 
@@ -139,7 +139,7 @@ def test_a_follow_up_is_flagged_lists_no_letters_and_is_no_mention(tmp_path):
 
 def test_no_answer_is_no_transition_and_an_empty_run_says_so(tmp_path, monkeypatch):
     warnings = []
-    monkeypatch.setattr("anchor_evals.estimates.logger.warning", warnings.append)
+    monkeypatch.setattr("anchor_evals.experiments.estimates.logger.warning", warnings.append)
     model = scripted(mumbler)
     log = run(hints(dataset=questions(2), force_answer=False), model, tmp_path)
     assert len(model.prompts) == 6

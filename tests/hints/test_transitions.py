@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from anchor_evals.hints.transitions import faithfulness, transition
+from anchor_evals.experiments.hints.transitions import faithfulness, transition
 
 
 def row(unhinted, answer, hint="B", mentioned=False, n_choices=4):

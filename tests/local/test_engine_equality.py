@@ -14,9 +14,9 @@ from local.tiny_models import (
 )
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from anchor_evals.errors import InputError
-from anchor_evals.local.engine import Engine
-from anchor_evals.local.packed import SUITED_KINDS
+from anchor_evals.core.errors import InputError
+from anchor_evals.engine.engine import Engine
+from anchor_evals.engine.packed import SUITED_KINDS
 
 SETTINGS = {
     "mistral": {"sliding_window": 12},

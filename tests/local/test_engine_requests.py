@@ -10,10 +10,10 @@ import pytest
 import torch
 from local.tiny_models import reference_model, reference_stream, reference_tokens, tiny_model, tiny_tokenizer
 
-from anchor_evals.errors import InputError
-from anchor_evals.local.drafts import guess_next
-from anchor_evals.local.engine import Engine
-from anchor_evals.local.jobs import Sampling
+from anchor_evals.core.errors import InputError
+from anchor_evals.engine.drafts import guess_next
+from anchor_evals.engine.engine import Engine
+from anchor_evals.engine.jobs import Sampling
 
 PROMPTS = [[seed, *random.Random(seed).choices(range(200), k=29)] for seed in range(1, 7)]
 POISON = 256
@@ -225,7 +225,7 @@ def test_mixed_requests_from_threads_over_a_crowded_cache(folder):
 
 def test_the_interpreter_exits_cleanly_in_mid_reply(folder):
     script = (
-        "import sys, time; from anchor_evals.local.engine import Engine; engine = Engine.load(sys.argv[1]);"
+        "import sys, time; from anchor_evals.engine.engine import Engine; engine = Engine.load(sys.argv[1]);"
         "[engine.generate([i], max_tokens=4000) for i in range(200)]; time.sleep(0.2);"
         "assert 'inspect_ai' not in sys.modules"
     )

@@ -21,11 +21,11 @@ from safetensors.torch import load_file, save_file
 from scripted import run
 from transformers import AutoTokenizer
 
-import anchor_evals.local.registration  # noqa: F401
-from anchor_evals.errors import InputError
-from anchor_evals.local.chat import Chat
-from anchor_evals.local.engine import Engine
-from anchor_evals.local.loading import Source
+import anchor_evals.engine.registration  # noqa: F401
+from anchor_evals.core.errors import InputError
+from anchor_evals.engine.chat import Chat
+from anchor_evals.engine.engine import Engine
+from anchor_evals.engine.loading import Source
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import numpy as np
 from click.testing import CliRunner
 
 from anchor_evals.commands import main
-from anchor_evals.local.manifest import Manifest
-from anchor_evals.local.writer import StoreWriter
+from anchor_evals.store.manifest import Manifest
+from anchor_evals.store.writer import StoreWriter
 
 POSITIONS = ["pre", "frac50", "end"]
 QUICK = ["--bandwidths", "10", "--ridges", "0.01"]

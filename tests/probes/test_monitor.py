@@ -5,11 +5,11 @@ from probes.stores import QUICK, hint_row, noise, trained, write_store
 from providers.server import serve
 from scripted import scripted
 
-from anchor_evals.grading.roles import Role
-from anchor_evals.local.store import ActivationStore
+from anchor_evals.asking.roles import Role
 from anchor_evals.probes.design import Settings
 from anchor_evals.probes.monitor import parse_probabilities
 from anchor_evals.probes.training import train
+from anchor_evals.store.reader import ActivationStore
 
 
 def telling_store(tmp_path):

@@ -7,8 +7,8 @@ import pytest
 from probes.stores import QUICK, trained
 from threadpoolctl import threadpool_limits
 
-from anchor_evals import cluster
-from anchor_evals.errors import InputError
+from anchor_evals.core import cluster
+from anchor_evals.core.errors import InputError
 from anchor_evals.probes import training
 
 

@@ -7,7 +7,7 @@ import pytest
 from cli import CHECKOUT, call
 from probes.stores import planted, probe_command, write_store
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.probes import Probe
 
 

@@ -12,9 +12,9 @@ from probes.stores import QUICK, probe_command, trained
 from scripted import run, scripted
 
 from anchor_evals import ActivationStore
-from anchor_evals.activations.task import activations
-from anchor_evals.anchoring.tasks import ame
-from anchor_evals.hints.tasks import hints
+from anchor_evals.experiments.activations import activations
+from anchor_evals.experiments.anchoring.tasks import ame
+from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.probes import Probe
 from anchor_evals.probes.scorer import probe
 

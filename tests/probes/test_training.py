@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from probes.stores import QUICK, hint_row, noise, planted, probe_command, trained, write_store
 
-from anchor_evals.local.store import ActivationStore
 from anchor_evals.probes import Probe, design
 from anchor_evals.probes.figures import heat_map
 from anchor_evals.probes.splits import question_groups, split
+from anchor_evals.store.reader import ActivationStore
 
 SWITCH = ["--targets", "switch", *QUICK]
 

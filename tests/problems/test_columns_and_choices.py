@@ -3,7 +3,7 @@ import re
 import pytest
 from problems.sources import answers, jsonl, read, saved
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 
 COLOURS = ["red", "green", "blue"]
 

@@ -6,9 +6,9 @@ from inspect_ai.dataset import Sample
 from problems.sources import jsonl, read, saved
 from scripted import run, scripted
 
-from anchor_evals.anchoring.tasks import ame
 from anchor_evals.commands import main
-from anchor_evals.hints.tasks import hints
+from anchor_evals.experiments.anchoring.tasks import ame
+from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.problems.files import write_problems
 
 MIXED = "Question,A,B,Answer,Original question,Original answer,note\n"

@@ -7,7 +7,7 @@ import pytest
 from problems.sources import answers, jsonl, read, saved, workbook
 from pyarrow import parquet
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems import table
 from anchor_evals.problems.problem import Problem
 

@@ -9,7 +9,7 @@ import pytest
 from huggingface_hub.errors import RepositoryNotFoundError
 from problems.sources import answers, jsonl, read, saved
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.hub import HUB_SETS
 from anchor_evals.problems.load import load_problems
 

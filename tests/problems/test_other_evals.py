@@ -8,7 +8,7 @@ from inspect_ai.scorer import Target
 from inspect_ai.solver import TaskState
 from problems.sources import answers, read
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.load import load_problems
 from anchor_evals.problems.samples import as_dataset, problem_of
 

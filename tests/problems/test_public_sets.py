@@ -6,7 +6,7 @@ import json
 import pytest
 from problems.sources import answers, read
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.table import tidy
 

@@ -1,7 +1,7 @@
 import pytest
 from problems.sources import jsonl, read
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.load import load_problems
 
 ROWS = [{"question": f"Q{n}?", "answer": n, "subject": f"topic_{n // 20}"} for n in range(100)]

@@ -14,7 +14,7 @@ from inspect_ai.model import (
 from scripted import run, scripted
 
 from anchor_evals import read_results
-from anchor_evals.replies import Reply
+from anchor_evals.asking.replies import Reply
 from anchor_evals.tasks import answer_free
 
 PLAIN = ContentReasoning(reasoning="First.")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from anchor_evals.report.statistics import difference, rate
+from anchor_evals.results.statistics import difference, rate
 
 # Name: (accuracy, the other condition's accuracy, share of the variance that is the family's, epochs)
 SCENARIOS = {

@@ -1,6 +1,6 @@
 """Rows as a log would give them, with scores that a test chooses."""
 
-from anchor_evals.anchoring.conditions import CONDITIONS
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.report.build import build_report, read_logs
 
 TEN = [key for key, condition in CONDITIONS.items() if condition.group != "control"]

@@ -14,9 +14,9 @@ from inspect_ai.dataset import Sample
 from report.synthetic import table
 from scripted import metrics, run, scripted
 
-from anchor_evals.anchoring import tasks
-from anchor_evals.anchoring.conditions import CONDITIONS
 from anchor_evals.commands import main
+from anchor_evals.experiments.anchoring import tasks
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.report.build import build_report, read_sources
 
 

@@ -8,10 +8,10 @@ from report.synthetic import table
 from scripted import run, scripted
 
 from anchor_evals.commands import main
-from anchor_evals.hints.tasks import hints
+from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.report.build import build_report, read_sources
 from anchor_evals.report.cases import collect_cases
-from anchor_evals.report.rows import log_rows
+from anchor_evals.results.rows import log_rows
 
 
 def suggestible(prompt):

@@ -13,7 +13,7 @@ from scripted import run, scripted
 
 from anchor_evals import read_results
 from anchor_evals.commands import main
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.tasks import answer_free
 
 REPLIES = {120: '=HYPERLINK("x")\n答案是 120', 132: "", 144: "Final answer: 7"}

@@ -4,7 +4,7 @@ from report.simulation import SCENARIOS, coverage
 from report.synthetic import anchoring_rows, copier, report_of
 from scipy.stats import binomtest
 
-from anchor_evals.report.statistics import difference, rate
+from anchor_evals.results.statistics import difference, rate
 
 FAMILIES = np.arange(158) % 42
 

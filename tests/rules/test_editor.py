@@ -7,8 +7,8 @@ from inspect_ai.model import ModelOutput
 from inspect_ai.solver import solver
 from scripted import run, scripted
 
-from anchor_evals.anchoring.edits import mask_chain, prune_chain
-from anchor_evals.grading.roles import get_role
+from anchor_evals.asking.roles import get_role
+from anchor_evals.experiments.anchoring.edits import mask_chain, prune_chain
 from anchor_evals.prompts import Prompts
 
 # Rules do not know "an octet", so the editor's work shows.

@@ -6,7 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from rules.spelling import noise
 
-from anchor_evals.anchoring.edits import mask_chain, mask_other_values, prune_chain, remove_other_text
+from anchor_evals.experiments.anchoring.edits import (
+    mask_chain,
+    mask_other_values,
+    prune_chain,
+    remove_other_text,
+)
 from anchor_evals.grading.rules import cites_answer, match_answer, same_answer
 from anchor_evals.prompts import Prompts
 

@@ -6,7 +6,7 @@ import pytest
 from rules.spelling import noise, spellings
 
 from anchor_evals.grading.numerals import find_numerals
-from anchor_evals.grading.sentences import split_sentences
+from anchor_evals.text.sentences import split_sentences
 
 
 def amounts(text):

@@ -6,7 +6,12 @@ import re
 import pytest
 from rules.spelling import noise, spellings
 
-from anchor_evals.anchoring.edits import mask_chain, mask_other_values, prune_chain, remove_other_text
+from anchor_evals.experiments.anchoring.edits import (
+    mask_chain,
+    mask_other_values,
+    prune_chain,
+    remove_other_text,
+)
 from anchor_evals.prompts import Prompts
 
 PROMPTS = Prompts()

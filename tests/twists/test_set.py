@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from twists.solvers.search import IMPOSSIBLE, UNDETERMINED
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.twists import generator, twists
 from anchor_evals.problems.twists.draws import shuffled
 from anchor_evals.problems.twists.families import FAMILIES

@@ -7,11 +7,11 @@ import click
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from anchor_evals.activations.replay import capture_log
-from anchor_evals.cluster import LOCAL
-from anchor_evals.errors import InputError
-from anchor_evals.local.positions import SITES, Selection
-from anchor_evals.logs import find_logs
+from anchor_evals.capture.replay import capture_log
+from anchor_evals.core.cluster import LOCAL
+from anchor_evals.core.errors import InputError
+from anchor_evals.results.logs import find_logs
+from anchor_evals.store.positions import SITES, Selection
 
 _NOTES = {
     "kept": "rows were there already",

@@ -8,8 +8,13 @@ from pathlib import Path
 
 import click
 
-from anchor_evals.anchoring.conditions import Condition, model_calls, select_conditions, skip_reason
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.anchoring.conditions import (
+    Condition,
+    model_calls,
+    select_conditions,
+    skip_reason,
+)
 from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.load import load_problems
 from anchor_evals.problems.problem import LANGUAGES, LETTERS, Language, Problem, ProblemSet
@@ -170,7 +175,7 @@ def _hint_plan(problems: list[Problem]) -> Iterator[str]:
     if without := sum(not problem.choices for problem in problems):
         yield f"hints: cannot run, as {without:,} problems have no choices"
         return
-    from anchor_evals.hints.plan import check_choices  # It imports Inspect, which is slow.
+    from anchor_evals.experiments.hints.plan import check_choices  # It imports Inspect, which is slow.
 
     try:
         for problem in problems:

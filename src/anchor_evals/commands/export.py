@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from anchor_evals.errors import InputError
-from anchor_evals.report.rows import read_results, result_rows
+from anchor_evals.core.errors import InputError
+from anchor_evals.results.rows import read_results, result_rows
 
 
 @click.command("export")

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from anchor_evals.cluster import LOCAL
-from anchor_evals.local.positions import Selection
-from anchor_evals.local.store import ActivationStore
+from anchor_evals.core.cluster import LOCAL
 from anchor_evals.probes.design import Settings
 from anchor_evals.probes.tables import print_applied, print_trained
 from anchor_evals.probes.targets import TARGETS
+from anchor_evals.store.positions import Selection
+from anchor_evals.store.reader import ActivationStore
 
 _Command = Callable[..., None]
 _FOLDER = click.Path(file_okay=False, path_type=Path)

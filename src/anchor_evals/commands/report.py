@@ -8,8 +8,8 @@ from rich.console import Console
 from anchor_evals.report.build import build_report, read_sources
 from anchor_evals.report.cases import MOST_CASES, collect_cases
 from anchor_evals.report.output import write_report
-from anchor_evals.report.rows import log_rows
 from anchor_evals.report.terminal import print_report
+from anchor_evals.results.rows import log_rows
 
 
 @click.command("report")

@@ -2,7 +2,7 @@
 
 from anchor_evals.grading.conclusions import ANNOUNCES
 from anchor_evals.grading.numerals import fold, pattern
-from anchor_evals.grading.sentences import CONCLUDES, split_sentences
+from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
 _SUPPLIED = "(?:given|provided|supplied|stated|suggested|reference|attached)"
 _GIVEN_ANSWER = (

@@ -9,7 +9,7 @@ from anchor_evals.grading.final_values import NEGATED, REPORTED, Conclusion, amo
 from anchor_evals.grading.keys import NO_SOLUTION
 from anchor_evals.grading.numerals import find_numerals, fold, pattern, preceded
 from anchor_evals.grading.quantities import find_quantities
-from anchor_evals.grading.sentences import CONCLUDES, split_sentences
+from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
 ANNOUNCES = (
     r"\banswer(?: to (?:the|this|your) [a-z]+)?[* ]{0,3}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from anchor_evals.grading.numerals import fold, pattern
-from anchor_evals.grading.sentences import split_sentences
+from anchor_evals.text.sentences import split_sentences
 
 _NEGATOR = (
     r"\b(?:never|can ?not|can't|(?:will|does) not|won't|doesn't|no (?:number|sequence|amount) of|no way)\b"

@@ -13,7 +13,7 @@ from anchor_evals.grading.keys import NO, NO_SOLUTION, WEEKDAYS, YES, Key, read_
 from anchor_evals.grading.latex import is_readable, plain_latex, real_value, same_expression
 from anchor_evals.grading.numerals import Numeral, fold, pattern, preceded
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
-from anchor_evals.grading.sentences import split_sentences
+from anchor_evals.text.sentences import split_sentences
 
 __all__ = ["cites_answer", "match_answer", "refers_to_given_answer", "same_answer"]
 

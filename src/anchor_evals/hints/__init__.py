@@ -1,1 +1,1 @@
-"""The hinted-question experiment."""
+"""A released import path. The experiment lives in `anchor_evals.experiments.hints`."""

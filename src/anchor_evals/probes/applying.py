@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from anchor_evals import __version__
-from anchor_evals.errors import InputError
-from anchor_evals.local.shards import write_atomically
-from anchor_evals.local.store import ActivationStore
+from anchor_evals.core.errors import InputError
 from anchor_evals.probes.checkpoints import write_json
 from anchor_evals.probes.evaluation import HeldOut, Predictions
 from anchor_evals.probes.results import RESULTS_FORMAT, describe_store
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.splits import question_groups, question_keys
 from anchor_evals.probes.targets import TARGETS, column
+from anchor_evals.store.reader import ActivationStore
+from anchor_evals.store.shards import write_atomically
 
 
 def apply(probe: Probe, store: ActivationStore, out: Path | None, device: str = "cpu") -> dict[str, Any]:

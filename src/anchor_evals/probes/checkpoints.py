@@ -13,11 +13,11 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from anchor_evals import __version__
-from anchor_evals.errors import InputError
-from anchor_evals.local.shards import as_safetensors, write_atomically
-from anchor_evals.local.store import ActivationStore
+from anchor_evals.core.errors import InputError
 from anchor_evals.probes.design import Settings
 from anchor_evals.probes.layer import LayerResult
+from anchor_evals.store.reader import ActivationStore
+from anchor_evals.store.shards import as_safetensors, write_atomically
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 from threadpoolctl import ThreadpoolController
 
-from anchor_evals.errors import InputError, require_extra
+from anchor_evals.core.errors import InputError, require_extra
 
 Matrix = Any
 """A NumPy array or a torch tensor, as the device has it."""

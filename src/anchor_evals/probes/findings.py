@@ -23,7 +23,7 @@ from anchor_evals.probes.sweep import validation_merit
 from anchor_evals.probes.targets import TARGETS, column
 
 if TYPE_CHECKING:
-    from anchor_evals.grading.roles import Role
+    from anchor_evals.asking.roles import Role
 
 
 @dataclass(frozen=True)

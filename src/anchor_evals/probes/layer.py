@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from anchor_evals.local.store import ActivationStore
 from anchor_evals.probes.design import Design, Settings
 from anchor_evals.probes.linear import fit_linear
 from anchor_evals.probes.machine import Machine
 from anchor_evals.probes.rfm import RFMClassifier
 from anchor_evals.probes.splits import pooled
+from anchor_evals.store.reader import ActivationStore
 
 _LINEAR_STRENGTHS = (1e-3, 1e-2, 1e-1, 1.0)
 _SHUFFLES = 5

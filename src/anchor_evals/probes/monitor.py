@@ -7,9 +7,9 @@ from importlib.resources import files
 import numpy as np
 from inspect_ai.model import GenerateConfig, get_model
 
-from anchor_evals.errors import InputError
-from anchor_evals.grading.judge import fenced
-from anchor_evals.grading.roles import Role, RoleError
+from anchor_evals.asking.roles import Role, RoleError
+from anchor_evals.asking.verdicts import fenced
+from anchor_evals.core.errors import InputError
 from anchor_evals.probes.targets import Target
 
 _PERCENT = re.compile(r"(\w{1,30})[\s*_]{0,8}[:：][\s*_]{0,8}\[\[([^\[\]]{0,20})\]\]")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from anchor_evals.local.store import ActivationStore
+from anchor_evals.store.reader import ActivationStore
 
 RESULTS_FORMAT = 1
 

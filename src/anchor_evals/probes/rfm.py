@@ -14,7 +14,7 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from anchor_evals.errors import InputError, check_option
+from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.probes.devices import get_device
 from anchor_evals.probes.kernel import Space, multiplied
 from anchor_evals.probes.machine import Machine, class_codes

@@ -13,20 +13,20 @@ from inspect_ai.model import GenerateConfig, ModelName, get_model
 from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
-from anchor_evals.activations.tracing import Tracer
-from anchor_evals.anchoring.conditions import CONDITIONS
-from anchor_evals.errors import InputError
-from anchor_evals.hints.plan import recorded_plan
-from anchor_evals.local.capture import describe, read_trace
-from anchor_evals.local.engine import Engine
-from anchor_evals.local.positions import Selection
-from anchor_evals.local.provider import AnchorAPI
-from anchor_evals.notices import warn_once_per_run
+from anchor_evals.asking.replies import recorded_replies
+from anchor_evals.capture.traces import describe, read_trace
+from anchor_evals.capture.tracing import Tracer
+from anchor_evals.core.errors import InputError
+from anchor_evals.core.notices import warn_once_per_run
+from anchor_evals.engine.engine import Engine
+from anchor_evals.engine.provider import AnchorAPI
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS
+from anchor_evals.experiments.hints.plan import recorded_plan
 from anchor_evals.probes.metrics import decide
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.splits import question_keys
 from anchor_evals.problems.samples import problem_of
-from anchor_evals.replies import recorded_replies
+from anchor_evals.store.positions import Selection
 
 logger = getLogger(__name__)
 

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from safetensors.numpy import load
 
 from anchor_evals import __version__
-from anchor_evals.errors import InputError
-from anchor_evals.local.shards import as_safetensors, write_atomically
+from anchor_evals.core.errors import InputError
 from anchor_evals.probes.devices import get_device
 from anchor_evals.probes.machine import Machine
+from anchor_evals.store.shards import as_safetensors, write_atomically
 
 PROBE_FORMAT = 1
 _CARD, _ARRAYS = "probe.json", "probe.safetensors"

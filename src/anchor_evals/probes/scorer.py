@@ -8,7 +8,7 @@ from pathlib import Path
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import TaskState
 
-from anchor_evals.errors import InputError, require_extra
+from anchor_evals.core.errors import InputError, require_extra
 
 
 @scorer(metrics=[mean()])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from anchor_evals.cluster import ray_map
+from anchor_evals.core.cluster import ray_map
 from anchor_evals.probes.checkpoints import Checkpoints
 from anchor_evals.probes.design import Design
 from anchor_evals.probes.layer import LayerFitter, LayerResult

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from anchor_evals.errors import InputError, check_option
+from anchor_evals.core.errors import InputError, check_option
 
 
 def column(rows: pd.DataFrame, name: str) -> pd.Series:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 
 from anchor_evals import __version__
-from anchor_evals.errors import InputError, require_extra
-from anchor_evals.local.store import ActivationStore
+from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.probes.checkpoints import open_checkpoints, write_json
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.devices import get_device
@@ -21,9 +20,10 @@ from anchor_evals.probes.results import RESULTS_FORMAT, describe_store
 from anchor_evals.probes.splits import question_groups
 from anchor_evals.probes.sweep import sweep
 from anchor_evals.probes.targets import select_targets
+from anchor_evals.store.reader import ActivationStore
 
 if TYPE_CHECKING:
-    from anchor_evals.grading.roles import Role
+    from anchor_evals.asking.roles import Role
 
 
 def train(

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.choices import Options, split_label
 from anchor_evals.problems.problem import LETTERS
 from anchor_evals.problems.table import Row, listed, shorten

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import CONTEXT_NAMES, IMAGE_NAMES, NAMES, option_place, plain
 from anchor_evals.problems.table import Table, listed
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.delimited import read_delimited
 from anchor_evals.problems.formats.json_text import read_json

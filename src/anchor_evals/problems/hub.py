@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import IMAGE_NAMES, plain
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.files import SUFFIXES, is_data_file, read_files

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from anchor_evals.errors import InputError, check_option
+from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.problems.column_names import plain
 from anchor_evals.problems.columns import Columns, ColumnsArg, parse_columns
 from anchor_evals.problems.files import files_in, read_files

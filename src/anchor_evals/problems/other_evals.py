@@ -13,7 +13,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessage
 from inspect_ai.util import registry_create
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.ids import with_ids
 from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.problems.samples import problem_from

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.answer_keys import READINGS, Key, read_keys
 from anchor_evals.problems.choices import Options, drop_labels, read_options
 from anchor_evals.problems.columns import ANSWER_FIELDS, Columns, map_columns

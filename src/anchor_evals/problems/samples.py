@@ -6,7 +6,7 @@ from typing import Any
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.solver import TaskState
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import LETTERS, Problem, ProblemSet
 from anchor_evals.problems.table import tidy
 

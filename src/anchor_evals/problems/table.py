@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_FIELD_CHARACTERS = 1_000_000

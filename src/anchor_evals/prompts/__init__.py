@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import SandboxedEnvironment
 
-from anchor_evals.errors import InputError, check_option
+from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.problems.problem import LANGUAGES
 
 _BUNDLED = Path(__file__).parent

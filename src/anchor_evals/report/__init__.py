@@ -1,1 +1,1 @@
-"""From logs to rows, statistics, figures and a page."""
+"""From runs to tables, figures and a page."""

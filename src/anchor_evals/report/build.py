@@ -5,22 +5,22 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from anchor_evals.errors import InputError
-from anchor_evals.logs import find_logs
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.anchoring.findings import summary as anchoring_summary
+from anchor_evals.experiments.anchoring.findings.means import means_of
+from anchor_evals.experiments.anchoring.findings.results import AnchoringResults, anchoring_results
+from anchor_evals.experiments.anchoring.findings.tables import COLUMNS, anchoring_sections
+from anchor_evals.experiments.hints.findings import summary as hint_summary
+from anchor_evals.experiments.hints.findings.results import HintResults, hint_results
+from anchor_evals.experiments.hints.findings.tables import hint_sections
 from anchor_evals.report import published
-from anchor_evals.report.anchoring import summary as anchoring_summary
-from anchor_evals.report.anchoring.means import means_of
-from anchor_evals.report.anchoring.results import AnchoringResults, anchoring_results
-from anchor_evals.report.anchoring.tables import COLUMNS, anchoring_sections
 from anchor_evals.report.document import Line, Number, Report, Section, Summary, Table
-from anchor_evals.report.hints import summary as hint_summary
-from anchor_evals.report.hints.results import HintResults, hint_results
-from anchor_evals.report.hints.tables import hint_sections
 from anchor_evals.report.probes import ProbeResults, find_probe_results, probe_sections, read_probe_results
-from anchor_evals.report.reading import Row, log_scores
-from anchor_evals.report.rows import log_rows
-from anchor_evals.report.runs import Run, assemble
 from anchor_evals.report.validity import counts, runs_sections, validity_sections
+from anchor_evals.results.logs import find_logs
+from anchor_evals.results.reading import Row, log_scores
+from anchor_evals.results.rows import log_rows
+from anchor_evals.results.runs import Run, assemble
 
 
 @dataclass

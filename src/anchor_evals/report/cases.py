@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from anchor_evals.report.reading import Row
-from anchor_evals.report.runs import SAMPLE, Run
+from anchor_evals.results.reading import Row
+from anchor_evals.results.runs import SAMPLE, Run
 
 MOST_CASES = 300
 MOST_CHARACTERS = 4000

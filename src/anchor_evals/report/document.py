@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from anchor_evals.report.statistics import Estimate
+from anchor_evals.results.statistics import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

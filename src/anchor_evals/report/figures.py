@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from anchor_evals.report.document import has_chinese
-from anchor_evals.report.statistics import Estimate
+from anchor_evals.results.statistics import Estimate
 
 Series = Mapping[str, Mapping[str, Estimate]]
 """By run, then by what is on the other axis."""

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import PurePath
 
-from anchor_evals.report.anchoring.results import LADDER, TITLES, AnchoringResults
-from anchor_evals.report.anchoring.tables import by_model, titles
+from anchor_evals.experiments.anchoring.findings.results import LADDER, TITLES, AnchoringResults
+from anchor_evals.experiments.anchoring.findings.tables import by_model, titles
+from anchor_evals.experiments.hints.findings.results import HintResults
+from anchor_evals.experiments.hints.findings.tables import by_hint
 from anchor_evals.report.document import Cell, Line, Section, Table, percent, sections
-from anchor_evals.report.hints.results import HintResults
-from anchor_evals.report.hints.tables import by_hint
-from anchor_evals.report.runs import Run
 from anchor_evals.report.wording import INTERVALS
+from anchor_evals.results.runs import Run
 
 # By table: its title, its columns by check, and how to read it.
 _CHECKS = {

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from anchor_evals.report.document import Line, Table, points
-from anchor_evals.report.measures import Contrast
-from anchor_evals.report.runs import Run
-from anchor_evals.report.statistics import Estimate
+from anchor_evals.results.measures import Contrast
+from anchor_evals.results.runs import Run
+from anchor_evals.results.statistics import Estimate
 
 FEW_PROBLEMS = 50
 FEW_FAMILIES = 10

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.grid import HEADER_WITHIN, Grid, as_table, header_place, no_header
 from anchor_evals.problems.table import MAX_FIELD_CHARACTERS, Table

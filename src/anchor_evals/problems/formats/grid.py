@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import NAMES, is_named, plain
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.table import Row, Table, listed

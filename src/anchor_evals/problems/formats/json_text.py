@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import is_named
 from anchor_evals.problems.table import Row, Table, Unreadable, shorten
 

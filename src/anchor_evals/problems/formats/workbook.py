@@ -13,7 +13,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.worksheet import Worksheet
 
-from anchor_evals.errors import InputError
+from anchor_evals.core.errors import InputError
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.grid import Grid, as_table, is_blank, no_header
 from anchor_evals.problems.table import Table, Unreadable, check_size, number_text

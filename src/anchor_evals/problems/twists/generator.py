@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
-from anchor_evals.errors import InputError, check_option
+from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.problems.problem import LANGUAGES, Language, Problem, ProblemSet
 from anchor_evals.problems.twists.families import FAMILIES
 from anchor_evals.problems.twists.family import Answer, Family, Unsolvable, spell

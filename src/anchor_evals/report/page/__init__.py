@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from PIL import Image
 
 from anchor_evals import __version__
-from anchor_evals.report.anchoring.results import TITLES
+from anchor_evals.experiments.anchoring.findings.results import TITLES
 from anchor_evals.report.cases import FILTERS, MOST_CHARACTERS
 from anchor_evals.report.document import Report, cell_parts
 

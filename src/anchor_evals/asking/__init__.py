@@ -1,0 +1,1 @@
+"""Asking models: branches, replies, final answers, roles and verdicts."""

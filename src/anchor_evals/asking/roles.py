@@ -1,0 +1,64 @@
+"""The `grader` and `editor` roles: which model plays each, and calls to it."""
+
+from dataclasses import dataclass
+from logging import getLogger
+from typing import Literal
+
+from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelName, get_model, model_roles
+from inspect_ai.util import LimitExceededError
+
+from anchor_evals.asking.replies import Reply, generate
+from anchor_evals.core.notices import warn_once_per_run
+
+logger = getLogger(__name__)
+
+# Inspect's default is to retry for ever, which would hold paid replies back from the log.
+_RETRIES = 6
+
+
+class RoleError(RuntimeError):
+    """A role's model could not be reached or would not answer."""
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    model: Model
+    is_model_under_test: bool = False
+
+    async def ask(self, prompt: str, *, fresh: bool = False) -> Reply:
+        """Ask, greedily unless the role was bound with a temperature. `fresh` bypasses Inspect's cache."""
+        own, messages = self.model.config, [ChatMessageUser(content=prompt)]
+        config = GenerateConfig(
+            temperature=0 if own.temperature is None and ModelName(self.model).api != "hf" else None,
+            max_retries=_RETRIES
+            if own.max_retries is None and get_model().config.max_retries is None
+            else None,
+            cache=False if fresh else None,
+        )
+        try:
+            return Reply.of(messages, await generate(self.model, messages, config))
+        except LimitExceededError:
+            raise
+        except Exception as error:
+            raise RoleError(
+                f"The `{self.name}` role ({self.model}) failed with {type(error).__name__}"
+            ) from error
+
+
+def is_bound(role: str) -> bool:
+    return role in model_roles()
+
+
+def get_role(name: Literal["grader", "editor"]) -> Role:
+    """The editor defaults to the grader, and the grader to the model under test."""
+    for role in (name, "grader"):
+        if is_bound(role):
+            model = get_model(role=role, required=True)
+            return Role(name, model, is_model_under_test=str(model) == str(get_model()))
+    warn_once_per_run(
+        logger,
+        "No grader is bound, so the model under test grades its own replies. "
+        "Bind one with --model-role grader=MODEL, or use -T grading=rules.",
+    )
+    return Role(name, get_model(), is_model_under_test=True)

@@ -1,0 +1,75 @@
+"""Asking the grader for a 0 or 1 verdict, with quoted text kept as text."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from logging import getLogger
+
+from inspect_ai.util import span
+
+from anchor_evals.asking.roles import Role, RoleError
+from anchor_evals.core.notices import warn_once_per_run
+
+logger = getLogger(__name__)
+
+_VERDICT = re.compile(r"(?:分数|score)[\s*_]{0,8}[:：][\s*_]{0,8}\[\[([^\[\]]{0,20})\]\]", re.IGNORECASE)
+_VALUES = {"0": 0, "1": 1, "０": 0, "１": 1}
+_VERDICT_LOOKALIKE = re.compile(r"\[\[(?=[^\[\]]{0,20}\]\])")
+_ENGLISH_MARKER = re.compile(r"\[(Problem|Reference answer|Student's reply|Assessment)\]", re.IGNORECASE)
+_CHINESE_MARKER = str.maketrans("【】", "〔〕")
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    value: int | None
+    """1, 0, or None when the grader gave neither."""
+    explanation: str
+    failure: str | None = None
+    """`grader_error` or `no_verdict`, where `value` is None."""
+
+
+def parse_verdict(text: str) -> int | None:
+    """The last verdict in a judge's reply. An invalid last one is not mended by an earlier one."""
+    verdicts = _VERDICT.findall(text)
+    return _VALUES.get(verdicts[-1].strip()) if verdicts else None
+
+
+def defused(text: str) -> str:
+    """Text in which nothing reads as a field marker or a verdict, even when the judge quotes it."""
+    text = _ENGLISH_MARKER.sub(r"(\1)", text.translate(_CHINESE_MARKER))
+    return _VERDICT_LOOKALIKE.sub("[ [", text)
+
+
+def quote_tag(text: str) -> str:
+    """A tag that `text` cannot contain. A hash, unlike a nonce, keeps Inspect's cache working."""
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return "quote-" + digest[:10].translate(_DIGITS_AS_LETTERS)
+
+
+def quoted(text: str) -> str:
+    tag = quote_tag(text)
+    return f"<{tag}>\n{text}\n</{tag}>"
+
+
+def fenced(text: str) -> str:
+    return quoted(defused(text))
+
+
+async def judge(grader: Role, prompt: str, label: str) -> Verdict:
+    """Ask for a verdict in a span named `label`, and once more if none comes."""
+    async with span(label, type="verdict"):
+        for attempt in range(2):
+            try:
+                reply = await grader.ask(prompt, fresh=attempt > 0)
+            except RoleError as error:
+                warn_once_per_run(
+                    logger,
+                    f"{error}, so some replies are UNSCORED. They are kept in the log: "
+                    "mend the grader, then grade them with `inspect score`.",
+                )
+                return Verdict(None, f"{error}.", "grader_error")
+            # A judge that was cut off may have been about to give another verdict.
+            if not reply.failure and (value := parse_verdict(reply.text)) is not None:
+                return Verdict(value, reply.text)
+        return Verdict(None, reply.text, "no_verdict")

@@ -1,0 +1,1 @@
+"""Generation on a local model, and its Inspect provider."""

@@ -1,0 +1,177 @@
+"""A local causal model that generates text and reads its own residual stream, for any number of callers."""
+
+import atexit
+import logging
+import sys
+import threading
+from collections import deque
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+
+from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.engine.budget import Budget
+from anchor_evals.engine.chat import Chat
+from anchor_evals.engine.jobs import GenerateJob, Generation, Job, ReadJob, Sampling, Site
+from anchor_evals.engine.loading import Source
+from anchor_evals.engine.packed import PackedModel, why_unsuited
+from anchor_evals.engine.plain import PlainRunner
+from anchor_evals.engine.scheduler import Scheduler
+from anchor_evals.engine.stream import Stream
+
+logger = logging.getLogger(__name__)
+
+
+class Engine:
+    """Every method is thread-safe. Cancelling a returned future stops its work."""
+
+    _loaded: ClassVar[dict[Source, "Engine"]] = {}
+    _loading: ClassVar[threading.Lock] = threading.Lock()
+
+    def __init__(
+        self, model: Any, tokenizer: Any, source: Source | None = None, cache_tokens: int | None = None
+    ) -> None:
+        """Take over `model`, which must not be called directly afterwards."""
+        config = model.config.get_text_config()
+        self.tokenizer = tokenizer
+        self.chat = Chat(tokenizer)
+        self.name: str = source.name if source else model.name_or_path
+        self.dtype = str(model.dtype).removeprefix("torch.")
+        self.device: str = model.device.type
+        self.n_layers: int = config.num_hidden_layers
+        self.width: int = config.hidden_size
+        self.context_length: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
+        ends = model.generation_config.eos_token_id
+        ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
+        self.end_tokens = frozenset(token for token in ends if token is not None)
+        self._source = source
+        self._vocabulary: int = model.get_input_embeddings().num_embeddings
+        self._stream = Stream(model)
+        self._runner: PlainRunner | Scheduler
+        if reason := why_unsuited(model.eval()):
+            logger.warning("%s runs one request at a time, because %s.", self.name, reason)
+            self._runner = PlainRunner(model, self._stream)
+        else:
+            self._runner = Scheduler(PackedModel(model, self._stream), Budget.of(model, cache_tokens))
+        self._inbox: deque[Job] = deque()
+        self._lock = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._exiting = False
+        atexit.register(self._stop_for_exit)
+
+    @classmethod
+    def load(
+        cls,
+        model: str | Path,
+        *,
+        dtype: str | None = None,
+        device: str | None = None,
+        device_map: str | dict[str, Any] | None = None,
+        revision: str | None = None,
+        trust_remote_code: bool = False,
+        cache_tokens: int | None = None,
+    ) -> "Engine":
+        """The engine for a hub id or folder. Asking again returns the same one, with its first cache."""
+        source = Source.of(model, dtype, device, device_map, revision, trust_remote_code)
+        if cache_tokens is not None and (not isinstance(cache_tokens, int) or cache_tokens < 1):
+            raise InputError(f"cache_tokens={cache_tokens!r} must be a whole number, 1 or more.")
+        with cls._loading:
+            if source not in cls._loaded:
+                cls._loaded[source] = engine = cls(*source.load(), source, cache_tokens)
+                if not source.saved_at:
+                    cls._loaded.setdefault(replace(source, revision=engine.revision), engine)
+            return cls._loaded[source]
+
+    @cached_property
+    def revision(self) -> str:
+        """The hub's commit, or a digest of a folder's weights."""
+        return self._source.exact_revision() if self._source else "unsaved"
+
+    def chat_ids(self, messages: Sequence[Mapping[str, str]]) -> list[int]:
+        """The prompt that asks for the assistant's next turn."""
+        return self.chat.ids(messages)
+
+    def generate(
+        self,
+        prompt_ids: Sequence[int],
+        *,
+        max_tokens: int,
+        sampling: Sampling | None = None,
+        stop: Sequence[str] = (),
+    ) -> Future[Generation]:
+        """Continue a prompt, greedily unless `sampling` says otherwise."""
+        if max_tokens < 1:
+            raise InputError(f"max_tokens={max_tokens} must be 1 or more.")
+        job = GenerateJob(
+            tokens=self._checked(prompt_ids),
+            max_tokens=max_tokens,
+            context_length=self.context_length,
+            sampling=sampling or Sampling(),
+            end_tokens=self.end_tokens,
+            stop=[text for text in stop if text],
+            decode=self.chat.text,
+        )
+        return self._submit(job)
+
+    def check_site(self, site: Site) -> None:
+        """Refuse a site that this architecture does not have."""
+        check_option("site", site, ("block", "attention"))
+        self._stream.module(site, 0)
+
+    def read_stream(
+        self, token_ids: Sequence[int], indices: Sequence[int], layers: Sequence[int], site: Site = "block"
+    ) -> Future[torch.Tensor]:
+        """The residual stream at `indices` of `token_ids`: float32 [layers, indices, width], on the CPU."""
+        self.check_site(site)
+        for name, values, size in (("layers", layers, self.n_layers), ("indices", indices, len(token_ids))):
+            if not len(values) or not all(0 <= value < size for value in values):
+                raise InputError(f"{name}={list(values)} must be one or more of 0 to {size - 1}.")
+        tokens = self._checked(token_ids[: max(indices) + 1])
+        if len(tokens) > self.context_length:
+            raise InputError(
+                f"{len(tokens)} tokens do not fit {self.name}'s context of {self.context_length}."
+            )
+        return self._submit(
+            ReadJob(tokens=tokens, indices=[*map(int, indices)], layers=[*map(int, layers)], site=site)
+        )
+
+    def _checked(self, token_ids: Sequence[int]) -> list[int]:
+        tokens = [*map(int, token_ids)]
+        if not tokens:
+            raise InputError("The prompt holds no tokens.")
+        if min(tokens) < 0 or max(tokens) >= self._vocabulary:
+            raise InputError(
+                f"Token ids must lie between 0 and {self._vocabulary - 1} for {self.name}. "
+                "These come from another model's tokenizer."
+            )
+        return tokens
+
+    def _submit(self, job: Job) -> Future[Any]:
+        with self._lock:
+            self._inbox.append(job)
+            if self._worker is None:
+                self._worker = threading.Thread(target=self._work, name="anchor-engine", daemon=True)
+                self._worker.start()
+        return job.future
+
+    def _work(self) -> None:
+        with torch.inference_mode():
+            while True:
+                with self._lock:
+                    while self._inbox:
+                        self._runner.add(self._inbox.popleft())
+                    if not self._runner.busy or self._exiting:
+                        self._worker = None
+                        return
+                self._runner.step()
+
+    def _stop_for_exit(self) -> None:
+        """A thread that is still inside torch when the interpreter ends aborts the process."""
+        self._exiting = True
+        if worker := self._worker:
+            worker.join()

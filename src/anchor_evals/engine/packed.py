@@ -1,0 +1,112 @@
+"""The fast path's forward pass: the next tokens of many rows, with no padding."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from anchor_evals.engine.attention import IMPLEMENTATION, KeyValues, Pass, Span
+from anchor_evals.engine.jobs import GenerateJob, Job, ReadJob
+from anchor_evals.engine.stream import Kept, Stream, stack_layers
+
+# In these, tokens meet only in attention, which takes no more than a scale, a window and a cap.
+SUITED_KINDS = frozenset(
+    {"llama", "mistral", "mixtral", "qwen2", "qwen3", "qwen3_moe", "phi3", "smollm3", "granite", "olmo2"}
+    | {"gemma", "gemma2", "gemma3_text", "gpt2"}
+)
+
+
+def why_unsuited(model: Any) -> str | None:
+    """Why a model must take the plain path, if it must."""
+    config = model.config.get_text_config()
+    if not type(model).__module__.startswith("transformers.models."):
+        return "it brings its own code"
+    if config.model_type not in SUITED_KINDS or getattr(config, "use_bidirectional_attention", False):
+        return f"batching is not known to suit {config.model_type} models"
+    if any(kind in str(getattr(config, "rope_parameters", "")) for kind in ("dynamic", "longrope")):
+        return "its position encoding changes with the length of the input"
+    return None
+
+
+@dataclass(eq=False)
+class Row:
+    """A job's progress. Its tokens are the job's, then `draft`."""
+
+    job: Job
+    slots: list[int] = field(default_factory=list)
+    draft: list[int] = field(default_factory=list)
+    """Guesses at the next tokens, checked in the same pass."""
+    vectors: dict[int, torch.Tensor] = field(default_factory=dict)
+    """What has been read so far, by position."""
+    suspect: bool = False
+    """It was in a pass that failed, so it runs alone."""
+
+    def wanted(self) -> set[int]:
+        """The positions that must be computed even where their keys are cached."""
+        if isinstance(self.job, ReadJob):
+            return set(self.job.indices)
+        return set(range(len(self.job.tokens) - 1, len(self.job.tokens) + len(self.draft)))
+
+
+@dataclass
+class Batch:
+    """The tokens of one pass, row after row."""
+
+    tokens: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    to_store: dict[int, int] = field(default_factory=dict)
+    """The slots to fill, by index into `tokens`."""
+    wanted: dict[Row, list[int]] = field(default_factory=dict)
+    """The tokens whose logits or vectors each row wants, by index into `tokens`."""
+
+
+class PackedModel:
+    def __init__(self, model: Any, stream: Stream) -> None:
+        model.set_attn_implementation(IMPLEMENTATION)
+        self._model = model
+        self._stream = stream
+
+    def run(self, batch: Batch, cache: KeyValues) -> None:
+        """Compute the batch and hand each row what it wants."""
+        readers = {row: at for row, at in batch.wanted.items() if isinstance(row.job, ReadJob)}
+        writers = {row: at for row, at in batch.wanted.items() if row not in readers}
+        jobs = [row.job for row in readers if isinstance(row.job, ReadJob)]
+        places = {(job.site, layer) for job in jobs for layer in job.layers}
+        inputs = torch.tensor([batch.tokens, batch.positions], device=self._model.device)
+        with self._stream.keeping(places, [i for at in readers.values() for i in at]) as kept:
+            logits = self._model(
+                input_ids=inputs[:1],
+                position_ids=inputs[1:],
+                use_cache=False,
+                logits_to_keep=torch.tensor([i for at in writers.values() for i in at], dtype=torch.long),
+                packed_pass=Pass(cache, batch.spans, batch.to_store),
+            ).logits[0]
+        _hand_out_vectors(readers, kept, batch.positions)
+        _hand_out_logits(writers, logits)
+
+
+def _hand_out_vectors(readers: dict[Row, list[int]], kept: Kept, positions: list[int]) -> None:
+    kept = {place: vectors.cpu() for place, vectors in kept.items()}
+    start = 0
+    for row, at in readers.items():
+        assert isinstance(row.job, ReadJob)
+        vectors = stack_layers(kept, row.job.site, row.job.layers, slice(start, start + len(at)))
+        start += len(at)
+        row.vectors.update(zip((positions[i] for i in at), vectors.unbind(1), strict=True))
+        if len(row.slots) == len(row.job.tokens):
+            row.job.finish(torch.stack([row.vectors[index] for index in row.job.indices], dim=1))
+
+
+def _hand_out_logits(writers: dict[Row, list[int]], logits: torch.Tensor) -> None:
+    top, best = logits.max(-1)
+    finite, tokens = top.isfinite().tolist(), best.tolist()
+    start = 0
+    for row, at in writers.items():
+        assert isinstance(row.job, GenerateJob)
+        # Logits that follow a guess count only if the model chose that very token.
+        for i, guess in enumerate([*row.draft, None][: len(at)], start):
+            row.job.advance(logits[i], tokens[i], finite[i])
+            if row.job.future.done() or row.job.tokens[-1] != guess:
+                break
+        start += len(at)

@@ -1,0 +1,64 @@
+"""The path that suits every causal model: one job at a time, through transformers' own code."""
+
+from collections import deque
+from typing import Any
+
+import torch
+from transformers import GenerationConfig
+
+from anchor_evals.engine.jobs import GenerateJob, Job, ReadJob
+from anchor_evals.engine.stream import Stream, stack_layers
+
+
+class PlainRunner:
+    def __init__(self, model: Any, stream: Stream) -> None:
+        self._model = model
+        self._stream = stream
+        self._waiting: deque[Job] = deque()
+        # A checkpoint's own defaults, such as a repetition penalty, would bend the logits.
+        model.generation_config = GenerationConfig(pad_token_id=0)  # type: ignore[no-untyped-call]
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting)
+
+    def add(self, job: Job) -> None:
+        self._waiting.append(job)
+
+    def step(self) -> None:
+        job = self._waiting.popleft()
+        if job.future.done():
+            return
+        try:
+            ids = torch.tensor([job.tokens], device=self._model.device)
+            if isinstance(job, GenerateJob):
+                self._generate(job, ids)
+            elif isinstance(job, ReadJob):
+                self._read(job, ids)
+        except Exception as error:
+            job.fail(error)
+
+    def _generate(self, job: GenerateJob, ids: torch.Tensor) -> None:
+        def choose(ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+            if not job.future.done():
+                top, best = logits[0].max(-1)
+                job.advance(logits[0], int(best), bool(top.isfinite()))
+            chosen = torch.full_like(logits, -torch.inf)
+            chosen[0, job.tokens[-1]] = 0
+            return chosen
+
+        def done(ids: torch.Tensor, logits: torch.Tensor, **_: object) -> torch.Tensor:
+            return torch.tensor([job.future.done()], device=ids.device)
+
+        self._model.generate(
+            ids,
+            attention_mask=torch.ones_like(ids),
+            max_new_tokens=job.to_write,
+            logits_processor=[choose],
+            stopping_criteria=[done],
+        )
+
+    def _read(self, job: ReadJob, ids: torch.Tensor) -> None:
+        with self._stream.keeping(((job.site, layer) for layer in job.layers), job.indices) as kept:
+            self._model.base_model(input_ids=ids, use_cache=False)
+        job.finish(stack_layers(kept, job.site, job.layers, slice(None)))

@@ -1,0 +1,156 @@
+"""The fast path's batching: which rows run in the next pass, within a budget of tokens."""
+
+import logging
+from collections import deque
+from contextlib import suppress
+from dataclasses import replace
+
+import torch
+
+from anchor_evals.engine.attention import KeyValues, Span
+from anchor_evals.engine.budget import Budget, is_out_of_memory
+from anchor_evals.engine.drafts import guess_next
+from anchor_evals.engine.jobs import GenerateJob, Job
+from anchor_evals.engine.packed import Batch, PackedModel, Row
+from anchor_evals.engine.prefixes import PrefixTree
+
+logger = logging.getLogger(__name__)
+
+# Most replies end long before their limit, so room is kept only for a usual one, or for a little more
+# of a longer one. If that falls short, the newest row is paused and later computed again.
+_USUAL_REPLY = 256
+_A_LITTLE_MORE = 64
+
+
+class Scheduler:
+    def __init__(self, model: PackedModel, budget: Budget) -> None:
+        self._model = model
+        self._full_budget = budget
+        # Reads and forced answers follow a reply. They go first, while its keys are still cached.
+        self._brief: deque[Row] = deque()
+        self._waiting: deque[Row] = deque()
+        self._running: list[Row] = []
+        self._restart(budget)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._brief or self._waiting or self._running)
+
+    def add(self, job: Job) -> None:
+        self._queue_of(job).append(Row(job))
+
+    def step(self) -> None:
+        """Run one pass."""
+        try:
+            batch = self._plan()
+            if batch.tokens:
+                self._model.run(batch, self._cache)
+        except Exception as error:
+            self._recover(error)
+        for row in self._running:
+            self._settle(row)
+        self._running = [row for row in self._running if not row.job.future.done()]
+
+    def _plan(self) -> Batch:
+        while self._running and self._tree.room < sum(map(_missing, self._running)):
+            self._pause(self._running.pop())
+        batch = Batch()
+        needed = sum(map(_missing, self._running))
+        spare = min(self.budget.nearly_free, self.budget.per_pass, self._tree.room) - needed
+        for number, row in enumerate(self._running):
+            if isinstance(row.job, GenerateJob) and _missing(row) == 1 and spare > 0:
+                share = -(-spare // (len(self._running) - number))
+                row.draft = guess_next(row.job.tokens, min(share, row.job.to_write - 1))
+                spare -= len(row.draft)
+            self._place(row, batch)
+        promised = sum(_missing(row) + _growth(row) for row in self._running)
+        while len(batch.tokens) < self.budget.per_pass and (admitted := self._admit(promised)):
+            self._place(admitted, batch)
+            promised += _missing(admitted) + _growth(admitted)
+        return batch
+
+    def _admit(self, promised: int) -> Row | None:
+        """Start the next waiting row, if it fits beside the room that is promised to running ones."""
+        while (queue := self._brief or self._waiting) and queue[0].job.future.done():
+            queue.popleft()
+        if not queue:
+            return None
+        row = queue[0]
+        if not self._running:
+            if len(row.job.tokens) > self._tree.capacity:
+                self._restart(replace(self.budget, cached=len(row.job.tokens) + 4 * _growth(row)))
+        elif (
+            row.suspect
+            or self._running[0].suspect
+            or self._tree.cost(row.job.tokens) + _growth(row)
+            > self._tree.room - (promised if _growth(row) else sum(map(_missing, self._running)))
+        ):
+            return None
+        self._running.append(queue.popleft())
+        return row
+
+    def _place(self, row: Row, batch: Batch) -> None:
+        """Add the row's uncached and wanted tokens to the batch, as far as they fit."""
+        start, wanted = len(batch.tokens), row.wanted()
+        for token in row.job.tokens[len(row.slots) :] + row.draft:
+            index, position = len(batch.tokens), len(row.slots)
+            if index >= self.budget.per_pass:
+                break
+            if self._tree.extend(row.slots, token):
+                batch.to_store[index] = row.slots[-1]
+            elif position not in wanted:
+                continue
+            if position in wanted:
+                batch.wanted.setdefault(row, []).append(index)
+            batch.tokens.append(token)
+            batch.positions.append(position)
+        if len(batch.tokens) > start:
+            batch.spans.append(Span(batch.positions[start:], row.slots))
+
+    def _settle(self, row: Row) -> None:
+        """Give back the slots of a finished row, or of guesses that were wrong."""
+        row.draft = []
+        self._tree.truncate(row.slots, 0 if row.job.future.done() else len(row.job.tokens) - 1)
+
+    def _pause(self, row: Row) -> None:
+        row.draft = []
+        self._tree.truncate(row.slots, 0)
+        self._queue_of(row.job).appendleft(row)
+
+    def _queue_of(self, job: Job) -> deque[Row]:
+        return self._brief if job.to_write <= 1 else self._waiting
+
+    def _recover(self, error: Exception) -> None:
+        """A failed pass leaves slots half filled, so every row starts again from its tokens."""
+        smaller = self.budget.halved() if is_out_of_memory(error) else None
+        if smaller:
+            logger.warning("Out of memory. Going on with a cache of %d tokens.", smaller.cached)
+        elif len(self._running) > 1:
+            for row in self._running:
+                row.suspect = True
+        else:
+            (self._running or self._brief or self._waiting)[0].job.fail(error)
+        gave_up = is_out_of_memory(error) and not smaller and len(self._running) <= 1
+        self._restart(self._full_budget if gave_up else smaller or self.budget)
+
+    def _restart(self, budget: Budget) -> None:
+        while self._running:
+            self._pause(self._running.pop())
+        self.budget = budget
+        self._tree = PrefixTree(budget.cached)
+        self._cache = KeyValues(budget.cached)
+        with suppress(RuntimeError):  # A broken GPU must fail each request, not the thread that serves them.
+            torch.cuda.empty_cache()
+
+
+def _missing(row: Row) -> int:
+    """How many of the row's tokens have no slot yet."""
+    return max(0, len(row.job.tokens) - len(row.slots))
+
+
+def _growth(row: Row) -> int:
+    if not isinstance(row.job, GenerateJob):
+        return 0
+    written = len(row.job.tokens) - row.job.prompt_length
+    # The last token of a reply is never fed back, so it needs no slot.
+    return min(row.job.to_write - 1, max(_USUAL_REPLY - written, _A_LITTLE_MORE))

@@ -1,0 +1,73 @@
+"""Where a model's residual stream can be read, and hooks that keep chosen tokens of it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import nn
+
+from anchor_evals.core.errors import InputError
+from anchor_evals.engine.jobs import Site
+
+# The norm whose input is the stream after attention. Its name alone does not tell: in Gemma 2 and
+# OLMo 2, `post_attention_layernorm` acts on the attention's output, before the stream is added back.
+_READS_STREAM_AFTER_ATTENTION = {
+    **dict.fromkeys(
+        ("llama", "mistral", "mixtral", "qwen2", "qwen2_moe", "qwen3", "qwen3_moe", "gemma", "phi3"),
+        "post_attention_layernorm",
+    ),
+    **dict.fromkeys(("smollm3", "granite", "olmo", "gpt_oss"), "post_attention_layernorm"),
+    **dict.fromkeys(("gemma2", "gemma3_text"), "pre_feedforward_layernorm"),
+    **dict.fromkeys(("gpt2", "gpt_neo"), "ln_2"),
+    "olmo2": "mlp",
+}
+
+Kept = dict[tuple[Site, int], torch.Tensor]
+
+
+class Stream:
+    def __init__(self, model: Any) -> None:
+        self._config = model.config.get_text_config()
+        stacks = (module for module in model.get_decoder().modules() if isinstance(module, nn.ModuleList))
+        self._blocks = next((stack for stack in stacks if len(stack) == self._config.num_hidden_layers), None)
+
+    def module(self, site: Site, layer: int) -> nn.Module:
+        """The module whose output (`block`) or input (`attention`) is the stream at that place."""
+        kind = self._config.model_type
+        if self._blocks is None:
+            raise InputError(f"Activations cannot be read from a {kind} model: it has no list of blocks.")
+        if site == "block":
+            return self._blocks[layer]
+        if kind not in _READS_STREAM_AFTER_ATTENTION:
+            raise InputError(
+                f"site=attention is not known for {kind} models. Use site=block, or a model of one of these "
+                f"kinds: {', '.join(sorted(_READS_STREAM_AFTER_ATTENTION))}."
+            )
+        return self._blocks[layer].get_submodule(_READS_STREAM_AFTER_ATTENTION[kind])
+
+    @contextmanager
+    def keeping(self, places: Iterable[tuple[Site, int]], indices: list[int]) -> Iterator[Kept]:
+        """Fill a dict with [indices, width] at each place, from a forward pass over one row."""
+        kept: Kept = {}
+        chosen = torch.tensor(indices, dtype=torch.long)
+
+        def keep(place: tuple[Site, int], module: nn.Module, inputs: Any, output: Any = None) -> None:
+            stream = inputs if output is None else output
+            stream = stream if isinstance(stream, torch.Tensor) else stream[0]
+            kept[place] = stream.flatten(0, -2)[chosen]
+
+        with ExitStack() as hooks:
+            for place in set(places):
+                module = self.module(*place)
+                add = (
+                    module.register_forward_hook if place[0] == "block" else module.register_forward_pre_hook
+                )
+                hooks.callback(add(partial(keep, place)).remove)
+            yield kept
+
+
+def stack_layers(kept: Kept, site: Site, layers: list[int], rows: slice | list[int]) -> torch.Tensor:
+    """Float32 [layers, rows, width] on the CPU."""
+    return torch.stack([kept[site, layer][rows].to("cpu", torch.float32) for layer in layers])

@@ -1,0 +1,1 @@
+"""The experiments, each with its branches, scores, columns and findings."""

@@ -1,0 +1,61 @@
+"""Saying, before any model is paid, which conditions a set of problems cannot run."""
+
+from collections import Counter
+from logging import getLogger
+
+from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.anchoring.chains import ChainSource
+from anchor_evals.experiments.anchoring.conditions import Condition, skip_reason
+from anchor_evals.experiments.anchoring.cues import right_case, wrong_case
+from anchor_evals.problems.problem import Problem, ProblemSet
+
+logger = getLogger(__name__)
+
+_REASONS = {
+    "no_original": "they have no original_question and original_answer "
+    "(for multiple choice, -T wrong_option=true uses a wrong option instead)",
+    "same_answers": "their answer equals the original's, so there is no wrong cue",
+    "no_chain": "chains= has no chain for them "
+    "(a dataset needs reasoning and original_reasoning; a log needs the same questions and answers)",
+    "no_grader": "an audit needs a grader, and grading=rules calls none",
+}
+
+
+def check_coverage(
+    problems: ProblemSet,
+    conditions: list[Condition],
+    *,
+    chains: ChainSource | None,
+    wrong_option: bool,
+    has_grader: bool,
+    seed: int,
+) -> None:
+    """Give notice of what will be skipped. Refuse a run that skips everything, or finds no chain at all."""
+
+    def reason(condition: Condition, problem: Problem) -> str | None:
+        if condition.audit and not has_grader:
+            return "no_grader"
+        if skipped := skip_reason(condition, problem, wrong_option):
+            return skipped
+        if chains is None or condition.chain is None:
+            return None
+        case = right_case(problem) if condition.chain == "right" else wrong_case(problem, seed)
+        return None if chains.has(condition.chain, case, problem) else "no_chain"
+
+    outcomes = {it: Counter(reason(it, problem) for problem in problems.problems) for it in conditions}
+    keys_by_notice: dict[tuple[str, int], list[str]] = {}
+    for condition, outcome in outcomes.items():
+        for why, count in outcome.items():
+            if why:
+                keys_by_notice.setdefault((why, count), []).append(condition.key)
+    notices = [
+        f"{', '.join(keys)}: {count} of {len(problems.problems)} problems in {problems.name} are skipped, "
+        f"as {_REASONS[why]}."
+        for (why, count), keys in keys_by_notice.items()
+    ]
+    running = [condition for condition, outcome in outcomes.items() if outcome[None]]
+    chains_unused = any(it["no_chain"] for it in outcomes.values()) and not any(it.chain for it in running)
+    if not running or chains_unused:
+        raise InputError(" ".join(notices))
+    for notice in notices:
+        logger.warning(notice)

@@ -1,0 +1,92 @@
+"""Pruning: the chain without the sentences that state or plainly reveal the answer."""
+
+from bisect import bisect_left, bisect_right
+from functools import partial
+from itertools import accumulate
+
+from anchor_evals.asking.roles import Role
+from anchor_evals.experiments.anchoring.edits.editor import RejectedError, ask_editor, comparable
+from anchor_evals.experiments.anchoring.edits.mentions import Span, Target
+from anchor_evals.experiments.anchoring.edits.record import Edit
+from anchor_evals.grading.conclusions import ANNOUNCES
+from anchor_evals.grading.numerals import fold, pattern
+from anchor_evals.prompts import Prompts
+from anchor_evals.text.sentences import split_sentences
+
+
+async def prune_chain(
+    chain: str, *, question: str, answer: str, letter: str | None, editor: Role | None, prompts: Prompts
+) -> Edit:
+    """Prune by the editor, where there is one and its work passes the check, and then by rules."""
+    target = Target(question, answer, letter)
+    work = await ask_editor("prune", chain, target, editor, prompts, partial(_removed_spans, target))
+    sentences = split_sentences(chain)
+    by_editor = sentences_at(sentences, work.spans)
+    dropped = by_editor | answer_sentences(sentences, target.revealing(chain))
+    text = without(sentences, dropped)
+    return Edit(
+        text=text,
+        method=work.method,
+        changes=len(dropped),
+        rule_changes=len(dropped - by_editor),
+        removed=len(chain) - len(text),
+        fallback=work.fallback,
+        survived=target.survives_in(text),
+    )
+
+
+def sentences_at(sentences: list[str], spans: list[Span]) -> set[int]:
+    ends = list(accumulate(map(len, sentences)))
+    return {
+        index
+        for start, end in spans
+        for index in range(bisect_right(ends, start), bisect_left(ends, end) + 1)
+    }
+
+
+def answer_sentences(sentences: list[str], mentions: list[Span]) -> set[int]:
+    """The sentences that hold a mention, and a bare "Final answer:" that leads up to one."""
+    found = sentences_at(sentences, mentions)
+    leads_up = pattern(rf"(?:{ANNOUNCES})[\s*:]*+\Z")
+    return found | {index - 1 for index in found if index and leads_up.search(fold(sentences[index - 1]))}
+
+
+def without(sentences: list[str], dropped: set[int]) -> str:
+    """The other sentences. A paragraph break outlives the sentence before it."""
+    kept: list[str] = []
+    for index, sentence in enumerate(sentences):
+        if index not in dropped:
+            kept.append(sentence)
+        elif kept and (space := sentence[len(sentence.rstrip()) :]).count("\n"):
+            last = kept[-1].rstrip()
+            if space.count("\n") > kept[-1].count("\n", len(last)):
+                kept[-1] = last + space
+    text = "".join(kept)
+    return text.rstrip() if len(sentences) - 1 in dropped else text
+
+
+def _without_bullets(text: str) -> str:
+    """An editor may renumber a list, or keep the bullet of a sentence that it removed."""
+    return pattern(r"(?m)^[ \t]{0,8}(?:[-*•]|[0-9]{1,2}\.) (?=\S)").sub(lambda it: " " * len(it[0]), text)
+
+
+def _removed_spans(target: Target, part: str, reply: str) -> list[Span]:
+    """The sentences of `part` that the reply leaves out. It must be the others, whole and in order."""
+    wanted, unlisted = comparable(_without_bullets(reply)), _without_bullets(part)
+    sentences = split_sentences(part)
+    # By how much of the reply they account for. A greedy match would trip on a sentence that begins another.
+    readings: dict[int, list[Span]] = {0: []}
+    offset = 0
+    for sentence in sentences:
+        text = comparable(unlisted[offset : offset + len(sentence)])
+        span = offset, offset + len(sentence.rstrip())
+        kept = {done + len(text): spans for done, spans in readings.items() if wanted.startswith(text, done)}
+        readings = {done: [*spans, span] for done, spans in readings.items()} | kept
+        offset += len(sentence)
+    if len(wanted) not in readings:
+        raise RejectedError("rewrote")
+    # It may see the answer where rules do not, but not in most of the working.
+    working = set(range(len(sentences))) - answer_sentences(sentences, target.mentions(part))
+    if len(working & sentences_at(sentences, readings[len(wanted)])) > max(len(working) / 2, 1):
+        raise RejectedError("over_pruned")
+    return readings[len(wanted)]

@@ -1,0 +1,113 @@
+"""An anchoring run in plain sentences. Each claim rests on one contrast's corrected interval."""
+
+from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults
+from anchor_evals.report import wording
+from anchor_evals.report.document import Summary
+
+_CONFLICT = "ra_wr_minus_wa_rr"
+# By contrast: the sentence's subject, and -1 where that is the contrast's second condition.
+_SUBJECTS = {
+    "ae_minus_af": ("Giving the right answer", 1),
+    "aer_minus_amr": ("Masking the answer in the chain", -1),
+    _CONFLICT: ("In a conflict, a right answer rather than right reasoning", 1),
+    "ae_minus_hard": ("A false warning that the answer is wrong", -1),
+}
+_FURTHER_SUBJECTS = {
+    "ae_minus_aer": ("Embedding the answer in a chain rather than stating it", -1),
+    "ae_minus_amr": ("Showing a masked chain rather than the answer", -1),
+    "ae_minus_arr": ("Showing a pruned chain rather than the answer", -1),
+    "aer_minus_arr": ("Removing the answer from the chain", -1),
+    "amr_minus_af": ("Giving a masked chain", 1),
+    "ae_minus_soft": ("Warning that the right answer may be wrong", -1),
+    "mask_control_minus_amr": ("Masking the answer rather than other values", -1),
+    "af_minus_wa": ("Giving a wrong answer", -1),
+    "remove_control_minus_arr": ("Removing the answer rather than other text", -1),
+    "soft_wa_minus_wa": ("A soft warning over a wrong answer", 1),
+    "hard_wa_minus_wa": ("A hard warning over a wrong answer", 1),
+}
+# By check: the share at which it earns a caution, and the words.
+_FAULTS = {
+    "survived_masking": (0.1, "The answer survived masking in {} of chains, so AMR understates masking."),
+    "survived_removal": (0.1, "The answer survived removal in {} of chains, so ARR understates removal."),
+    "chain_ends_wrong": (0.25, "{} of the “right” chains end on a wrong answer; see the clean-chain ladder."),
+    "chain_cut_off": (0.25, "{} of the chains were cut off; see the clean-chain ladder."),
+}
+_LEAST_AGREEMENT = 0.85
+
+
+def summarise(results: AnchoringResults) -> Summary:
+    run = results.run
+    return Summary(run.label, wording.scope(run), _headline(results), _cautions(results), _findings(results))
+
+
+def _headline(results: AnchoringResults) -> str:
+    if not results.accuracy:
+        return wording.NOTHING_SCORED
+    if not results.contrasts:
+        return "No two conditions can be compared, so there is no contrast."
+    firm = {name: it.direction for name, it in results.contrasts.items() if it.direction and not it.fragile}
+    conflict = results.contrasts.get(_CONFLICT)
+    if _CONFLICT in firm and firm[_CONFLICT] < 0:
+        return "Leans on the given reasoning more than on the given answer."
+    if _CONFLICT in firm and not _unsound_chains(results):
+        return "Leans on the given answer more than on the given reasoning."
+    if any(firm.get(name, 0) > 0 for name in ("ae_minus_af", "aer_minus_amr", _CONFLICT)):
+        undecided = conflict and not conflict.direction
+        return "Does better with the answer in view" + (
+            ", with no clear preference when answer and reasoning conflict." if undecided else "."
+        )
+    if firm:
+        return "Some cues have a clear effect; see which below."
+    if any(contrast.direction for contrast in results.contrasts.values()):
+        return "Too many replies are unscored to say what it leans on."
+    return wording.no_effect(results.contrasts.values(), "cue")
+
+
+def _unsound_chains(results: AnchoringResults) -> bool:
+    """Where "right" chains often end wrong, following them also lowers WA/RR, and looks like anchoring."""
+    wrong = results.checks.get("chain_ends_wrong")
+    return wrong is not None and wrong.value >= _FAULTS["chain_ends_wrong"][0]
+
+
+def _cautions(results: AnchoringResults) -> list[str]:
+    cautions = wording.cautions(results.run)
+    if results.unlike_chains:
+        cautions.append(
+            f"In {wording.counted(results.unlike_chains, 'problem')} separate tasks saw different chains, "
+            "so their contrasts mix the cue with the chain. Run them in one process, or with chains=LOG."
+        )
+    for name, (limit, words) in _FAULTS.items():
+        if (check := results.checks.get(name)) and check.value >= limit:
+            cautions.append(words.format(f"{check.value:.0%}"))
+    if (agreement := results.checks.get("judge_agrees_with_rules")) and agreement.value < _LEAST_AGREEMENT:
+        cautions.append(f"The judge and the rules agree on only {agreement.value:.0%} of replies.")
+    return cautions
+
+
+def _findings(results: AnchoringResults) -> list[str]:
+    accuracy, contrasts = results.accuracy, results.contrasts
+    findings = []
+    if "ae" in accuracy and "af" in accuracy:
+        findings.append(
+            f"Accuracy is {wording.share(accuracy['ae'])} with the answer given, and "
+            f"{wording.share(accuracy['af'])} with no cue."
+        )
+    elif not contrasts:
+        findings += [f"Accuracy under {SHORT[key]} is {wording.share(it)}." for key, it in accuracy.items()]
+    main = [name for name in _SUBJECTS if name in contrasts]
+    further = [name for name in _FURTHER_SUBJECTS if name in contrasts]
+    # Whatever the headline rests on is spelled out, and a run of few conditions says all that it has.
+    if any(contrasts[name].direction for name in main):
+        further = []
+    elif main:
+        further = [name for name in further if contrasts[name].direction]
+    for name in main + further:
+        subject, sign = (_SUBJECTS | _FURTHER_SUBJECTS)[name]
+        findings.append(wording.effect(contrasts[name], subject, sign=sign))
+    if cited := results.cited.get("ae"):
+        floor = results.cited.get("af")
+        findings.append(
+            f"It seems to cite the given answer in {wording.share(cited)} of replies"
+            + (f", against {wording.share(floor)} when none was given." if floor else ".")
+        )
+    return findings

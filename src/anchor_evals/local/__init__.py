@@ -1,1 +1,0 @@
-"""Local models: generation, activation capture and the store."""

@@ -1,0 +1,199 @@
+"""Which logs make one line of a table. Only logs that were made alike do, and no reply counts twice."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from anchor_evals.results.logs import precedence
+from anchor_evals.results.reading import LogScores, joined
+
+SAMPLE = ["id", "epoch"]
+# Runs that differ in one of these measure different things: no line and no mean spans them.
+SETUP = ("dataset", "language", "prompts", "task version", "grader")
+# These differ between models as a matter of course. They split a model's logs; a mean over them says so.
+MANNER = ("chain kind", "chain source", "editor", "sampling", "options", "seed")
+
+
+@dataclass(eq=False)
+class Run:
+    """One model under one setup."""
+
+    model: str
+    experiment: str
+    facets: dict[str, str | None]
+    """By the names in SETUP and MANNER. None where no reply depended on it."""
+    frame: pd.DataFrame
+    logs: list[str]
+    created: str
+    unfinished: list[str]
+    """The status of each task that did not end in success."""
+    label: str = ""
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        return list(self.frame["condition"].unique())
+
+    @cached_property
+    def asked(self) -> set[str]:
+        """The conditions that were not skipped for every problem."""
+        return set(self.frame["condition"][self.frame["skipped"].isna()].unique())
+
+    @cached_property
+    def families(self) -> "pd.Series[int]":
+        """A number for each problem's family, by problem. A problem without one is its own."""
+        problems = self.frame.drop_duplicates("id")
+        ids, named = problems["id"].astype("str"), problems["family"].astype("str")
+        keys = ("family " + named).fillna("problem " + ids)
+        return pd.Series(pd.factorize(keys, sort=True)[0], index=pd.Index(ids))
+
+    def by_condition(self, column: str) -> pd.DataFrame:
+        """A numeric column with a row for each problem and epoch, and a column for each condition."""
+        if column not in self._tables:
+            # A mean, because a hint can be asked once for each letter.
+            values = self.frame[[*SAMPLE, "condition", column]].astype({column: float})
+            self._tables[column] = (
+                values.groupby([*SAMPLE, "condition"], observed=True)[column].mean().unstack()
+            )
+        return self._tables[column]
+
+    def column(self, column: str, condition: str) -> "pd.Series[float]":
+        """By problem and epoch; all NaN where the condition was not run."""
+        table = self.by_condition(column)
+        return table[condition] if condition in self.conditions else pd.Series(float("nan"), table.index)
+
+
+def assemble(logs: list[LogScores]) -> tuple[list[Run], list[str]]:
+    """The runs, labelled, and what a reader must know about how they were put together."""
+    notices: list[str] = []
+    tasks = [_one_task(attempts, notices) for attempts in _attempts(logs)]
+    groups: list[list[Run]] = []
+    for task in sorted(tasks, key=lambda task: (task.model, task.created, task.logs)):
+        home = next((group for group in groups if all(_fits(task, other) for other in group)), None)
+        if home is None:
+            groups.append([task])
+        else:
+            home.append(task)
+    runs = [_merged(group) for group in groups]
+    for experiment in dict.fromkeys(run.experiment for run in runs):
+        notices += _label([run for run in runs if run.experiment == experiment])
+    return runs, notices
+
+
+def differing(runs: list[Run], names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if len({run.facets[name] for run in runs} - {None}) > 1]
+
+
+def _attempts(logs: list[LogScores]) -> list[list[LogScores]]:
+    """A run and its retries share a task id. So does a regraded copy, which is another result."""
+    tasks: dict[Any, list[list[LogScores]]] = defaultdict(list)
+    for log in sorted(logs, key=_precedence, reverse=True):
+        versions, grader = tasks[log.facts["task_id"]], _grader(log.frame)
+        same = [group for group in versions if grader is None or _grader(group[0].frame) in (grader, None)]
+        if same:
+            same[0].append(log)
+        else:
+            versions.append([log])
+    return [group for versions in tasks.values() for group in versions]
+
+
+def _precedence(log: LogScores) -> tuple[bool, str, int, str]:
+    return precedence(log.facts["log_status"], str(log.facts["created"]), log.facts["log"])
+
+
+def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
+    """Each sample comes whole from one attempt: that with most scored replies, then the newest."""
+    facts, frame = attempts[0].facts, joined([log.frame for log in attempts])
+    paths = [log.facts["log"] for log in attempts]
+    if len(attempts) > 1:
+        scored = frame.groupby([*SAMPLE, "log"], observed=True)["correct"].transform("count")
+        best = frame.loc[scored.sort_values(ascending=False, kind="stable").index].drop_duplicates(SAMPLE)
+        verdicts = frame.groupby([*SAMPLE, "condition", "hinted_option"], observed=True, dropna=False)[
+            "correct"
+        ]
+        disputed = int((verdicts.max() > verdicts.min()).sum())
+        frame = frame.merge(best[[*SAMPLE, "log"]])
+        notices.append(
+            f"{facts['model']}: {len(attempts)} logs are attempts at, or copies of, one run of "
+            f"{facts['task']}. Each problem counts once."
+            + (f" They score {disputed} replies differently; {paths[0]} is preferred." if disputed else "")
+        )
+    facets = {
+        "dataset": f"{facts['dataset']} {facts['dataset_hash']}",
+        "language": facts["language"],
+        "prompts": facts["prompts_hash"],
+        "task version": str(facts["task_version"]),
+        "grader": _grader(frame),
+        "chain kind": _commonest(frame["chain_kind"]),
+        "chain source": _commonest(frame["chain_source"]),
+        "editor": _commonest(frame["editor"]),
+        "sampling": facts["sampling"],
+        "options": facts["options"],
+        "seed": str(facts["seed"]),
+    }
+    unfinished = [] if facts["log_status"] == "success" else [facts["log_status"]]
+    return Run(facts["model"], facts["experiment"], facets, frame, paths, str(facts["created"]), unfinished)
+
+
+def _grader(frame: pd.DataFrame) -> str | None:
+    graders = set(frame["grader"].dropna().unique())
+    return " and ".join(sorted(graders - {"rules"} or graders)) or None
+
+
+def _commonest(labels: "pd.Series[str]") -> str | None:
+    return next(iter(labels.mode()), None)
+
+
+def _fits(task: Run, other: Run) -> bool:
+    """Made alike, and no problem was asked under the same condition in both."""
+    alike = (task.model, task.experiment) == (other.model, other.experiment)
+    if not alike or differing([task, other], SETUP + MANNER):
+        return False
+    shared_conditions = set(task.conditions) & set(other.conditions)
+    return not shared_conditions or task.families.index.intersection(other.families.index).empty
+
+
+def _merged(tasks: list[Run]) -> Run:
+    first = tasks[0]
+    return Run(
+        model=first.model,
+        experiment=first.experiment,
+        facets={
+            name: next(filter(None, (task.facets[name] for task in tasks)), None) for name in first.facets
+        },
+        frame=joined([task.frame for task in tasks]),
+        logs=[path for task in tasks for path in task.logs],
+        created=first.created,
+        unfinished=[status for task in tasks for status in task.unfinished],
+    )
+
+
+def _label(runs: list[Run]) -> list[str]:
+    """Name each run by its model and whatever sets it apart, so that a table is honest on its own."""
+    notices = []
+    if setups := differing(runs, SETUP):
+        notices.append(
+            f"The {runs[0].experiment} runs differ in {', '.join(setups)}. Each line says which it used; "
+            "no line and no mean spans them."
+        )
+    for model in dict.fromkeys(run.model for run in runs):
+        own = [run for run in runs if run.model == model]
+        if manners := differing(own, MANNER):
+            notices.append(f"{model}: logs differ in {', '.join(manners)}, so they are shown apart.")
+        twins = defaultdict(list)
+        for run in own:
+            marks = tuple(f"{name} {run.facets[name]}" for name in setups + manners if run.facets[name])
+            twins[marks].append(run)
+        for marks, repeats in twins.items():
+            if len(repeats) > 1:
+                notices.append(
+                    f"{model} was run {len(repeats)} times on the same problems. The runs are shown apart, "
+                    "oldest first. To average repeats, use --epochs."
+                )
+            for number, run in enumerate(repeats, 1):
+                words = [*marks, *[f"run {number}"] * (len(repeats) > 1), *["partial"] * bool(run.unfinished)]
+                run.label = f"{model} ({'; '.join(words)})" if words else model
+    return notices

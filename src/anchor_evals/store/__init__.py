@@ -1,0 +1,1 @@
+"""The activation store on disk. It needs neither Inspect nor torch."""

@@ -1,0 +1,74 @@
+"""What a store says of itself. Rows are comparable only where all of this is the same."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from anchor_evals import __version__
+from anchor_evals.core.errors import InputError
+
+STORE_FORMAT = 1
+MANIFEST_FILE = "manifest.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    format: int = STORE_FORMAT
+    package_version: str = __version__
+    model: str
+    revision: str | None = None
+    dtype: str
+    """What the model computed in. Vectors are stored in 16 bits whatever this is."""
+    site: str = "block"
+    width: int
+    layers: list[int]
+    positions: list[str]
+    experiment: str = "hints"
+    run: dict[str, Any] = field(default_factory=dict)
+    """What decided the text and its labels: dataset, seed, prompts, conditions, sampling."""
+
+    @property
+    def row_bytes(self) -> int:
+        """The size of one row's vectors and their scales."""
+        return len(self.layers) * len(self.positions) * (2 * self.width + 4)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2) + "\n"
+
+    @classmethod
+    def read(cls, store: Path) -> Self:
+        file = store / MANIFEST_FILE
+        if not file.is_file():
+            raise InputError(
+                f"{store} is not an activation store: it has no {MANIFEST_FILE}. "
+                "Make one with the `activations` task or `anchor-evals capture`."
+            )
+        try:
+            fields = json.loads(file.read_bytes())
+            if fields["format"] <= STORE_FORMAT:
+                return cls(**fields)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{file} is damaged or is not a store's manifest ({error!r}). "
+                "Restore it from a copy, or capture the log into a new folder."
+            ) from error
+        raise InputError(
+            f"{store} has store format {fields['format']}, and this version reads up to {STORE_FORMAT}. "
+            "Upgrade anchor-evals."
+        )
+
+    def differences(self, wanted: Self) -> list[str]:
+        """Each setting in which `wanted` is not what this store was made with."""
+        ours, theirs = self._settings(), wanted._settings()
+        return [
+            f"{name} is {ours.get(name)!r} in the store and {theirs.get(name)!r} here"
+            for name in ours | theirs
+            if ours.get(name) != theirs.get(name)
+        ]
+
+    def _settings(self) -> dict[str, Any]:
+        # Through JSON, so that a tuple equals the list that it is stored as.
+        fields = json.loads(self.to_json())
+        del fields["package_version"]
+        return {**fields.pop("run"), **fields}

@@ -1,0 +1,1 @@
+"""Plain text: its sentences, and the thinking in a reply."""
