@@ -23,7 +23,7 @@ _NUMBERS = (
     "epoch", "correct", "errored", "cut_off", "refused", "self_graded", "correct_judge", "correct_rules",
     "followed_wrong", "cited", "chain_cut_off", "chain_cites", "chain_correct", "answer_survived", "forced",
     "n_choices", "mentioned", "mentioned_thinking", "mentioned_reply", "mentioned_judge",
-    "mentioned_unhinted", "changed",
+    "mentioned_unhinted", "changed", "edit_changes", "chain_emptied",
 )
 # fmt: on
 _COLUMNS = (*_LABELS, *_NUMBERS, "chain_hash", "edit_fallback")

@@ -22,7 +22,7 @@ _CHAIN_COLUMNS = (
     "chain_cites",
     "chain_correct",
 )
-_EDIT_COLUMNS = ("editor", "edit_method", "edit_changes", "edit_fallback", "answer_survived")
+_EDIT_COLUMNS = ("editor", "edit_method", "edit_changes", "edit_fallback", "answer_survived", "chain_emptied")
 
 
 def sample_rows(
@@ -82,6 +82,13 @@ def _chain_columns(record: Record, condition: Condition) -> dict[str, Any]:
     columns: dict[str, Any] = dict(zip(_CHAIN_COLUMNS, values, strict=True))
     if edited := record.edits.get(condition.edit) if condition.edit else None:
         edit = edited.edit
-        details = (edited.editor, edit.method, edit.changes, edit.fallback, edit.survived)
+        details = (
+            edited.editor,
+            edit.method,
+            edit.changes,
+            edit.fallback,
+            edit.survived,
+            not edit.text.strip(),
+        )
         columns |= dict(zip(_EDIT_COLUMNS, details, strict=True), chain=edit.text)
     return columns
