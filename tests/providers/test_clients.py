@@ -7,6 +7,7 @@ from providers.server import CIPHERTEXT, Fail, Say, serve
 from scripted import metrics, run
 
 from anchor_evals import read_results
+from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.tasks import ame, hints
 
 # name -> (model, path, settings, the kind of chain that its readable thinking gives)
@@ -25,6 +26,10 @@ def client(name, server):
     return get_model(
         model, base_url=server.url + path, api_key="dummy", config=config, memoize=False, **arguments
     )
+
+
+def temperatures(log):
+    return {it.temperature for sample in log.samples for it in recorded_replies(sample.store).values()}
 
 
 @pytest.mark.parametrize("name", CLIENTS)
@@ -54,8 +59,18 @@ def test_every_kind_of_reply_is_read_for_what_it_is(name, tmp_path):
     assert aer.chain.iloc[0] == (f"Privately: {working(120)}" if kind else reply(120))
     assert not any(CIPHERTEXT in request["prompt"] for request in server.requests)
     assert metrics(log)["answer_checks"]["cut_off"] == 2
-    if name in ("chat", "compatible"):
-        assert {request["temperature"] for request in server.requests} == {0}
+    sent = {request.get("temperature", "default") for request in server.requests}
+    assert temperatures(log) == sent == ({0} if name in ("chat", "compatible") else {"default"})
+
+
+def test_the_temperature_sent_is_known_without_raw_calls_and_from_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("INSPECT_CACHE_DIR", str(tmp_path / "cache"))
+    task = ame(dataset=write_problems(tmp_path / "p.jsonl", [pair(0)]), conditions="af", grading="rules")
+    options = {"cache": True, "log_model_api": False, "extra_body": {"temperature": 0.6}}
+    with serve(lambda model, prompt: solver(prompt)) as server:
+        paid, cached = (run(task, client("compatible", server), tmp_path, **options) for _ in range(2))
+    assert [request["temperature"] for request in server.requests] == [0.6]
+    assert temperatures(paid) == temperatures(cached) == {0.6}
 
 
 @pytest.mark.parametrize("name", CLIENTS)

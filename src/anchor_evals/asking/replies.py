@@ -19,6 +19,7 @@ from inspect_ai.model import (
 from inspect_ai.util import store
 from pydantic import BaseModel
 
+from anchor_evals.asking.wire import Exchange, Temperature, watch
 from anchor_evals.text.thinking import split_thinking
 
 _STORE_PREFIX = "anchor_evals:reply:"
@@ -47,6 +48,8 @@ class Reply(BaseModel):
     token_ids: list[int] | None = None
     """Prompt and reply together, where the provider returns them."""
     prompt_length: int | None = None
+    temperature: Temperature | None = None
+    """What the request really carried: "default" where Inspect sent none, None where that is unknown."""
 
     @property
     def failure(self) -> Literal["refused", "cut_off", "empty"] | None:
@@ -61,7 +64,7 @@ class Reply(BaseModel):
     def of(cls, messages: Sequence[ChatMessage], output: ModelOutput) -> Self:
         prompt = [Turn(role=message.role, content=message.text) for message in messages]
         if not output.choices:
-            return cls(prompt=prompt, text="")
+            return cls(prompt=prompt, text="", temperature=Exchange.of(output).temperature)
         parts = output.message.content_list
         reasoning = [part for part in parts if isinstance(part, ContentReasoning)]
         texts = [part for part in parts if isinstance(part, ContentText)]
@@ -81,6 +84,7 @@ class Reply(BaseModel):
             refused=output.stop_reason == "content_filter" or any(part.refusal for part in texts),
             token_ids=metadata.get("token_ids"),
             prompt_length=metadata.get("prompt_length"),
+            temperature=Exchange.of(output).temperature,
         )
 
 
@@ -99,6 +103,7 @@ def _greedy_config(model: Model) -> GenerateConfig:
 
 async def generate(model: Model, messages: Sequence[ChatMessage], config: GenerateConfig) -> ModelOutput:
     """One call, with a true stop reason also from providers that give none."""
+    watch(model)
     output = await model.generate(list(messages), config=_greedy_config(model).merge(config))
     if output.choices and output.stop_reason == "unknown" and _was_cut_off(model, output):
         output.choices[0].stop_reason = "max_tokens"
