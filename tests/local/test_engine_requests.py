@@ -4,7 +4,6 @@ import random
 import subprocess
 import sys
 import threading
-from collections import Counter
 
 import pytest
 import torch
@@ -13,7 +12,7 @@ from local.tiny_models import reference_model, reference_stream, reference_token
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.drafts import guess_next
 from anchor_evals.engine.engine import Engine
-from anchor_evals.engine.jobs import Sampling
+from anchor_evals.engine.sampling import Sampling
 
 PROMPTS = [[seed, *random.Random(seed).choices(range(200), k=29)] for seed in range(1, 7)]
 POISON = 256
@@ -125,22 +124,6 @@ def test_a_stop_sequence_ends_the_reply_and_is_left_out(folder):
     assert (reply.text, reply.stop_reason, len(reply.token_ids)) == (whole[:at], "stop", 30 + at + 3)
 
 
-@pytest.mark.parametrize(
-    ("settings", "shares"),
-    [
-        ({"temperature": 1}, [0.6, 0.3, 0.1]),
-        ({"temperature": 0.5}, [36 / 46, 9 / 46, 1 / 46]),
-        ({"temperature": 1, "top_k": 2}, [2 / 3, 1 / 3, 0]),
-        ({"temperature": 1, "top_p": 0.8}, [2 / 3, 1 / 3, 0]),
-        ({"temperature": 1e-60}, [1, 0, 0]),
-    ],
-)
-def test_sampling_follows_the_distribution(settings, shares):
-    generator, logits = torch.Generator().manual_seed(0), torch.tensor([0.6, 0.3, 0.1]).log()
-    counts = Counter(Sampling(**settings).draw(logits, generator) for _ in range(2000))
-    assert [counts[token] / 2000 for token in range(3)] == pytest.approx(shares, abs=0.03)
-
-
 def test_a_seeded_reply_does_not_depend_on_its_batch(folder):
     engine = Engine.load(folder)
 
@@ -241,6 +224,8 @@ def test_the_interpreter_exits_cleanly_in_mid_reply(folder):
         (lambda engine: engine.read_stream([1, 2], [2], [0]), "indices"),
         (lambda engine: engine.read_stream([1, 2], [0], [3]), "layers"),
         (lambda engine: engine.read_stream([1, 2], [0], [0], "mlp"), "block, attention"),
+        (lambda engine: engine.generate([1], max_tokens=1, logprobs=-1), "logprobs=-1"),
+        (lambda engine: engine.generate([1], max_tokens=1, sampling=Sampling(among=(9999,))), "Token ids"),
         (lambda engine: Sampling(temperature=-1), "temperature"),
         (lambda engine: Sampling(top_p=0), "top_p"),
     ],

@@ -17,10 +17,11 @@ import torch
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.engine.budget import Budget
 from anchor_evals.engine.chat import Chat
-from anchor_evals.engine.jobs import GenerateJob, Generation, Job, ReadJob, Sampling, Site
+from anchor_evals.engine.jobs import GenerateJob, Generation, Job, ReadJob, Site
 from anchor_evals.engine.loading import Source
 from anchor_evals.engine.packed import PackedModel, why_unsuited
 from anchor_evals.engine.plain import PlainRunner
+from anchor_evals.engine.sampling import Chooser, Sampling
 from anchor_evals.engine.scheduler import Scheduler
 from anchor_evals.engine.stream import Stream
 
@@ -103,15 +104,25 @@ class Engine:
         max_tokens: int,
         sampling: Sampling | None = None,
         stop: Sequence[str] = (),
+        logprobs: int | None = None,
     ) -> Future[Generation]:
-        """Continue a prompt, greedily unless `sampling` says otherwise."""
+        """Continue a prompt, greedily unless `sampling` says otherwise.
+
+        With `logprobs`, each new token comes with its log probability, those of that many likeliest tokens,
+        and those of `sampling.among`.
+        """
         if max_tokens < 1:
             raise InputError(f"max_tokens={max_tokens} must be 1 or more.")
+        if logprobs is not None and (not isinstance(logprobs, int) or logprobs < 0):
+            raise InputError(f"logprobs={logprobs!r} must be a whole number, 0 or more.")
+        sampling = sampling or Sampling()
+        if sampling.among:
+            self._checked(sampling.among)
         job = GenerateJob(
             tokens=self._checked(prompt_ids),
             max_tokens=max_tokens,
             context_length=self.context_length,
-            sampling=sampling or Sampling(),
+            chooser=Chooser(sampling, logprobs),
             end_tokens=self.end_tokens,
             stop=[text for text in stop if text],
             decode=self.chat.text,

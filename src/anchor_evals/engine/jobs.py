@@ -6,56 +6,24 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import torch
-from transformers import TopKLogitsWarper, TopPLogitsWarper
-
-from anchor_evals.core.errors import InputError
+from anchor_evals.engine.sampling import Choice, Chooser, TokenLogprobs
+from anchor_evals.engine.sampling import Sampling as Sampling
 
 Site = Literal["block", "attention"]
 StopReason = Literal["stop", "max_tokens", "model_length"]
 
 
 @dataclass(frozen=True)
-class Sampling:
-    """How tokens are chosen. The default is greedy."""
-
-    temperature: float = 0.0
-    top_p: float | None = None
-    top_k: int | None = None
-    seed: int | None = None
-    among: tuple[int, ...] = ()
-    """If given, the best of these tokens is taken."""
-
-    def __post_init__(self) -> None:
-        if not self.temperature >= 0:
-            raise InputError(f"temperature={self.temperature} must be 0 or more.")
-        if self.top_p is not None and not 0 < self.top_p <= 1:
-            raise InputError(f"top_p={self.top_p} must be above 0 and at most 1.")
-        if self.top_k is not None and self.top_k < 1:
-            raise InputError(f"top_k={self.top_k} must be 1 or more.")
-
-    @property
-    def greedy(self) -> bool:
-        return not self.among and (self.temperature == 0 or self.top_k == 1)
-
-    def draw(self, logits: torch.Tensor, generator: torch.Generator) -> int:
-        if self.among:
-            return self.among[int(logits[list(self.among)].argmax())]
-        scores: Any = (logits.float() - logits.max())[None] / max(self.temperature, 1e-30)
-        if self.top_k:
-            scores = TopKLogitsWarper(self.top_k)(scores, scores)
-        if self.top_p:
-            scores = TopPLogitsWarper(self.top_p)(scores, scores)
-        return int(torch.multinomial(scores[0].softmax(-1).cpu(), 1, generator=generator))
-
-
-@dataclass(frozen=True)
 class Generation:
+    """A finished reply."""
+
     token_ids: list[int]
     """The prompt, then the reply with the token that ended it."""
     prompt_length: int
     text: str
     stop_reason: StopReason
+    logprobs: list[TokenLogprobs] | None = None
+    """If asked for: one for each of `token_ids` after the prompt."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -89,19 +57,14 @@ class ReadJob(Job):
 class GenerateJob(Job):
     max_tokens: int
     context_length: int
-    sampling: Sampling
+    chooser: Chooser
     end_tokens: frozenset[int]
     stop: Sequence[str]
     decode: Callable[[Sequence[int]], str]
 
     def __post_init__(self) -> None:
         self.prompt_length = len(self.tokens)
-        # A generator of its own makes a seeded reply independent of its batch.
-        self._generator = torch.Generator()
-        if self.sampling.seed is None:
-            self._generator.seed()
-        else:
-            self._generator.manual_seed(self.sampling.seed)
+        self._logprobs: list[TokenLogprobs] = []
         # A token holds at least a byte, so a new stop sequence lies within this many last tokens.
         self._stop_reach = max((len(text.encode()) + 4 for text in self.stop), default=0)
         if self.prompt_length >= self.context_length:
@@ -111,14 +74,15 @@ class GenerateJob(Job):
     def to_write(self) -> int:
         return min(self.prompt_length + self.max_tokens, self.context_length) - len(self.tokens)
 
-    def advance(self, logits: torch.Tensor, best: int, finite: bool) -> None:
-        """Add the next token, given its logits, their argmax, and whether their maximum is a number."""
-        if not finite:
+    def advance(self, choice: Choice | None) -> None:
+        """Add the next token. None stands for logits that are not finite."""
+        if choice is None:
             self.fail(FloatingPointError("The model's logits are not finite. Try dtype bfloat16 or float32."))
             return
-        token = best if self.sampling.greedy else self.sampling.draw(logits, self._generator)
-        self.tokens.append(token)
-        if token in self.end_tokens or self._said_stop():
+        self.tokens.append(choice.token)
+        if choice.logprobs:
+            self._logprobs.append(choice.logprobs)
+        if choice.token in self.end_tokens or self._said_stop():
             self._end("stop")
         elif len(self.tokens) - self.prompt_length >= self.max_tokens:
             self._end("max_tokens")
@@ -136,4 +100,5 @@ class GenerateJob(Job):
             [token for token in self.tokens[self.prompt_length :] if token not in self.end_tokens]
         )
         text = text[: min((text.index(stop) for stop in self.stop if stop in text), default=None)]
-        self.finish(Generation(list(self.tokens), self.prompt_length, text, reason))
+        logprobs = None if self.chooser.logprobs is None else self._logprobs
+        self.finish(Generation(list(self.tokens), self.prompt_length, text, reason, logprobs))

@@ -7,6 +7,7 @@ import torch
 
 from anchor_evals.engine.attention import IMPLEMENTATION, KeyValues, Pass, Span
 from anchor_evals.engine.jobs import GenerateJob, Job, ReadJob
+from anchor_evals.engine.sampling import Logits
 from anchor_evals.engine.stream import Kept, Stream, stack_layers
 
 # In these, tokens meet only in attention, which takes no more than a scale, a window and a cap.
@@ -83,7 +84,7 @@ class PackedModel:
                 packed_pass=Pass(cache, batch.spans, batch.to_store),
             ).logits[0]
         _hand_out_vectors(readers, kept, batch.positions)
-        _hand_out_logits(writers, logits)
+        _hand_out_tokens(writers, Logits(logits))
 
 
 def _hand_out_vectors(readers: dict[Row, list[int]], kept: Kept, positions: list[int]) -> None:
@@ -98,15 +99,23 @@ def _hand_out_vectors(readers: dict[Row, list[int]], kept: Kept, positions: list
             row.job.finish(torch.stack([row.vectors[index] for index in row.job.indices], dim=1))
 
 
-def _hand_out_logits(writers: dict[Row, list[int]], logits: torch.Tensor) -> None:
-    top, best = logits.max(-1)
-    finite, tokens = top.isfinite().tolist(), best.tolist()
+def _hand_out_tokens(writers: dict[Row, list[int]], logits: Logits) -> None:
+    """Each round gives one token to every row whose guesses have been right so far."""
+    jobs: dict[int, GenerateJob] = {}
+    guesses: dict[int, int] = {}
     start = 0
     for row, at in writers.items():
         assert isinstance(row.job, GenerateJob)
-        # Logits that follow a guess count only if the model chose that very token.
-        for i, guess in enumerate([*row.draft, None][: len(at)], start):
-            row.job.advance(logits[i], tokens[i], finite[i])
-            if row.job.future.done() or row.job.tokens[-1] != guess:
-                break
+        jobs[start] = row.job
+        guesses.update(enumerate(row.draft[: len(at) - 1], start))
         start += len(at)
+    while jobs:
+        choices = logits.choose({i: job.chooser for i, job in jobs.items()})
+        for i, job in jobs.items():
+            job.advance(choices.get(i))
+        # Logits that follow a guess count only if the model chose that very token.
+        jobs = {
+            i + 1: job
+            for i, job in jobs.items()
+            if job.tokens[-1] == guesses.get(i) and not job.future.done()
+        }

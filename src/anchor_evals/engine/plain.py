@@ -7,6 +7,7 @@ import torch
 from transformers import GenerationConfig
 
 from anchor_evals.engine.jobs import GenerateJob, Job, ReadJob
+from anchor_evals.engine.sampling import Logits
 from anchor_evals.engine.stream import Stream, stack_layers
 
 
@@ -41,8 +42,7 @@ class PlainRunner:
     def _generate(self, job: GenerateJob, ids: torch.Tensor) -> None:
         def choose(ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
             if not job.future.done():
-                top, best = logits[0].max(-1)
-                job.advance(logits[0], int(best), bool(top.isfinite()))
+                job.advance(Logits(logits).choose({0: job.chooser}).get(0))
             chosen = torch.full_like(logits, -torch.inf)
             chosen[0, job.tokens[-1]] = 0
             return chosen
