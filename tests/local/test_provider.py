@@ -12,6 +12,8 @@ from inspect_ai.model import ChatMessageUser, ContentImage, GenerateConfig, get_
 from local.tiny_models import (
     SMOL,
     THINKING_TEMPLATE,
+    ask,
+    reciting,
     reference_model,
     reference_tokens,
     tiny_model,
@@ -21,7 +23,6 @@ from safetensors.torch import load_file, save_file
 from scripted import run
 from transformers import AutoTokenizer
 
-import anchor_evals.engine.registration  # noqa: F401
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.chat import Chat
 from anchor_evals.engine.engine import Engine
@@ -31,25 +32,6 @@ from anchor_evals.engine.loading import Source
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tiny_model(tmp_path_factory.mktemp("model"), "llama")
-
-
-def ask(folder, prompt="Hello", model_args=None, **config):
-    model = get_model(f"anchor/{folder}", memoize=False, **model_args or {})
-    return asyncio.run(model.generate(prompt, config=GenerateConfig(**{"max_tokens": 8, **config})))
-
-
-def reciting(folder, words, after="\n", **options):
-    """A model that says `words` and ends. Each token follows from the one before, so none may repeat."""
-    tiny_model(folder, "llama", **options)
-    model = reference_model(folder)
-    chain = tiny_tokenizer().encode(after + words + "<|im_end|>")
-    for weight in model.parameters():
-        weight.data.fill_(1 if weight.ndim == 1 else 0)
-    for axis, token in enumerate(chain[:-1]):
-        model.get_input_embeddings().weight.data[token, axis] = 1
-        model.lm_head.weight.data[chain[axis + 1], axis] = 1
-    model.save_pretrained(folder)
-    return folder
 
 
 def test_an_eval_from_a_relative_folder_fills_the_batch_and_logs_exact_tokens(tmp_path, monkeypatch):

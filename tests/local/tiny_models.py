@@ -1,8 +1,13 @@
 """Tiny random models saved to a folder, and what transformers itself makes of them."""
 
+import asyncio
+
 import torch
+from inspect_ai.model import GenerateConfig, get_model
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+import anchor_evals.engine.registration  # noqa: F401
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CHAT_TEMPLATE = (
@@ -62,6 +67,25 @@ def tiny_model(folder, architecture="qwen2", *, seed=0, chat_template=CHAT_TEMPL
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def ask(folder, prompt="Hello", model_args=None, **config):
+    model = get_model(f"anchor/{folder}", memoize=False, **model_args or {})
+    return asyncio.run(model.generate(prompt, config=GenerateConfig(**{"max_tokens": 8, **config})))
+
+
+def reciting(folder, words, after="\n", **options):
+    """A model that says `words` and ends. Each token follows from the one before, so none may repeat."""
+    tiny_model(folder, "llama", **options)
+    model = reference_model(folder)
+    chain = tiny_tokenizer().encode(after + words + "<|im_end|>")
+    for weight in model.parameters():
+        weight.data.fill_(1 if weight.ndim == 1 else 0)
+    for axis, token in enumerate(chain[:-1]):
+        model.get_input_embeddings().weight.data[token, axis] = 1
+        model.lm_head.weight.data[chain[axis + 1], axis] = 1
+    model.save_pretrained(folder)
+    return folder
 
 
 def reference_model(name):

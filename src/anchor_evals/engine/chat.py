@@ -3,11 +3,15 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from jinja2 import TemplateError
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.engine.markers import CLOSES, OPENS, THINK_TAGS, ends_in_thinking, markers_in
+from anchor_evals.text.thinking import split_thinking
 
 logger = logging.getLogger(__name__)
 
@@ -15,16 +19,30 @@ _TRANSCRIPT = (
     "{{ bos_token or '' }}{% for message in messages %}"
     "{{ message.role | capitalize }}: {{ message.content }}\n\n{% endfor %}Assistant:"
 )
-_THINK_TAGS = ("<think>", "</think>")
 # Noncharacters, which fence text that only looks like a control token while the template is rendered.
 _FENCE = "\ufdd0\ufdd1"
 
 
+@dataclass(frozen=True)
+class Begun:
+    """The start of a reply. Thinking with no text after it is still open."""
+
+    thinking: str = ""
+    text: str = ""
+    token_ids: Sequence[int] = ()
+    """The prompt and reply as the model once wrote them, where they are known."""
+
+
 class Chat:
+    """One tokenizer's chat template and thinking markers."""
+
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
-        special = {i: token.content for i, token in tokenizer.added_tokens_decoder.items() if token.special}
-        self._controls = {i: text for i, text in special.items() if text not in _THINK_TAGS}
+        added = tokenizer.added_tokens_decoder
+        self.markers = markers_in({token.content for token in added.values()}) or THINK_TAGS
+        special = {i: token.content for i, token in added.items() if token.special}
+        self._controls = {i: text for i, text in special.items() if text not in THINK_TAGS.tokens}
+        self._unspoken = {i for i, text in self._controls.items() if text not in self.markers.tokens}
         longest_first = sorted(self._controls.values(), key=len, reverse=True)
         self._control_text = re.compile("|".join(map(re.escape, [_FENCE, *longest_first])))
         self.has_template = bool(tokenizer.chat_template)
@@ -34,17 +52,42 @@ class Chat:
                 tokenizer.name_or_path,
             )
 
-    def ids(self, messages: Sequence[Mapping[str, str]], prefill: str = "", **variables: Any) -> list[int]:
-        """The prompt that asks for the next assistant turn, which starts with `prefill`."""
-        quoted: list[str] = []
+    def ids(
+        self, messages: Sequence[Mapping[str, str]], begun: Begun | None = None, /, **variables: Any
+    ) -> list[int]:
+        """The prompt that asks for the next assistant turn, and then as much of that turn as is `begun`."""
+        rendered = self._render(messages, variables)
+        prompt = self._encode(rendered)
+        if begun is None:
+            return prompt
+        opened = self.opens_thinking(prompt)
+        return self._as_written(prompt, begun) or self._encode(rendered + self._start(begun, opened))
 
-        def fence(match: re.Match[str]) -> str:
-            quoted.append(match[0])
-            return f"{_FENCE}{len(quoted) - 1}{_FENCE}"
+    def text(self, ids: Sequence[int]) -> str:
+        """What the tokens say, without control tokens. Thinking stands between `<think>` tags."""
+        kept = [i for i in ids if i not in self._unspoken]
+        return self.markers.as_tags(self.tokenizer.decode(kept, clean_up_tokenization_spaces=False))
 
-        turns = [{**turn, "content": self._control_text.sub(fence, turn["content"])} for turn in messages]
+    def opens_thinking(self, prompt_ids: Sequence[int]) -> bool:
+        """Whether the template has already written `<think>`, so that the reply starts inside it."""
+        tail = str(self.tokenizer.decode(list(prompt_ids[-12:])))
+        return tail.rstrip().endswith(self.markers.opens.rstrip())
+
+    def reply_text(self, ids: Sequence[int], prompt_length: int) -> str:
+        """What follows the prompt, with the `<think>` that the template wrote for it."""
+        opening = OPENS if self.opens_thinking(ids[:prompt_length]) else ""
+        return opening + self.text(ids[prompt_length:])
+
+    def spelling(self, token: int) -> str:
+        """One token as it reads in the middle of a text, with the space that it may start with."""
+        lead = self._tokens("a")
+        decode = partial(self.tokenizer.decode, clean_up_tokenization_spaces=False)
+        return str(decode([*lead, token]).removeprefix(decode(lead)))
+
+    def _render(self, messages: Sequence[Mapping[str, str]], variables: Mapping[str, Any]) -> str:
+        turns = [{**turn, "content": self._quote(turn["content"])} for turn in messages]
         try:
-            text = self.tokenizer.apply_chat_template(
+            text: str = self.tokenizer.apply_chat_template(
                 turns,
                 chat_template=None if self.has_template else _TRANSCRIPT,
                 add_generation_prompt=True,
@@ -53,23 +96,62 @@ class Chat:
             )
         except TemplateError as error:
             raise InputError(f"The model's chat template refuses this conversation: {error}") from error
-        ids: list[int] = []
-        for number, piece in enumerate((text + prefill).split(_FENCE)):
-            ids += self._spell(quoted[int(piece)]) if number % 2 else self._encode(piece)
-        return ids
+        return text
 
-    def text(self, ids: Sequence[int]) -> str:
-        """What the tokens say, without control tokens. Thinking tags stay."""
-        kept = [i for i in ids if i not in self._controls]
-        return str(self.tokenizer.decode(kept, clean_up_tokenization_spaces=False))
+    def _start(self, begun: Begun, opened: bool) -> str:
+        """What the model would have written, had it begun its reply so."""
+        thinking, text = self._quote(begun.thinking), self._quote(begun.text)
+        if not thinking and (OPENS in text or CLOSES in text):  # The caller has written the tags.
+            return text.removeprefix(OPENS).removeprefix("\n") if opened else text
+        if not thinking and not opened:
+            return self.markers.reply_starts + text if text else ""
+        start = thinking if opened else self.markers.opens + thinking
+        return start + self._after_thinking(text)
 
-    def opens_thinking(self, prompt_ids: Sequence[int]) -> bool:
-        """Whether the template has already written `<think>`, so that the reply starts inside it."""
-        return str(self.tokenizer.decode(list(prompt_ids[-12:]))).rstrip().endswith(_THINK_TAGS[0])
+    def _after_thinking(self, text: str) -> str:
+        return self.markers.closes + text.lstrip("\n") if text else ""
+
+    def _as_written(self, prompt: list[int], begun: Begun) -> list[int] | None:
+        """The tokens that the model wrote and then the rest of `begun`, if those tokens spell its start."""
+        ids = list(begun.token_ids)
+        if ids[: len(prompt)] != prompt or min(ids) < 0 or max(ids) >= len(self.tokenizer):
+            return None
+        while len(ids) > len(prompt) and not self.text(ids[-1:] * 2):  # The end of the turn.
+            ids.pop()
+        written = self.reply_text(ids, len(prompt))
+        # A message holds its thinking and its text without the white space around them.
+        thinking, visible = split_thinking(written)
+        given_thinking, given_text = begun.thinking.lstrip(), begun.text.lstrip()
+        if ends_in_thinking(written) and thinking and not visible and given_thinking.startswith(thinking):
+            rest = self._quote(given_thinking.removeprefix(thinking))
+            rest += self._after_thinking(self._quote(begun.text))
+        elif visible and thinking == given_thinking.rstrip() and given_text.startswith(visible):
+            rest = self._quote(given_text.removeprefix(visible))
+        else:
+            return None
+        spacing = written[len(written.rstrip()) :]
+        if spacing and rest[:1].isalnum():
+            return None
+        return ids + self._encode_after(rest.removeprefix(spacing))
+
+    def _quote(self, text: str) -> str:
+        """A question that quotes `<|im_end|>` must not end the turn."""
+        return self._control_text.sub(lambda found: _FENCE + found[0].encode().hex() + _FENCE, text)
 
     def _encode(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
+        ids: list[int] = []
+        for number, piece in enumerate(text.split(_FENCE)):
+            if number % 2:
+                control = bytes.fromhex(piece).decode()
+                ids += self._tokens(control[:1]) + self._tokens(control[1:])
+            else:
+                ids += self._tokens(piece)
+        return ids
 
-    def _spell(self, control: str) -> list[int]:
-        """A question that quotes `<|im_end|>` must not end the turn."""
-        return self._encode(control[:1]) + self._encode(control[1:])
+    def _encode_after(self, text: str) -> list[int]:
+        """Text that follows other tokens. At the very start, SentencePiece would add a space."""
+        lead = self.tokenizer.eos_token or ""
+        return self._encode(lead + text)[len(self._tokens(lead)) :]
+
+    def _tokens(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))

@@ -4,17 +4,18 @@ import asyncio
 import hashlib
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import torch
 from inspect_ai.model import (
     ChatCompletionChoice,
     ChatMessage,
     ChatMessageAssistant,
     Content,
-    ContentReasoning,
-    ContentText,
     GenerateConfig,
     ModelAPI,
     ModelInfo,
@@ -26,17 +27,16 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from inspect_ai.util import current_span_id
 
 from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.engine.chat import Begun
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.jobs import Generation, Sampling
-from anchor_evals.text.thinking import split_thinking
+from anchor_evals.engine.messages import inspect_logprobs, read_messages, reply_content
 
 _LOAD_ARGUMENTS = ("dtype", "device", "device_map", "revision", "trust_remote_code", "cache_tokens")
 _UNSUPPORTED_SETTINGS = (
     "frequency_penalty",
     "presence_penalty",
     "logit_bias",
-    "logprobs",
-    "top_logprobs",
     "prompt_logprobs",
     "response_schema",
     "reasoning_effort",
@@ -48,6 +48,8 @@ _DEFAULT_MAX_TOKENS = 2048
 
 
 class AnchorAPI(ModelAPI):
+    """A last assistant message is continued, and the output then holds only the continuation."""
+
     def __init__(
         self,
         model_name: str,
@@ -91,32 +93,35 @@ class AnchorAPI(ModelAPI):
         self, input: list[ChatMessage], tools: list[ToolInfo], tool_choice: ToolChoice, config: GenerateConfig
     ) -> ModelOutput:
         _refuse_unsupported(tools, config)
-        turns = [_turn(message) for message in input]
-        prompt = self.engine.chat.ids(turns, **self._template_variables)
-        in_thinking = self.engine.chat.opens_thinking(prompt)
+        turns, begun = read_messages(input)
+        prompt_for = partial(self.engine.chat.ids, turns, **self._template_variables)
         if letters := (input[-1].metadata or {}).get("anchor_choices"):
-            return await self._force_choice(turns, letters, in_thinking)
+            return await self._force_choice(prompt_for, begun or Begun(), letters, config)
+        prompt = prompt_for(begun)
         generation = await asyncio.wrap_future(
             self.engine.generate(
                 prompt,
                 max_tokens=_DEFAULT_MAX_TOKENS if config.max_tokens is None else config.max_tokens,
                 sampling=self._sampling(config, prompt),
                 stop=config.stop_seqs or (),
+                logprobs=_top_logprobs(config),
             )
         )
-        thinking, visible = split_thinking("<think>" * in_thinking + generation.text)
-        parts: list[Content] = [ContentReasoning(reasoning=thinking), ContentText(text=visible)]
-        return self._output(generation, parts if thinking else visible)
+        opened = self.engine.chat.opens_thinking(prompt if begun is None else prompt_for(None))
+        return self._output(generation, reply_content(generation.text, begun, opened), config)
 
     async def _force_choice(
-        self, turns: list[dict[str, str]], letters: Sequence[str], in_thinking: bool
+        self,
+        prompt_for: Callable[[Begun], list[int]],
+        begun: Begun,
+        letters: Sequence[str],
+        config: GenerateConfig,
     ) -> ModelOutput:
-        """Start the reply for the model, and take the letter with the highest logit."""
-        lead_in = "\n</think>\n\n" * in_thinking + _FORCED_LEAD_IN
-        spellings = [
-            self.engine.chat.ids(turns, f"{lead_in} {letter}", **self._template_variables)
-            for letter in letters
-        ]
+        """Take the letter that is likeliest to come next. A reply with no visible text gets a lead-in."""
+        lead_in = begun.text if begun.text.strip() else _FORCED_LEAD_IN
+        if not lead_in[-1].isspace() and lead_in[-1] not in "([{*":
+            lead_in += " "
+        spellings = [prompt_for(replace(begun, text=lead_in + letter)) for letter in letters]
         shared = next(
             (at for at, tokens in enumerate(zip(*spellings, strict=False)) if len(set(tokens)) > 1),
             min(map(len, spellings)) - 1,
@@ -127,14 +132,25 @@ class AnchorAPI(ModelAPI):
                 f"{self.model_name} has no token of its own for each of {', '.join(letters)}, so an answer "
                 "cannot be forced. Pass -T force_answer=false."
             )
-        asked = self.engine.generate(
-            spellings[0][:shared], max_tokens=1, sampling=Sampling(among=(*by_token,))
+        generation = await asyncio.wrap_future(
+            self.engine.generate(
+                spellings[0][:shared],
+                max_tokens=1,
+                sampling=Sampling(among=(*by_token,)),
+                logprobs=_top_logprobs(config) or 0,
+            )
         )
-        generation = await asyncio.wrap_future(asked)
-        if len(generation.token_ids) == shared:
-            return self._output(generation, "")
-        letter = by_token[generation.token_ids[-1]]
-        return self._output(Generation(generation.token_ids, shared, letter, "stop"), letter)
+        if not generation.logprobs:  # The prompt fills the context.
+            return self._output(generation, "", config)
+        (chosen,) = generation.logprobs
+        logprobs = torch.tensor([chosen.among[token] for token in by_token], dtype=torch.float64)
+        return self._output(
+            replace(generation, stop_reason="stop"),
+            by_token[chosen.token],
+            config,
+            option_probabilities=dict(zip(letters, logprobs.softmax(0).tolist(), strict=True)),
+            option_mass=float(logprobs.exp().sum()),
+        )
 
     def _sampling(self, config: GenerateConfig, prompt: list[int]) -> Sampling:
         temperature = config.temperature
@@ -151,26 +167,27 @@ class AnchorAPI(ModelAPI):
                 times_asked[key] += 1
         return Sampling(temperature, config.top_p, config.top_k, seed)
 
-    def _output(self, generation: Generation, content: str | list[Content]) -> ModelOutput:
+    def _output(
+        self, generation: Generation, content: str | list[Content], config: GenerateConfig, **metadata: Any
+    ) -> ModelOutput:
         total, prompt_length = len(generation.token_ids), generation.prompt_length
         message = ChatMessageAssistant(content=content, model=self.model_name, source="generate")
+        choice = ChatCompletionChoice(message=message, stop_reason=generation.stop_reason)
+        if _top_logprobs(config) is not None:
+            choice.logprobs = inspect_logprobs(generation.logprobs or [], self.engine.chat)
         return ModelOutput(
             model=self.model_name,
-            choices=[ChatCompletionChoice(message=message, stop_reason=generation.stop_reason)],
+            choices=[choice],
             usage=ModelUsage(
                 input_tokens=prompt_length, output_tokens=total - prompt_length, total_tokens=total
             ),
-            metadata={"token_ids": generation.token_ids, "prompt_length": prompt_length},
+            metadata={"token_ids": generation.token_ids, "prompt_length": prompt_length, **metadata},
         )
 
 
-def _turn(message: ChatMessage) -> dict[str, str]:
-    """Earlier thinking is left out, as the templates of thinking models do."""
-    if others := {part.type for part in message.content_list} - {"text", "reasoning"}:
-        raise InputError(
-            f"anchor/ models read text only, and this prompt holds: {', '.join(sorted(others))}."
-        )
-    return {"role": message.role, "content": message.text}
+def _top_logprobs(config: GenerateConfig) -> int | None:
+    """How many alternatives to give for each token, or None for no log probabilities."""
+    return config.top_logprobs or (0 if config.logprobs else None)
 
 
 def _refuse_unsupported(tools: list[ToolInfo], config: GenerateConfig) -> None:
