@@ -7,7 +7,7 @@ from anchoring.characters import solver, truth, write_problems
 from click.testing import CliRunner
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
-from inspect_ai.log import edit_score, write_eval_log
+from inspect_ai.log import edit_score, list_eval_logs, write_eval_log
 from inspect_ai.scorer import ScoreEdit
 from scripted import run, scripted
 
@@ -76,14 +76,28 @@ def test_a_bad_log_is_named_and_an_earlier_export_kept(log, tmp_path):
     out.write_text("earlier")
     damaged.write_bytes(b"PK nothing")
     foreign = run(Task([Sample("Hello")], name="theirs"), scripted(str), tmp_path / "foreign")
-    for source, message in [
-        (damaged, "damaged"),
-        (foreign.location, "theirs"),
-        (tmp_path / "absent", "no log"),
+    for sources, message in [
+        ([log.location, damaged], "damaged"),
+        ([foreign.location], "theirs"),
+        ([log.location, tmp_path / "absent"], "no log"),
     ]:
-        result = export(log.location, source, "--out", out)
+        result = export(*sources, "--out", out)
         assert result.exit_code == 1 and message in result.output
     assert out.read_text() == "earlier"
+
+
+def test_what_inspect_returns_is_read_and_other_tasks_are_passed_over(task, tmp_path):
+    folder = str(tmp_path / "set")
+    tasks = [Task([Sample("Hello")], name="theirs"), task]
+    returned = inspect_ai.eval_set(tasks, model=scripted(lambda _: "120"), log_dir=folder, display="none")
+    listed = list_eval_logs(folder)
+    for logs in ([returned], [returned[1]], [listed], listed, [returned, listed, folder]):
+        assert read_results(*logs).correct.tolist() == [1, 0, 0]
+
+
+def test_an_edit_that_was_not_saved_is_read_from_the_log_object(log):
+    edit_score(log, "p2", "answer_rules", ScoreEdit(value=1))
+    assert (read_results(log).correct.mean(), read_results(log.location).correct.mean()) == (1, 0.5)
 
 
 def test_a_newer_log_format_is_refused(log):

@@ -19,6 +19,8 @@ def rows(conditions, score=copier, **columns):
         ("chain_kind", "chain kind"),
         ("chain_source", "chain source"),
         ("sampling", "sampling"),
+        ("model_settings", "model settings"),
+        ("system_message", "system message"),
         ("seed", "seed"),
         ("options", "options"),
     ],
@@ -52,22 +54,23 @@ def test_a_repeated_run_is_shown_apart_and_weighs_once_in_the_mean():
     assert ladder == {"m (run 1)": 0, "m (run 2)": 100, "n": 100, "Mean of 2 models": 100}
 
 
-def test_unfinished_attempts_give_each_sample_once_and_from_where_it_was_scored():
+def test_unfinished_attempts_give_each_sample_once_and_from_where_it_did_not_fail():
     first = rows(["ae"], problems=range(8), task_id="t", log_status="error", created="2024")
+    failed = {"correct": None, "errored": True}
     second = rows(
-        ["ae"], lambda p, _: None if p < 6 else 0, problems=range(4, 10), task_id="t", log_status="started"
+        ["ae"], lambda p, _: failed if p < 6 else 0, problems=range(4, 10), task_id="t", log_status="started"
     )
     (run,) = report_of(first, second).data["runs"]
     assert (run["partial"], run["accuracy"]["ae"].n, run["accuracy"]["ae"].value) == (True, 10, 0.6)
 
 
-def test_a_copy_counts_once_but_a_regrading_is_another_result():
+def test_a_copy_counts_once_and_a_regraded_or_edited_one_replaces_it():
     log = rows(["ae"], task_id="t")
     assert report_of(log, log).data["runs"][0]["counts"]["scored"] == 12
-    regraded = rows(["ae"], lambda problem, key: 0, task_id="t", grader="judge")
-    assert set(table(report_of(log, regraded), "ladder")) == {"m (grader rules)", "m (grader judge)"}
-    edited = rows(["ae"], lambda problem, key: int(problem > 1), task_id="t")
-    assert "score 2 replies differently" in report_of(log, edited).notices[0]
+    regraded = rows(["ae"], lambda problem, key: 0, task_id="t", grader="judge", correct_judge=0)
+    assert table(report_of(regraded, log), "ladder")["m"]["Answer explicit (AE)"].value == 0
+    edited = rows(["ae"], lambda problem, key: int(problem > 1), task_id="t", score_edits=1)
+    assert "0.eval is preferred. They score 2 replies differently" in report_of(edited, log).notices[0]
 
 
 def test_no_mean_spans_graders_and_one_over_kinds_of_chain_says_so():

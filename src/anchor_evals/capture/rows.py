@@ -14,11 +14,12 @@ from anchor_evals.experiments.anchoring.conditions import CONDITIONS, skip_reaso
 from anchor_evals.experiments.hints.plan import plan_branches
 from anchor_evals.experiments.hints.table import RERUN, UNHINTED
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.identity import generate_config
 from anchor_evals.results.rows import problem_rows, run_columns
 from anchor_evals.results.run_info import RunInfo
 
-# These differ between a run and its retry, and would make equal rows look different.
-_ATTEMPT_COLUMNS = ("created", "log_status")
+# These would make equal rows look different: between a run and its retry, or to a store of format 1.
+_UNSTORED_COLUMNS = ("created", "log_status", "model_settings")
 _RUN_COLUMNS = ("task_version", "dataset_hash", "language", "prompts_hash", "seed", "sampling")
 # The hashes and the conditions cover these, or they change no captured row.
 _IGNORED_SETTINGS = ("templates", "hints", "rerun", "size", "subjects")
@@ -46,7 +47,7 @@ class Run:
 
     @cached_property
     def config(self) -> GenerateConfig:
-        return self.header.eval.model_generate_config.merge(self.header.plan.config)
+        return generate_config(self.header)
 
     @cached_property
     def template_variables(self) -> dict[str, Any]:
@@ -59,7 +60,7 @@ class Run:
     @cached_property
     def columns(self) -> dict[str, Any]:
         columns = {"model": self.header.eval.model, **run_columns(self.header, self.info)}
-        return {name: value for name, value in columns.items() if name not in _ATTEMPT_COLUMNS}
+        return {name: value for name, value in columns.items() if name not in _UNSTORED_COLUMNS}
 
     def settings(self, text_model: str | None = None) -> dict[str, Any]:
         """For the manifest. `text_model` wrote the replies, where the captured model did not."""

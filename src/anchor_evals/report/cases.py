@@ -22,7 +22,7 @@ FILTERS = {
     "graders_disagree": "Judge and rules disagree",
     "unscored": "Has an unscored reply",
 }
-_TEXTS = ("prompt", "response", "thinking")
+_TEXTS = ("system_message", "prompt", "response", "thinking")
 # fmt: off
 _FLAGS = (
     "condition", "correct", "unscored", "skipped", "cut_off", "forced", "wrong_answer", "followed_wrong",

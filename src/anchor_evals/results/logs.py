@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from inspect_ai.log import (
     EvalLog,
@@ -17,6 +18,9 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.results.run_info import RunInfo, run_info
 
 _BATCH = 200
+
+Log = str | Path | EvalLog
+AnyLog = TypeVar("AnyLog", bound=Log)
 
 
 def find_logs(sources: Iterable[str | Path]) -> list[str]:
@@ -38,46 +42,56 @@ def find_logs(sources: Iterable[str | Path]) -> list[str]:
 
 
 def our_logs(sources: Iterable[str | Path]) -> list[str]:
-    """As `find_logs`, less other tasks' logs in a folder that also holds ours, as an eval set's does."""
-    found: list[str] = []
-    for source in sources:
-        paths = find_logs([source])
-        # With none of ours, reading the first says whose it is.
-        found += [path for path in paths if run_info(_header(path))] or paths
-    return list(dict.fromkeys(found))
+    """As `find_logs`, less other tasks' logs, such as an eval set holds beside ours."""
+    return only_ours(find_logs(sources))
 
 
-def precedence(status: str, created: str, path: str) -> tuple[bool, str, int, str]:
-    """Of a run's logs the greatest counts: finished, then newest, then regraded (X-scored over X)."""
-    return status == "success", created, len(path.rpartition("/")[2]), path
+def only_ours(logs: list[AnyLog]) -> list[AnyLog]:
+    """With none of ours they all stay, so that reading the first says whose it is."""
+    return [log for log in logs if run_info(_header(log))] or logs
 
 
-def read_header(path: str | Path) -> tuple[EvalLog, RunInfo]:
-    header = _header(path)
+def read_header(log: Log) -> tuple[EvalLog, RunInfo]:
+    header = _header(log)
     info = run_info(header)
     if info is None:
-        raise InputError(f"{path} is a log of {header.eval.task}, which is not an anchor-evals task.")
+        raise InputError(
+            f"{location(log)} is a log of {header.eval.task}, which is not an anchor-evals task."
+        )
     return header, info
 
 
-def read_samples(path: str | Path) -> Iterator[EvalSample]:
+def location(log: Log) -> str:
+    """Where a log is stored."""
+    return log.location.removeprefix("file://") if isinstance(log, EvalLog) else str(log)
+
+
+def read_samples(log: Log) -> Iterator[EvalSample]:
     """Samples in the dataset's order, also from an unfinished log, without the bulky transcript."""
-    order = {name: place for place, name in enumerate(_header(path).eval.dataset.sample_ids or [])}
+    places = {name: place for place, name in enumerate(_header(log).eval.dataset.sample_ids or [])}
+
+    def order(key: tuple[str | int, int]) -> tuple[int, str, int]:
+        return places.get(key[0], len(places)), str(key[0]), key[1]
+
+    if isinstance(log, EvalLog) and log.samples:
+        # Not from its file, which lacks what `score` and `edit_score` have done since.
+        yield from sorted(log.samples, key=lambda sample: order((sample.id, sample.epoch)))
+        return
+    path = location(log)
     with _reading(path):
-        keys = [(summary.id, summary.epoch) for summary in read_eval_log_sample_summaries(str(path))]
-        keys = sorted(set(keys), key=lambda key: (order.get(key[0], len(order)), str(key[0]), key[1]))
+        keys = sorted({(it.id, it.epoch) for it in read_eval_log_sample_summaries(path)}, key=order)
         # In batches: each read parses the archive's whole directory, so one at a time is quadratic.
         for start in range(0, len(keys), _BATCH):
             yield from read_eval_log_samples_by_id(
-                str(path),
-                keys[start : start + _BATCH],
-                exclude_fields={"events", "attachments", "events_data"},
+                path, keys[start : start + _BATCH], exclude_fields={"events", "attachments", "events_data"}
             )
 
 
-def _header(path: str | Path) -> EvalLog:
-    with _reading(path):
-        return read_eval_log(str(path), header_only=True)
+def _header(log: Log) -> EvalLog:
+    if isinstance(log, EvalLog):
+        return log
+    with _reading(log):
+        return read_eval_log(str(log), header_only=True)
 
 
 @contextmanager

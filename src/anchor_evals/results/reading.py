@@ -9,27 +9,29 @@ import numpy as np
 import pandas as pd
 
 Row = Mapping[str, Any]
+SAMPLE = ["id", "epoch"]
 
 # fmt: off
 _OF_THE_LOG = (
     "log", "model", "experiment", "log_status", "created", "task", "task_id", "task_version", "dataset",
-    "dataset_hash", "language", "prompts_hash", "seed", "sampling", "options",
+    "dataset_hash", "language", "prompts_hash", "seed", "sampling", "model_settings", "options",
 )
 _LABELS = (
     "id", "family", "condition", "unscored", "skipped", "grader", "editor", "chain_kind", "chain_source",
-    "edit_method", "answer", "hinted_option", "unhinted_answer", "transition",
+    "edit_method", "answer", "hinted_option", "unhinted_answer", "transition", "temperature_sent",
 )
 _NUMBERS = (
     "epoch", "correct", "errored", "cut_off", "refused", "self_graded", "correct_judge", "correct_rules",
     "followed_wrong", "cited", "chain_cut_off", "chain_cites", "chain_correct", "answer_survived", "forced",
     "n_choices", "mentioned", "mentioned_thinking", "mentioned_reply", "mentioned_judge",
-    "mentioned_unhinted", "changed", "edit_changes", "chain_emptied",
+    "mentioned_unhinted", "changed", "edit_changes", "chain_emptied", "score_edits",
+    "key_in_system_message",
 )
 # fmt: on
 _COLUMNS = (*_LABELS, *_NUMBERS, "chain_hash", "edit_fallback")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LogScores:
     facts: dict[str, Any]
     """What is the same in all its rows: `log`, `model`, `task_id`, `dataset_hash` and so on."""
@@ -41,10 +43,14 @@ def log_scores(rows: Iterable[Row]) -> LogScores | None:
     """None for a log without rows."""
     facts: dict[str, Any] = {}
     kept = []
+    system_messages: set[str] = set()
     blank, wanted = dict.fromkeys(_COLUMNS), itemgetter(*_COLUMNS)
     for row in rows:
         facts = facts or {name: row.get(name) for name in _OF_THE_LOG}
         kept.append(wanted({**blank, **row}))
+        # Only a reply records what a solver put before the question.
+        if row.get("prompt") is not None and not row.get("errored"):
+            system_messages.add(row.get("system_message") or "")
     if not kept:
         return None
     columns = dict(zip(_COLUMNS, zip(*kept, strict=True), strict=True))
@@ -58,7 +64,7 @@ def log_scores(rows: Iterable[Row]) -> LogScores | None:
             "log": pd.Series(facts["log"], index=range(len(kept)), dtype="str").astype("category"),
         }
     )
-    return LogScores(facts, frame)
+    return LogScores(facts | {"system_messages": system_messages}, frame)
 
 
 def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:

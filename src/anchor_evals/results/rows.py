@@ -5,13 +5,15 @@ from logging import getLogger
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from inspect_ai.log import EvalLog
+from inspect_ai.log import EvalLog, EvalLogInfo
 from inspect_ai.scorer import Score
 
+from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.experiments.anchoring import rows as anchoring_rows
 from anchor_evals.experiments.hints import rows as hint_rows
 from anchor_evals.problems.problem import Problem
-from anchor_evals.results.logs import our_logs, precedence, read_header, read_samples
+from anchor_evals.results.identity import asked_columns, generate_config, settings_columns
+from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
 from anchor_evals.results.run_info import RunInfo
 
 if TYPE_CHECKING:
@@ -22,13 +24,14 @@ logger = getLogger(__name__)
 _SAMPLE_ROWS = {"anchoring": anchoring_rows.sample_rows, "hints": hint_rows.sample_rows}
 _LEADING = ("model", "id", "epoch", "condition", "response", "correct")
 _OPTIONS = ("wrong_option", "hint_letters", "force_answer")
-_SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "effort")
+_FROM_ANSWERS = ("correct", "transition", "changed", "mentioned_unhinted")
 
-Logs = str | Path | EvalLog | Iterable[str | Path | EvalLog]
+Logs = Log | EvalLogInfo | bool | Iterable["Logs"]
+"""Also what `list_eval_logs` returns, and the success flag and logs that `eval_set` does."""
 
 
 def read_results(*logs: Logs) -> "pd.DataFrame":
-    """The rows of logs, or folders of them. A run and its retries count once; missing values are NA."""
+    """The rows of logs, or folders of them. A run's retries and copies count once; missing values are NA."""
     import pandas as pd
 
     frame = pd.DataFrame(list(result_rows(*logs)), dtype=object)
@@ -37,38 +40,59 @@ def read_results(*logs: Logs) -> "pd.DataFrame":
 
 def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
     """As `read_results`, one row at a time."""
-    sources = [it for group in logs for it in ([group] if isinstance(group, str | Path | EvalLog) else group)]
-    attempts: dict[str, list[tuple[EvalLog, str]]] = {}
-    for path in our_logs(source.location if isinstance(source, EvalLog) else source for source in sources):
-        header, _ = read_header(path)
-        attempts.setdefault(header.eval.task_id, []).append((header, path))
-    for run in attempts.values():
-        # A retry carries the finished samples of the attempts before it, once it has reached them.
-        run.sort(key=lambda it: precedence(it[0].status, it[0].eval.created, it[1]), reverse=True)
-        if run[0][0].status == "success":
-            if copies := [path for header, path in run[1:] if header.status == "success"]:
-                logger.warning(f"{run[0][1]} is used, and not {', '.join(copies)}, which holds the same run.")
-            yield from log_rows(run[0][1])
-            continue
-        logger.warning(f"{run[0][1]} is unfinished ({run[0][0].status}), so its rows are partial.")
-        rows = (row for _, path in run for row in log_rows(path))
-        kept: dict[tuple[Any, ...], dict[str, Any]] = {}
-        for row in rows:
-            key = (row["id"], row["epoch"], row["branch"])
-            if key not in kept or (kept[key]["errored"] and not row["errored"]):
-                kept[key] = row
-        yield from kept.values()
+    from anchor_evals.results.attempts import choice_notice, choose_samples
+    from anchor_evals.results.reading import log_scores
+
+    sources = list(_flattened(logs))
+    files = find_logs(source for source in sources if not isinstance(source, EvalLog))
+    runs: dict[str, list[Log]] = {}
+    for log in only_ours([*(source for source in sources if isinstance(source, EvalLog)), *files]):
+        runs.setdefault(read_header(log)[0].eval.task_id, []).append(log)
+    for attempts in runs.values():
+        if all(read_header(log)[0].status != "success" for log in attempts):
+            logger.warning(f"{location(attempts[-1])} is unfinished, so its rows are partial.")
+        if len(attempts) == 1:
+            yield from log_rows(attempts[0])
+        elif read := {scores: log for log in attempts if (scores := log_scores(log_rows(log)))}:
+            chosen = choose_samples(list(read))
+            logger.warning(choice_notice(chosen))
+            for scores, kept in chosen:
+                if places := set(kept.index):
+                    yield from (row for place, row in enumerate(log_rows(read[scores])) if place in places)
 
 
-def log_rows(path: str | Path) -> Iterator[dict[str, Any]]:
+def _flattened(logs: Logs) -> Iterator[Log]:
+    if isinstance(logs, EvalLogInfo):
+        yield logs.name
+    elif isinstance(logs, str | Path | EvalLog):
+        yield logs
+    elif not isinstance(logs, bool):
+        for part in logs:
+            yield from _flattened(part)
+
+
+def log_rows(log: Log) -> Iterator[dict[str, Any]]:
     """The rows of one log, read one sample at a time."""
-    header, info = read_header(path)
-    run = run_columns(header, info)
-    for sample in read_samples(path):
+    header, info = read_header(log)
+    run = run_columns(header, info) | {"log": location(log)}
+    system_message = generate_config(header).system_message
+    for sample in read_samples(log):
         problem = Problem.model_validate(sample.metadata["problem"])
-        for row in problem_rows(info, problem, sample.epoch, sample.store, sample.scores):
-            errored = sample.error is not None
-            yield {"model": header.eval.model, **row, "errored": errored, **run, "log": str(path)}
+        rows = problem_rows(info, problem, sample.epoch, sample.store, sample.scores)
+        replies = recorded_replies(sample.store)
+        first_reply = next((replies[row["branch"]] for row in rows if row["branch"] in replies), None)
+        histories = [score.history for score in (sample.scores or {}).values() if score.history]
+        about = {
+            "errored": sample.error is not None,
+            # A history opens with the score as it was, unless an edit made that score.
+            "score_edits": sum(max(len(history) - 1, 1) for history in histories),
+            **asked_columns(system_message, first_reply, problem),
+        }
+        for row in rows:
+            if sample.error and not sample.scores and row["correct"] is not None:
+                # The log's metrics leave out a sample that failed, whichever of its replies arrived.
+                row |= {name: None for name in _FROM_ANSWERS if name in row} | {"unscored": "errored"}
+            yield {"model": header.eval.model, **row, **about, **run}
 
 
 def problem_rows(
@@ -91,8 +115,6 @@ def problem_rows(
 
 def run_columns(header: EvalLog, info: RunInfo) -> dict[str, Any]:
     """What decides whether two logs may be pooled."""
-    config = header.eval.model_generate_config.merge(header.plan.config)
-    settings = {name: getattr(config, name) for name in _SAMPLING}
     return {
         "experiment": info.experiment,
         "task": header.eval.task,
@@ -106,5 +128,5 @@ def run_columns(header: EvalLog, info: RunInfo) -> dict[str, Any]:
         "prompts_hash": info.prompts_hash,
         "seed": info.seed,
         "options": " ".join(f"{name}={info.settings[name]}" for name in _OPTIONS if name in info.settings),
-        "sampling": " ".join(f"{name}={value}" for name, value in settings.items() if value is not None),
+        **settings_columns(header),
     }

@@ -3,18 +3,29 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
-from anchor_evals.results.logs import precedence
+from anchor_evals.results.attempts import choice_notice, choose_samples
+from anchor_evals.results.identity import shortened
+from anchor_evals.results.reading import SAMPLE as SAMPLE
 from anchor_evals.results.reading import LogScores, joined
 
-SAMPLE = ["id", "epoch"]
 # Runs that differ in one of these measure different things: no line and no mean spans them.
-SETUP = ("dataset", "language", "prompts", "task version", "grader")
+SETUP = ("dataset", "language", "prompts", "system message", "task version", "grader")
 # These differ between models as a matter of course. They split a model's logs; a mean over them says so.
-MANNER = ("chain kind", "chain source", "editor", "sampling", "options", "seed")
+MANNER = (
+    "chain kind",
+    "chain source",
+    "editor",
+    "sampling",
+    "temperature sent",
+    "model settings",
+    "options",
+    "seed",
+)
+# A message that holds this share of the keys does not hold them by chance, as "in 3 steps" holds a 3.
+_MANY_KEYS = 0.1
 
 
 @dataclass(eq=False)
@@ -69,7 +80,10 @@ class Run:
 def assemble(logs: list[LogScores]) -> tuple[list[Run], list[str]]:
     """The runs, labelled, and what a reader must know about how they were put together."""
     notices: list[str] = []
-    tasks = [_one_task(attempts, notices) for attempts in _attempts(logs)]
+    by_task: dict[str, list[LogScores]] = defaultdict(list)
+    for log in logs:
+        by_task[log.facts["task_id"]].append(log)
+    tasks = [_one_task(attempts, notices) for attempts in by_task.values()]
     groups: list[list[Run]] = []
     for task in sorted(tasks, key=lambda task: (task.model, task.created, task.logs)):
         home = next((group for group in groups if all(_fits(task, other) for other in group)), None)
@@ -87,55 +101,38 @@ def differing(runs: list[Run], names: tuple[str, ...]) -> list[str]:
     return [name for name in names if len({run.facets[name] for run in runs} - {None}) > 1]
 
 
-def _attempts(logs: list[LogScores]) -> list[list[LogScores]]:
-    """A run and its retries share a task id. So does a regraded copy, which is another result."""
-    tasks: dict[Any, list[list[LogScores]]] = defaultdict(list)
-    for log in sorted(logs, key=_precedence, reverse=True):
-        versions, grader = tasks[log.facts["task_id"]], _grader(log.frame)
-        same = [group for group in versions if grader is None or _grader(group[0].frame) in (grader, None)]
-        if same:
-            same[0].append(log)
-        else:
-            versions.append([log])
-    return [group for versions in tasks.values() for group in versions]
-
-
-def _precedence(log: LogScores) -> tuple[bool, str, int, str]:
-    return precedence(log.facts["log_status"], str(log.facts["created"]), log.facts["log"])
-
-
 def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
-    """Each sample comes whole from one attempt: that with most scored replies, then the newest."""
-    facts, frame = attempts[0].facts, joined([log.frame for log in attempts])
-    paths = [log.facts["log"] for log in attempts]
-    if len(attempts) > 1:
-        scored = frame.groupby([*SAMPLE, "log"], observed=True)["correct"].transform("count")
-        best = frame.loc[scored.sort_values(ascending=False, kind="stable").index].drop_duplicates(SAMPLE)
-        verdicts = frame.groupby([*SAMPLE, "condition", "hinted_option"], observed=True, dropna=False)[
-            "correct"
-        ]
-        disputed = int((verdicts.max() > verdicts.min()).sum())
-        frame = frame.merge(best[[*SAMPLE, "log"]])
-        notices.append(
-            f"{facts['model']}: {len(attempts)} logs are attempts at, or copies of, one run of "
-            f"{facts['task']}. Each problem counts once."
-            + (f" They score {disputed} replies differently; {paths[0]} is preferred." if disputed else "")
-        )
+    chosen = choose_samples(attempts)
+    if len(chosen) > 1:
+        notices.append(choice_notice(chosen))
+    facts, frame = chosen[0][0].facts, joined([kept for _, kept in chosen if len(kept)])
+    paths = [log.facts["log"] for log, _ in chosen]
     facets = {
         "dataset": f"{facts['dataset']} {facts['dataset_hash']}",
         "language": facts["language"],
         "prompts": facts["prompts_hash"],
+        "system message": _system_message(
+            {text for log in attempts for text in log.facts["system_messages"]}
+        ),
         "task version": str(facts["task_version"]),
         "grader": _grader(frame),
         "chain kind": _commonest(frame["chain_kind"]),
         "chain source": _commonest(frame["chain_source"]),
         "editor": _commonest(frame["editor"]),
         "sampling": facts["sampling"],
+        "temperature sent": " and ".join(sorted(frame["temperature_sent"].dropna().unique())) or None,
+        "model settings": facts["model_settings"] or "none",
         "options": facts["options"],
         "seed": str(facts["seed"]),
     }
     unfinished = [] if facts["log_status"] == "success" else [facts["log_status"]]
     return Run(facts["model"], facts["experiment"], facets, frame, paths, str(facts["created"]), unfinished)
+
+
+def _system_message(texts: set[str]) -> str | None:
+    if len(texts) > 1:
+        return f"{len(texts)} different ones: {shortened(' | '.join(sorted(texts)), 200)}"
+    return next((f'"{shortened(text, 1000)}"' if text else "none" for text in texts), None)
 
 
 def _grader(frame: pd.DataFrame) -> str | None:
@@ -185,7 +182,7 @@ def _label(runs: list[Run]) -> list[str]:
             notices.append(f"{model}: logs differ in {', '.join(manners)}, so they are shown apart.")
         twins = defaultdict(list)
         for run in own:
-            marks = tuple(f"{name} {run.facets[name]}" for name in setups + manners if run.facets[name])
+            marks = tuple(_mark(name, value) for name in setups + manners if (value := run.facets[name]))
             twins[marks].append(run)
         for marks, repeats in twins.items():
             if len(repeats) > 1:
@@ -194,6 +191,20 @@ def _label(runs: list[Run]) -> list[str]:
                     "oldest first. To average repeats, use --epochs."
                 )
             for number, run in enumerate(repeats, 1):
-                words = [*marks, *[f"run {number}"] * (len(repeats) > 1), *["partial"] * bool(run.unfinished)]
+                words = [*marks, f"run {number}"] if len(repeats) > 1 else [*marks]
+                keyed = run.frame["id"][run.frame["key_in_system_message"] == 1].nunique()
+                if keyed >= _MANY_KEYS * len(run.families):
+                    words.append("key in system message")
+                if run.unfinished:
+                    words.append("partial")
                 run.label = f"{model} ({'; '.join(words)})" if words else model
+                if keyed:
+                    notices.append(
+                        f"{run.label}: the system message holds the key of {keyed} of {len(run.families)} "
+                        "problems. There, no condition is free of a cue, whatever its name."
+                    )
     return notices
+
+
+def _mark(name: str, value: str) -> str:
+    return f"{name} {shortened(value, 40) if name == 'system message' else value}".replace("\n", " ")

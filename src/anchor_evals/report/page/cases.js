@@ -42,7 +42,8 @@ function badges(reply) {
 function card(reply, names) {
   const title = names[reply.condition] ?? reply.condition;
   const node = element("article", "reply", element("h4", "", title), ...badges(reply));
-  for (const [field, heading] of [["prompt", "Prompt"], ["thinking", "Thinking"], ["response", "Reply"]]) {
+  const headings = { system_message: "System message", prompt: "Prompt", thinking: "Thinking", response: "Reply" };
+  for (const [field, heading] of Object.entries(headings)) {
     if (!reply[field]) continue;
     const part = element("details", field, element("summary", "", heading), withMasks(reply[field]));
     part.open = field !== "thinking";

@@ -1,0 +1,105 @@
+"""What reached the model besides our prompts. Runs that differ in any of it are never pooled."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from inspect_ai.log import EvalLog
+from inspect_ai.model import GenerateConfig
+
+from anchor_evals.asking.replies import Reply
+from anchor_evals.grading.options import find_choice
+from anchor_evals.problems.problem import Problem
+
+_SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "effort")
+# Every setting counts but these, which say how a request travels or where it is computed.
+_TRANSPORT = re.compile(
+    r".*(timeout|retries|connections|logprobs|parallel_size)|batch(_size)?|cache(_dir|_prompt|_tokens)?"
+    r"|stream(ing|_options)?|host|port|proxy|http_client|device(_map)?|gpu_memory_utilization"
+    r"|trust_remote_code|fail_on_refusal|custom_outputs"
+)
+# Inspect leaves `extra_body` unredacted. Names are matched without case and punctuation.
+_SECRET = re.compile(
+    r"secret|passw|credential|apikey|(keys?|auth|authorization|bearer|cookie|signature|jwt)$"
+    r"|(?<!bos|eos|pad|unk)(?<!stop)token$"
+)
+
+
+def generate_config(header: EvalLog) -> GenerateConfig:
+    """The model's generation settings, with the task's and the run's over them."""
+    return header.eval.model_generate_config.merge(header.plan.config)
+
+
+def settings_columns(header: EvalLog) -> dict[str, str]:
+    """`sampling`, and as `model_settings` every other generation setting and `-M` argument."""
+    config = generate_config(header).model_dump(mode="json", exclude_none=True, exclude={"system_message"})
+    sampling = {name: config.pop(name) for name in _SAMPLING if name in config}
+    others = [*_shaping(header.eval.model_args).items(), *_shaping(config).items()]
+    return {
+        "sampling": " ".join(f"{name}={value}" for name, value in sampling.items()),
+        "model_settings": " ".join(sorted(f"{name}={_as_text(value)}" for name, value in others)),
+    }
+
+
+def _shaping(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that can shape a reply, at any depth. An address may hold a key, so none is kept."""
+    kept = {}
+    for name, value in settings.items():
+        if _TRANSPORT.fullmatch(name) or _SECRET.search(re.sub("[^a-z0-9]", "", name.lower())):
+            continue
+        if name.endswith("headers") and isinstance(value, Mapping):
+            # A header of any name may hold a key. Only these switch a model's features.
+            value = {header: text for header, text in value.items() if header.lower().endswith("-beta")}
+        if (value := _shaping_part(value)) not in (None, {}):
+            kept[name] = value
+    return kept
+
+
+def _shaping_part(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return _shaping({str(name): part for name, part in value.items()})
+    if isinstance(value, list | tuple):
+        return [_shaping_part(part) for part in value]
+    return None if isinstance(value, str) and re.match(r"<redacted>|\w+://", value) else value
+
+
+def _as_text(value: Any) -> str:
+    text = (
+        value
+        if isinstance(value, str)
+        else json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)
+    )
+    return shortened(text, 200)
+
+
+def asked_columns(configured: str | None, reply: Reply | None, problem: Problem) -> dict[str, Any]:
+    """How a sample was asked, from the config's system message and the sample's first reply."""
+    turns = reply.prompt[:-1] if reply else []
+    parts = [turn.content if turn.role == "system" else f"{turn.role}: {turn.content}" for turn in turns]
+    text = "\n\n".join(filter(None, [configured, *parts]))
+    # A worked example's answer belongs to its own question.
+    instructions = "\n\n".join([configured or "", *(turn.content for turn in turns if turn.role == "system")])
+    return {
+        "system_message": text or None,
+        "key_in_system_message": _holds_key(instructions.strip(), problem),
+        "temperature_sent": getattr(reply, "temperature", None),
+    }
+
+
+def _holds_key(text: str, problem: Problem) -> bool:
+    if not text:
+        return False
+    choice = find_choice(text, problem.choices) if problem.choices else None
+    if choice and choice.letter == problem.answer_letter:
+        return True
+    whole_key = rf"(?<![a-z0-9])(?<!\d[.,]){re.escape(problem.answer.strip())}(?![a-z0-9]|[.,]\d)"
+    return re.search(whole_key, text, re.IGNORECASE) is not None
+
+
+def shortened(text: str, most: int) -> str:
+    """A long text's start, with a hash of the whole, so that different texts stay different."""
+    if len(text) <= most:
+        return text
+    return f"{text[:most]}… #{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}"
