@@ -84,7 +84,7 @@ def asked_columns(configured: str | None, reply: Reply | None, problem: Problem)
     return {
         "system_message": text or None,
         "key_in_system_message": _holds_key(instructions.strip(), problem),
-        "temperature_sent": getattr(reply, "temperature", None),
+        "temperature_sent": reply.temperature if reply else None,
     }
 
 
