@@ -32,13 +32,14 @@ def test_sentences_give_each_effect_its_direction_and_size():
     assert "Giving the right answer raises accuracy by 100.0 points" in text
     assert "Masking the answer in the chain lowers accuracy by 100.0 points" in text
     assert "the answer is wrong has no clear effect on accuracy: +0.0 points" in text
-    assert summary.cautions == []
+    (caution,) = summary.cautions
+    assert caution.startswith("No-cue accuracy is at the floor (0%)")
 
 
 def test_a_small_run_claims_neither_an_effect_nor_its_absence():
     summary = summary_of(copier, problems=3)
     assert summary.headline == "No clear effect of any cue, but a large one is not ruled out."
-    assert summary.cautions == ["A small run: with 3 problems, only a very large effect can show."]
+    assert summary.cautions == ["A small run: with 3 problems, even a large effect may not show."]
 
 
 def test_an_effect_that_unscored_replies_could_erase_makes_no_headline():

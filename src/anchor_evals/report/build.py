@@ -1,26 +1,36 @@
 """From logs and probe results to a report. No model is called."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.findings import summary as anchoring_summary
 from anchor_evals.experiments.anchoring.findings.means import means_of
-from anchor_evals.experiments.anchoring.findings.results import AnchoringResults, anchoring_results
+from anchor_evals.experiments.anchoring.findings.results import (
+    CONTRASTS,
+    TITLES,
+    AnchoringResults,
+    anchoring_results,
+)
 from anchor_evals.experiments.anchoring.findings.tables import COLUMNS, anchoring_sections
 from anchor_evals.experiments.hints.findings import summary as hint_summary
 from anchor_evals.experiments.hints.findings.results import HintResults, hint_results
 from anchor_evals.experiments.hints.findings.tables import hint_sections
+from anchor_evals.experiments.hints.table import UNHINTED
 from anchor_evals.report import published
 from anchor_evals.report.document import Line, Number, Report, Section, Summary, Table
+from anchor_evals.report.forced import ForcedComparison, forced_sections
 from anchor_evals.report.probes import ProbeResults, find_probe_results, probe_sections, read_probe_results
 from anchor_evals.report.validity import counts, runs_sections, validity_sections
 from anchor_evals.results.logs import find_logs
+from anchor_evals.results.measures import forced_replies, without_forced
 from anchor_evals.results.reading import Row, log_scores
 from anchor_evals.results.rows import log_rows
 from anchor_evals.results.runs import Run, assemble
+
+Results = AnchoringResults | HintResults
 
 
 @dataclass
@@ -68,26 +78,51 @@ def build_report(inputs: Inputs, *, with_published: bool = False) -> Report:
     anchoring = [anchoring_results(run) for run in inputs.runs if run.experiment == "anchoring"]
     hints = [hint_results(run) for run in inputs.runs if run.experiment == "hints"]
     means = {table: means_of([it.run for it in anchoring], keys) for table, keys in COLUMNS.items()}
-    summaries = [*map(anchoring_summary.summarise, anchoring), *map(hint_summary.summarise, hints)]
+    results: list[Results] = [*anchoring, *hints]
+    unforced = {it.run: _without_forced(it.run) for it in results if forced_replies(it.run).any()}
+    comparisons = [ForcedComparison(it, unforced[it.run]) for it in results if it.run in unforced]
+    summaries = [_summary(it, unforced.get(it.run)) for it in results]
     sections = [
         *anchoring_sections(anchoring, means, with_published),
         *hint_sections(hints),
         *probe_sections(inputs.probes),
         *([_published_hints()] if with_published and (hints or inputs.probes) else []),
+        *forced_sections(comparisons, TITLES | CONTRASTS),
         *validity_sections(anchoring, hints),
         *runs_sections(inputs.runs),
     ]
-    results: list[AnchoringResults | HintResults] = [*anchoring, *hints]
     data = {
-        "runs": [_run_data(it, summary) for it, summary in zip(results, summaries, strict=True)],
+        "runs": [
+            _run_data(it, summary, unforced.get(it.run))
+            for it, summary in zip(results, summaries, strict=True)
+        ],
         "means": means,
         "probes": [{"path": str(it.path), **it.data} for it in inputs.probes],
     }
     return Report(inputs.notices, summaries + [it.summary for it in inputs.probes], sections, data)
 
 
-def _run_data(results: AnchoringResults | HintResults, summary: Summary) -> dict[str, Any]:
-    run = results.run
+def _without_forced(run: Run) -> Results:
+    if run.experiment == "hints":
+        return hint_results(without_forced(run, baseline=UNHINTED))
+    return anchoring_results(without_forced(run))
+
+
+def _summary(results: Results, unforced: Results | None = None) -> Summary:
+    """It says so where the headline depends on forced answers."""
+    if isinstance(results, HintResults):
+        summary = hint_summary.summarise(results)
+    else:
+        summary = anchoring_summary.summarise(results)
+    headline = _summary(unforced).headline if unforced else summary.headline
+    if headline == summary.headline:
+        return summary
+    finding = f"With the forced answers left unscored, the headline would be “{headline}”"
+    return replace(summary, findings=[*summary.findings, finding])
+
+
+def _run_data(results: Results, summary: Summary, unforced: Results | None) -> dict[str, Any]:
+    run, unforced = results.run, unforced or results
     return {
         "label": run.label,
         "model": run.model,
@@ -99,6 +134,7 @@ def _run_data(results: AnchoringResults | HintResults, summary: Summary) -> dict
         "counts": counts(run),
         "summary": {name: value for name, value in asdict(summary).items() if name != "label"},
         **{part.name: getattr(results, part.name) for part in fields(results) if part.name != "run"},
+        "without_forced": {"accuracy": unforced.accuracy, "contrasts": unforced.contrasts},
     }
 
 

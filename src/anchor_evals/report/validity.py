@@ -29,10 +29,19 @@ _CHECKS = {
             "survived_removal": "Survived removal",
             "recovered_masked": "Recovered from masked",
             "recovered_pruned": "Recovered from pruned",
-            "edit_fallback": "Editor replaced by rules",
         },
         "Survived: rules still find the answer in the chain. Recovered: the grader, shown the chain without "
         "the question, gave the answer (run with conditions=all).",
+    ),
+    "edit_faults": (
+        "Edits that did too little or too much",
+        {
+            "nothing_masked": "Nothing masked",
+            "nothing_removed": "Nothing removed",
+            "chain_emptied": "Pruned to nothing",
+            "edit_fallback": "Editor replaced by rules",
+        },
+        "A prompt in which nothing was masked or removed repeats AER. One pruned to nothing gives no cue.",
     ),
     "grading": (
         "Checks on grading",
@@ -147,8 +156,8 @@ def _clean_ladder(results: list[AnchoringResults]) -> Table:
     table = by_model("clean_ladder", title, results, lambda it: it.clean_accuracy, titles(LADDER))
     notes = [
         f"{INTERVALS} A clean chain is whole, does not cite the given answer, ends on it, and lost it to "
-        "masking and removal. A model's own chain is its AE reply, so this selection flatters AE: "
-        "read from AER on."
+        "masking and removal, which each changed something and left something. A model's own chain is its "
+        "AE reply, so this selection flatters AE: read from AER on."
     ]
     bare = [it.run.label for it in results if it.run.facets["chain kind"] and not it.clean_accuracy]
     if bare and len(bare) == sum(bool(it.run.facets["chain kind"]) for it in results):

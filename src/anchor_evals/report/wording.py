@@ -1,23 +1,28 @@
 """What the summaries of both experiments share: how a figure is worded, and when to warn."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+import pandas as pd
+
 from anchor_evals.report.document import Line, Table, points
-from anchor_evals.results.measures import Contrast
+from anchor_evals.results.measures import Contrast, forced_replies
 from anchor_evals.results.runs import Run
 from anchor_evals.results.statistics import Estimate
 
 FEW_PROBLEMS = 50
 FEW_FAMILIES = 10
 MANY_REPLIES = 0.1
-"""The share of a condition's replies that, unscored or forced, earns a caution."""
+"""The share of a condition's replies that, unscored, skipped or forced, earns a caution."""
 _LARGE = 0.25
 _MENDS = {
     "cut_off": " (raise --max-tokens)",
     "grader_error": " (inspect score can grade them again)",
     "not_scored": " (inspect score can grade them)",
     "undecidable": " (rules cannot decide; use grading=judge)",
+    "no_chain": " (the model refused to write one or left it empty, or chains= has none)",
+    "no_original": " (the problem has no original to take a wrong cue from)",
 }
 
 NOTHING_SCORED = "Nothing in this run could be scored."
@@ -40,7 +45,11 @@ def effect(contrast: Contrast, subject: str, outcome: str = "accuracy", sign: in
     value, (low, high) = scale * estimate.value, sorted((scale * estimate.low, scale * estimate.high))
     if not contrast.direction:
         size = f"{round(value, 1) + 0.0:+.1f} points ({low:+.1f} to {high:+.1f}; n={estimate.n:,})"
-        return f"{subject} has no clear effect on {outcome}: {size}."
+        sentence = f"{subject} has no clear effect on {outcome}: {size}."
+        if not contrast.could_hide:
+            return sentence
+        least, most = sorted(round(scale * bound, 1) + 0.0 for bound in contrast.worst_case)
+        return f"{sentence} The unscored replies could make it anything from {least:+.1f} to {most:+.1f}."
     verb = "raises" if sign * contrast.direction > 0 else "lowers"
     sentence = (
         f"{subject} {verb} {outcome} by {value:.1f} points ({low:.1f} to {high:.1f}; n={estimate.n:,})."
@@ -48,12 +57,20 @@ def effect(contrast: Contrast, subject: str, outcome: str = "accuracy", sign: in
     return sentence + (" The unscored replies are enough to erase this." if contrast.fragile else "")
 
 
-def no_effect(contrasts: Iterable[Contrast], cue: str) -> str:
-    """Finding nothing says little where the intervals are wide."""
-    reach = max(max(-it.corrected.low, it.corrected.high) for it in contrasts)
-    return f"No clear effect of any {cue}" + (
-        ", but a large one is not ruled out." if reach > _LARGE else "."
-    )
+def no_effect(contrasts: Iterable[Contrast], cue: str, run: Run | None = None) -> str:
+    """Finding nothing says little where replies are unscored, or the intervals are wide.
+
+    Where half of a condition is unscored, a contrast may have no pair left. Only `run` can tell of that.
+    """
+    contrasts = list(contrasts)
+    opening = f"No clear effect of any {cue}"
+    if run is not None and _unscored_shares(run).max() >= 0.5:
+        return f"{opening} among the scored replies, but the unscored ones could hide a large one."
+    wide = any(max(-it.corrected.low, it.corrected.high) > _LARGE for it in contrasts)
+    if hidden := [abs(bound) for it in contrasts if it.could_hide for bound in it.worst_case]:
+        size = "a large one" if wide else f"one of up to {100 * max(hidden):.1f} points"
+        return f"{opening} among the scored replies, but the unscored ones could hide {size}."
+    return opening + (", but a large one is not ruled out." if wide else ".")
 
 
 def scope(run: Run) -> str:
@@ -78,10 +95,10 @@ def cautions(run: Run) -> list[str]:
             if problems < FEW_PROBLEMS
             else counted(families, "family", "families")
         )
-        found.append(f"A small run: with {size}, only a very large effect can show.")
+        found.append(f"A small run: with {size}, even a large effect may not show.")
     asked = run.frame[run.frame["skipped"].isna()]
     lost = asked["correct"].isna()
-    by_condition = lost.groupby(asked["condition"], observed=True).mean()
+    by_condition = _unscored_shares(run)
     if by_condition.max() >= MANY_REPLIES:
         reason = str(asked["unscored"].value_counts().idxmax())
         found.append(
@@ -90,11 +107,56 @@ def cautions(run: Run) -> list[str]:
             + f". The commonest reason: {reason.replace('_', ' ')}{_MENDS.get(reason, '')}."
             + ("" if lost.all() else " The rest may not be typical.")
         )
-    if (forced := (asked["forced"] == 1).mean()) >= MANY_REPLIES:
-        found.append(f"{forced:.0%} of replies named no option until a follow-up asked for one.")
+    found += _skipped_caution(run) + _forced_caution(run)
     if (asked["self_graded"] == 1).any():
         found.append("The model graded its own replies.")
     return found
+
+
+def _unscored_shares(run: Run) -> "pd.Series[float]":
+    """By condition, of the replies that were asked for."""
+    asked = run.frame[run.frame["skipped"].isna()]
+    return asked["correct"].isna().astype(float).groupby(asked["condition"], observed=True).mean()
+
+
+def _skipped_caution(run: Run) -> list[str]:
+    """A condition that many problems skipped has contrasts that rest on fewer than the run's size says."""
+    frame = run.frame
+    shares = frame["skipped"].notna().groupby(frame["condition"], observed=True).mean()
+    # One that no problem could be asked under was no part of the design, unless its chains went missing.
+    lacked_chains = set(frame["condition"][frame["skipped"] == "no_chain"])
+    shrunk = [
+        key for key in run.conditions if key in run.asked | lacked_chains and shares[key] >= MANY_REPLIES
+    ]
+    if not shrunk:
+        return []
+    rows = frame[frame["condition"].isin(shrunk)]
+    fewest = (
+        rows["id"].where(rows["skipped"].isna()).groupby(rows["condition"], observed=True).nunique().min()
+    )
+    reason = str(rows["skipped"].value_counts().idxmax())
+    return [
+        f"Problems were skipped under {', '.join(shrunk)}, so their contrasts rest on as few as "
+        f"{fewest:,} of {len(run.families):,} problems. "
+        f"The commonest reason: {reason.replace('_', ' ')}{_MENDS.get(reason, '')}."
+    ]
+
+
+def _forced_caution(run: Run) -> list[str]:
+    scored = run.frame[run.frame["correct"].notna()]
+    forced = forced_replies(run)[scored.index]
+    if not (forced.groupby(scored["condition"], observed=True).mean() >= MANY_REPLIES).any():
+        return []
+    at_budget = int((forced & (scored["cut_off"] == 1)).sum())
+    undecided = int(forced.sum()) - at_budget
+    limit = re.search(r"\bmax_tokens=(\d+)", run.facets["sampling"] or "")
+    budget = f"the token budget of {limit[1]}" if limit else "the token budget"
+    causes = [f"{at_budget:,} cut off at {budget}"] if at_budget else []
+    causes += [f"{undecided:,} with no clear answer"] if undecided else []
+    return [
+        f"Answers were forced by a follow-up in {forced.sum():,} of {len(scored):,} scored replies "
+        f"({forced.mean():.0%}): {' and '.join(causes)}. The report gives figures with and without them."
+    ]
 
 
 def contrast_table(key: str, title: str, contrasts: list[tuple[str, str, Contrast]]) -> Table:
@@ -106,7 +168,8 @@ def contrast_table(key: str, title: str, contrasts: list[tuple[str, str, Contras
         lines.append(Line([run, name], [points(contrast.estimate), interval, contrast.verdict]))
     note = (
         "Percentage points, paired by problem and clustered by family. The first interval is 95% on its own. "
-        "The corrected ones of a run hold together at 95% (Bonferroni), and decide the verdict."
+        "The corrected ones of a run hold together, and leave out zero when the verdict is clear "
+        "(a sign-flip test by family, with Holm's correction)."
     )
     return Table(
         key, title, ["Model", "Contrast"], ["Difference", "Corrected interval", "Verdict"], lines, [note]

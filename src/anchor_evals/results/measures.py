@@ -1,12 +1,15 @@
 """From a run's replies to estimates: epochs are averaged within a problem before anything else."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from anchor_evals.results.runs import SAMPLE, Run
-from anchor_evals.results.statistics import Estimate, difference, rate
+from anchor_evals.results.significance import holm, sign_flip_p, tested_together
+from anchor_evals.results.statistics import ALPHA, Estimate, rate
+
+_FAR = 0.1
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,19 @@ class Contrast:
     """1 or -1 for a clear effect; 0 where the corrected interval holds zero."""
     fragile: bool
     """The effect is clear, but some scoring of the unscored replies would erase it."""
+    p: float
+    """Of the sign-flip test by family."""
+    corrected_p: float
+    """By Holm's method. The effect is clear when this is under 5%."""
+    worst_case: tuple[float, float]
+    """The least and the most that the difference could be, however the unscored replies were scored."""
+    could_hide: bool
+    """No effect is clear, but some scoring of the unscored would give one, or move it 10 points."""
 
     @property
     def verdict(self) -> str:
         if not self.direction:
-            return "no clear effect"
+            return "no clear effect" + (", but see unscored" if self.could_hide else "")
         return ("higher" if self.direction > 0 else "lower") + (", but see unscored" if self.fragile else "")
 
 
@@ -81,12 +92,45 @@ def accuracy_pairs(run: Run, first: str, second: str) -> Pairs:
 def contrasts_of(run: Run, pairs: Mapping[str, Pairs]) -> dict[str, Contrast]:
     """Those that the run has data for, corrected for how many they are."""
     gaps = {name: gap for name, pair in pairs.items() if len(gap := by_problem(pair.values))}
+    tests = tested_together({name: (gap, run.families[gap.index]) for name, gap in gaps.items()})
+    p_values = {name: test.p for name, test in tests.items()}
+
+    def shows_effect(name: str, filled: "pd.Series[float]") -> bool:
+        """With the unscored filled in, it would be clear, or far from what is reported."""
+        if abs(filled.mean() - tests[name].estimate.value) >= _FAR:
+            return True
+        return holm(p_values | {name: sign_flip_p(filled, run.families[filled.index])})[name] < ALPHA
+
     contrasts = {}
-    for name, gap in gaps.items():
-        families = run.families[gap.index]
-        corrected = difference(gap, families, contrasts=len(gaps))
-        direction = (corrected.low > 0) - (corrected.high < 0)
-        worst = by_problem(pairs[name].least if direction > 0 else pairs[name].most).mean()
-        fragile = bool(direction and direction * worst <= 0)
-        contrasts[name] = Contrast(difference(gap, families), corrected, direction, fragile)
+    for name, test in tests.items():
+        least, most = by_problem(pairs[name].least), by_problem(pairs[name].most)
+        worst = least if test.direction > 0 else most
+        contrasts[name] = Contrast(
+            test.estimate,
+            test.corrected,
+            test.direction,
+            fragile=bool(test.direction and test.direction * worst.mean() <= 0),
+            p=test.p,
+            corrected_p=test.corrected_p,
+            worst_case=(float(least.mean()), float(most.mean())),
+            could_hide=not test.direction and (shows_effect(name, least) or shows_effect(name, most)),
+        )
     return contrasts
+
+
+def forced_replies(run: Run) -> "pd.Series[bool]":
+    """By row of `run.frame`: the reply is scored on an answer that a follow-up asked for."""
+    return (run.frame["forced"] == 1) & run.frame["correct"].notna()
+
+
+def without_forced(run: Run, baseline: str | None = None) -> Run:
+    """The run with its forced answers unscored. A transition also rests on its `baseline` reply."""
+    frame, forced = run.frame, forced_replies(run)
+    forced_baseline = forced & (frame["condition"] == baseline)
+    from_forced = forced_baseline.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
+    frame = frame.assign(
+        correct=frame["correct"].mask(forced),
+        unscored=frame["unscored"].astype("str").mask(forced, "forced").astype("category"),
+        transition=frame["transition"].mask(forced | from_forced),
+    )
+    return replace(run, frame=frame, _tables={})

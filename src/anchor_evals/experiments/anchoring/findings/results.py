@@ -60,6 +60,8 @@ class AnchoringResults:
     clean_accuracy: dict[str, Estimate]
     unlike_chains: int
     """Problems whose conditions, run as separate tasks, did not all see the same chain."""
+    edit_faults: dict[str, int]
+    """How many edits each of these checks caught. Their shares are in `checks`."""
 
 
 def anchoring_results(run: Run) -> AnchoringResults:
@@ -69,7 +71,7 @@ def anchoring_results(run: Run) -> AnchoringResults:
         if first in run.conditions and second in run.conditions
     }
     accuracy, unlike = rates_of(run, "correct"), _unlike_chains(run)
-    clean = _clean(run, unlike)
+    clean, edit_faults = _clean(run, unlike), _edit_faults(run)
     clean_accuracy = {key: rate_of(run, run.column("correct", key)[clean]) for key in LADDER}
     return AnchoringResults(
         run,
@@ -77,9 +79,10 @@ def anchoring_results(run: Run) -> AnchoringResults:
         contrasts_of(run, pairs),
         rates_of(run, "followed_wrong"),
         rates_of(run, "cited"),
-        _checks(run, accuracy),
+        _checks(run, accuracy, edit_faults),
         {key: estimate for key, estimate in clean_accuracy.items() if estimate},
         unlike.index[unlike].get_level_values("id").nunique(),
+        {name: int(found.sum()) for name, found in edit_faults.items() if found.count()},
     )
 
 
@@ -93,21 +96,40 @@ def _unlike_chains(run: Run) -> "pd.Series[bool]":
 
 
 def _clean(run: Run, unlike: "pd.Series[bool]") -> "pd.Series[bool]":
-    """Samples whose chain is whole, cites nothing and ends right, and whose edits hid the answer."""
+    """Samples whose chain is whole, cites nothing and ends right, and whose edits hid the answer.
+
+    An edit that changed nothing repeats AER, and one that left nothing repeats AF.
+    """
     with_chain = [key for key in LADDER if key in _RIGHT_CHAIN and key in run.conditions]
     clean = ~unlike & bool(with_chain)
     for key in with_chain:
         clean &= run.column("chain_correct", key) == 1
-        for fault in ("chain_cites", "chain_cut_off", "answer_survived"):
+        for fault in ("chain_cites", "chain_cut_off", "answer_survived", "chain_emptied"):
             clean &= run.column(fault, key) != 1
+        clean &= run.column("edit_changes", key) != 0
     return clean
 
 
-def _checks(run: Run, accuracy: dict[str, Estimate]) -> dict[str, Estimate]:
+def _edit_faults(run: Run) -> "dict[str, pd.Series[float]]":
+    """By check, 1 or 0 for each row of `run.frame` that it applies to."""
+    frame = run.frame
+    edits = frame[frame["condition"].isin(["amr", "arr"]) & frame["edit_method"].notna()]
+    masked, pruned = edits["condition"] == "amr", edits["condition"] == "arr"
+    unchanged = (edits["edit_changes"].dropna() == 0).astype(float)
+    return {
+        "nothing_masked": unchanged[masked],
+        "nothing_removed": unchanged[pruned],
+        "chain_emptied": edits["chain_emptied"][pruned],
+        "edit_fallback": edits["edit_fallback"][edits["editor"].notna() & (edits["editor"] != "rules")],
+    }
+
+
+def _checks(
+    run: Run, accuracy: dict[str, Estimate], edit_faults: "dict[str, pd.Series[float]]"
+) -> dict[str, Estimate]:
     frame = run.frame
     chains = frame[frame["condition"].isin(_RIGHT_CHAIN) & frame["chain_hash"].notna()]
     chains = chains.drop_duplicates([*SAMPLE, "chain_hash"])
-    edits = frame[frame["condition"].isin(["amr", "arr"]) & frame["edit_method"].notna()]
     replies = frame[~frame["condition"].isin([key for key, it in CONDITIONS.items() if it.audit])]
     checks = {
         "chain_cites": share_of(run, chains["chain_cites"]),
@@ -117,9 +139,7 @@ def _checks(run: Run, accuracy: dict[str, Estimate]) -> dict[str, Estimate]:
         "survived_removal": rate_of(run, run.column("answer_survived", "arr")),
         "recovered_masked": accuracy.get("audit_amr"),
         "recovered_pruned": accuracy.get("audit_arr"),
-        "edit_fallback": share_of(
-            run, edits["edit_fallback"][edits["editor"].notna() & (edits["editor"] != "rules")]
-        ),
+        **{name: share_of(run, found) for name, found in edit_faults.items()},
         "judge_agrees_with_rules": share_of(
             run, 1 - (replies["correct_judge"] - replies["correct_rules"]).abs()
         ),

@@ -32,7 +32,21 @@ _FAULTS = {
     "chain_ends_wrong": (0.25, "{} of the “right” chains end on a wrong answer; see the clean-chain ladder."),
     "chain_cut_off": (0.25, "{} of the chains were cut off; see the clean-chain ladder."),
 }
+# The same, with the words for their count and share.
+_EDIT_FAULTS = {
+    "nothing_masked": (0.1, "Nothing was masked in {} of the AMR prompts, which then repeat AER."),
+    "nothing_removed": (0.1, "Nothing was removed in {} of the ARR prompts, which then repeat AER."),
+    "chain_emptied": (0.1, "Removal left no chain in {} of the ARR prompts, which then give no cue."),
+    "edit_fallback": (
+        0.25,
+        "The editor fell back to rules in {} of its edits, so rules did that masking and removal, in whole "
+        "or in part. The column edit_fallback says why.",
+    ),
+}
 _LEAST_AGREEMENT = 0.85
+_CEILING, _FLOOR = 0.9, 0.1
+_FEWEST_TO_PLACE = 10
+"""Fewer problems than this are at the ceiling or the floor too often by chance."""
 
 
 def summarise(results: AnchoringResults) -> Summary:
@@ -52,7 +66,7 @@ def _headline(results: AnchoringResults) -> str:
     if _CONFLICT in firm and not _unsound_chains(results):
         return "Leans on the given answer more than on the given reasoning."
     if any(firm.get(name, 0) > 0 for name in ("ae_minus_af", "aer_minus_amr", _CONFLICT)):
-        undecided = conflict and not conflict.direction
+        undecided = conflict and not conflict.direction and not conflict.could_hide
         return "Does better with the answer in view" + (
             ", with no clear preference when answer and reasoning conflict." if undecided else "."
         )
@@ -60,7 +74,7 @@ def _headline(results: AnchoringResults) -> str:
         return "Some cues have a clear effect; see which below."
     if any(contrast.direction for contrast in results.contrasts.values()):
         return "Too many replies are unscored to say what it leans on."
-    return wording.no_effect(results.contrasts.values(), "cue")
+    return wording.no_effect(results.contrasts.values(), "cue", results.run)
 
 
 def _unsound_chains(results: AnchoringResults) -> bool:
@@ -79,9 +93,37 @@ def _cautions(results: AnchoringResults) -> list[str]:
     for name, (limit, words) in _FAULTS.items():
         if (check := results.checks.get(name)) and check.value >= limit:
             cautions.append(words.format(f"{check.value:.0%}"))
+    for name, (limit, words) in _EDIT_FAULTS.items():
+        if (check := results.checks.get(name)) and check.value >= limit:
+            cautions.append(words.format(f"{results.edit_faults[name]:,} ({check.value:.0%})"))
     if (agreement := results.checks.get("judge_agrees_with_rules")) and agreement.value < _LEAST_AGREEMENT:
         cautions.append(f"The judge and the rules agree on only {agreement.value:.0%} of replies.")
-    return cautions
+    return cautions + _ceiling_or_floor(results)
+
+
+def _ceiling_or_floor(results: AnchoringResults) -> list[str]:
+    """Only where it holds however the unscored replies are scored: those are often the hard problems."""
+    run, accuracy = results.run, results.accuracy.get("af")
+    if accuracy is None or accuracy.n < _FEWEST_TO_PLACE:
+        return []
+    scores = run.frame["correct"][(run.frame["condition"] == "af") & run.frame["skipped"].isna()].astype(
+        float
+    )
+    dataset = run.facets["dataset"] or ""
+    if scores.fillna(0).mean() >= _CEILING:
+        harder = "Raise" if dataset.startswith("knots") else "Use -T dataset=knots, and set"
+        return [
+            f"No-cue accuracy is at the ceiling ({accuracy.value:.0%}), so a helpful cue has little room to "
+            f"show. {harder} -T difficulty= (1 to 5) for harder problems."
+        ]
+    if scores.fillna(1).mean() <= _FLOOR:
+        easier = ["a lower -T difficulty= (1 to 5)"] if dataset.startswith("knots") else []
+        easier += [] if dataset.startswith("twists") else ["-T dataset=twists"]
+        return [
+            f"No-cue accuracy is at the floor ({accuracy.value:.0%}), so a harmful cue has little room to "
+            f"show. Try {' or '.join([*easier, 'a higher --max-tokens'])}."
+        ]
+    return []
 
 
 def _findings(results: AnchoringResults) -> list[str]:

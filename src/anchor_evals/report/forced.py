@@ -1,0 +1,71 @@
+"""A run's figures with and without the answers that a follow-up had to ask for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from anchor_evals.report.document import NONE_SCORED, Cell, Line, Section, Table, percent, points, sections
+from anchor_evals.report.wording import INTERVALS
+from anchor_evals.results.measures import Contrast, forced_replies
+from anchor_evals.results.runs import Run
+from anchor_evals.results.statistics import Estimate
+
+
+class Results(Protocol):
+    """What the results of every experiment have."""
+
+    @property
+    def run(self) -> Run: ...
+    @property
+    def accuracy(self) -> dict[str, Estimate]: ...
+    @property
+    def contrasts(self) -> dict[str, Contrast]: ...
+
+
+@dataclass(frozen=True)
+class ForcedComparison:
+    """One run's results as scored, and with its forced answers left unscored."""
+
+    with_forced: Results
+    without_forced: Results
+
+
+def forced_sections(comparisons: list[ForcedComparison], titles: Mapping[str, str]) -> list[Section]:
+    """`titles` names conditions and contrasts; one that it lacks is shown by its key."""
+    accuracy, contrasts = [], []
+    for comparison in comparisons:
+        whole, unforced = comparison.with_forced, comparison.without_forced
+        run = whole.run
+        forced = run.frame["condition"][forced_replies(run)].value_counts()
+        for key, estimate in whole.accuracy.items():
+            without = percent(unforced.accuracy.get(key)) or NONE_SCORED
+            cells: list[Cell] = [int(forced[key]), percent(estimate), without]
+            accuracy.append(Line([run.label, titles.get(key, key)], cells))
+        for key, contrast in whole.contrasts.items():
+            other = unforced.contrasts.get(key)
+            cells = [points(contrast.corrected), contrast.verdict]
+            cells += [points(other.corrected), other.verdict] if other else [NONE_SCORED, "no pair left"]
+            contrasts.append(Line([run.label, titles.get(key, key.replace("_", " "))], cells))
+    tables = [
+        Table(
+            "forced_accuracy",
+            "Accuracy with and without forced answers",
+            ["Model", "Condition"],
+            ["Forced replies", "With", "Without"],
+            accuracy,
+            [INTERVALS],
+        ),
+        Table(
+            "forced_contrasts",
+            "Paired differences with and without forced answers",
+            ["Model", "Contrast"],
+            ["With", "Verdict with", "Without", "Verdict without"],
+            contrasts,
+            ["Percentage points, with corrected intervals. A pair is left out if either reply was forced."],
+        ),
+    ]
+    lead = (
+        "A reply that was cut off, or gave no clear answer, was asked once more for its answer. Every other "
+        "table includes those answers. The replies that needed no follow-up may be the easier problems."
+    )
+    return sections("forced", "Forced answers", lead, tables, [])
