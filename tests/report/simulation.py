@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from anchor_evals.results.statistics import difference, rate
+from anchor_evals.results import significance
+from anchor_evals.results.statistics import rate
 
 # Name: (accuracy, the other condition's accuracy, share of the variance that is the family's, epochs)
 SCENARIOS = {
@@ -35,7 +36,8 @@ def coverage(first, second, family_share, epochs, *, problems=158, families=42, 
         own = (half_shared(problems)[..., None] + random.normal(size=(2, problems, epochs))) / np.sqrt(2)
         latent = np.sqrt(family_share) * half_shared(families)[:, family, None]
         scores = (latent + np.sqrt(1 - family_share) * own < thresholds).mean(axis=2)
-        accuracy, gap = rate(scores[0], family), difference(scores[0] - scores[1], family)
+        accuracy = rate(scores[0], family)
+        gap = significance.tested_together({"gap": (scores[0] - scores[1], family)})["gap"].estimate
         covered += [accuracy.low <= first <= accuracy.high, gap.low <= first - second <= gap.high]
     return covered / trials
 
