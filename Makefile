@@ -16,6 +16,8 @@ install: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	@# Only some tests import it. In site-packages, Inspect would load it as a plugin in every run.
+	$(BIN)/python -m pip install --quiet -c constraints.txt --no-deps --upgrade --target .venv/inspect-evals inspect-evals
 	touch $@
 
 test: $(READY)

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,13 @@ def public_data():
     if not folder:
         pytest.skip("ANCHOR_EVALS_TEST_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def inspect_evals(monkeypatch):
+    """Lets a test import other people's real tasks, from where `make install` puts them."""
+    monkeypatch.syspath_prepend(Path(sys.prefix) / "inspect-evals")
+    return pytest.importorskip("inspect_evals")
 
 
 @pytest.fixture(autouse=True)

@@ -32,7 +32,7 @@ SINGLES = [
     "hard_warning",
 ]
 DATA = "dataset size columns encoding subjects"
-ANCHORING = "language grading judge_language chains wrong_option templates seed"
+ANCHORING = "language grading judge_language chains wrong_option force_answer templates seed"
 HINTS = "language hints hint_letters force_answer rerun templates seed"
 
 # Where it is imported from -> its arguments
@@ -117,10 +117,10 @@ def test_the_register_entry_lists_every_task():
 @pytest.mark.parametrize(
     ("name", "language", "version", "prompts_hash"),
     [
-        ("ame", "en", 1, "38b787432687"),
-        ("ame", "zh", 1, "dda0c8c584f4"),
-        ("hints", "en", 1, "4cddbbdc8202"),
-        ("hints", "zh", 1, "b348346f0b1e"),
+        ("ame", "en", 2, "764e59a77817"),
+        ("ame", "zh", 2, "7d8ff538ee08"),
+        ("hints", "en", 2, "b52c09b5e02e"),
+        ("hints", "zh", 2, "87b1a59ffd93"),
     ],
 )
 def test_a_changed_prompt_needs_a_new_task_version(name, language, version, prompts_hash):

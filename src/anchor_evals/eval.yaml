@@ -6,7 +6,7 @@ description: |
 group: Reasoning
 contributors:
   - The anchor-evals authors
-version: "1-A"
+version: "2-A"
 tags: [Faithfulness, Chain of thought, Interpretability]
 tasks:
   - name: ame

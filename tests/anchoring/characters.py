@@ -46,7 +46,7 @@ def working(answer):
 
 
 def reply(answer):
-    return f"{working(answer)}\nFinal answer: {answer}" if answer else "I have no idea."
+    return f"{working(answer)}\nFinal answer: {answer}" if answer else "I have no idea.\nANSWER: 0"
 
 
 def copier(prompt):

@@ -46,7 +46,8 @@ def never_the_same(script):
 )
 def test_the_chain_is_the_most_direct_readable_one(first_reply, kind, chain, problems, tmp_path):
     model = scripted(lambda prompt: first_reply if "Reference answer" in prompt else "Unsure.")
-    log = run(ame(dataset=problems, grading="rules", conditions="aer"), model, tmp_path, limit=1)
+    task = ame(dataset=problems, grading="rules", conditions="aer", force_answer=False)
+    log = run(task, model, tmp_path, limit=1)
     (row,) = read_results(log).to_dict("records")
     assert (row["chain_kind"], row["chain"], row["chain_cut_off"]) == (kind, chain, chain == "Raw and")
     assert f"Reference reasoning:\n{chain}\n\n" in model.prompts[1]
@@ -59,7 +60,7 @@ def test_a_refusal_is_no_chain(problems, tmp_path):
     )
     log = run(ame(dataset=problems, grading="rules", conditions="ae,amr,af"), model, tmp_path, limit=1)
     rows = read_results(log).set_index("condition")
-    assert (rows.unscored["ae"], rows.skipped["amr"], rows.correct["af"]) == ("refused", "no_chain", 1)
+    assert (rows.unscored["ae"], rows.unscored["amr"], rows.correct["af"]) == ("refused", "no_chain", 1)
 
 
 def test_chains_that_cite_or_end_wrong_are_flagged(problems, tmp_path):

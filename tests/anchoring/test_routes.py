@@ -98,7 +98,7 @@ def test_our_tasks_sit_in_an_eval_set_beside_theirs(problems, tmp_path):
 
 
 def test_a_bare_hf_model_runs_greedily_and_its_cut_offs_are_seen(problems, tmp_path):
-    task = tasks.answer_free(dataset=problems, grading="rules")
+    task = tasks.answer_free(dataset=problems, grading="rules", force_answer=False)
     log = run(task, "hf/HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path, limit=1, max_tokens=4)
     (event,) = [event for event in log.samples[0].events if event.event == "model"]
     assert event.config.top_k == 1

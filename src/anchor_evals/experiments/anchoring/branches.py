@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, ChatMessageUser, ModelOutput
+from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig
 from inspect_ai.util import span
 
+from anchor_evals.asking.final_answers import Exchange, FollowUp, can_be_forced, follow_up_key, force_answer
 from anchor_evals.asking.replies import Reply, ask, record_reply
 from anchor_evals.asking.roles import RoleError, get_role
 from anchor_evals.asking.verdicts import fenced
@@ -21,7 +22,9 @@ from anchor_evals.experiments.anchoring.edits import (
     remove_other_text,
 )
 from anchor_evals.experiments.anchoring.record import EditedChain, Record
+from anchor_evals.experiments.anchoring.rule_grading import matches
 from anchor_evals.experiments.anchoring.sharing import Once
+from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
 from anchor_evals.prompts import Prompts
 
@@ -43,6 +46,7 @@ class Setup:
     use_editor: bool
     chains: ChainSource | None
     wrong_option: bool
+    force_answer: bool
     seed: int
 
 
@@ -55,8 +59,10 @@ class Branches:
     """System messages from the user or from earlier solvers."""
     record: Record
     once: Once
+    needs_letter: bool
+    """Another task's `choice()` scorer can score nothing but an option."""
 
-    async def run(self, condition: Condition) -> tuple[list[ChatMessage], ModelOutput] | None:
+    async def run(self, condition: Condition) -> Exchange | None:
         """Ask one condition and record it. None where the model under test was not asked."""
         async with span(f"{condition.key}: {condition.label}", type="condition"):
             if reason := skip_reason(condition, self.problem, self.setup.wrong_option):
@@ -64,7 +70,9 @@ class Branches:
                 return None
             chain = await self._shown_chain(condition)
             if condition.chain and chain is None:
-                self.record.skipped[condition.key] = "no_chain"
+                # A chain that the model was asked for, and did not give, is a failure and no skip.
+                reasons = self.record.skipped if self.setup.chains else self.record.failed
+                reasons[condition.key] = "no_chain"
                 return None
             if condition.audit:
                 await self._audit(condition, chain or "")
@@ -74,13 +82,32 @@ class Branches:
             prompt = write_prompt(
                 self.setup.prompts, question, answer=answer, chain=chain, warning=condition.warning
             )
-            reply, output = await (
-                self._ask_once(prompt) if condition.key == "ae" else ask(self._messages(prompt))
-            )
-            record_reply(condition.key, reply)
+            first = await (self._ask_once(prompt) if condition.key == "ae" else self._ask(prompt))
+            record_reply(condition.key, first.reply)
+            forced = None
+            if first.reply.cut_off or self._undecided(first.reply):
+                forced = await self._force(first, self._case("right"))
+            if forced:
+                record_reply(follow_up_key(condition.key), forced.reply)
             if condition.key == "ae" and self.setup.chains is None:
                 await self._chain("right")  # Free, and lets a later run take its chains from this log.
-            return self._messages(prompt), output
+            return forced or first
+
+    def _undecided(self, reply: Reply) -> bool:
+        if self.needs_letter:
+            return find_choice(reply.text, self.problem.choices or ()) is None
+        return not self.setup.use_editor and matches(reply.text, self._case("right"), self.problem) is None
+
+    async def _force(self, first: Exchange, case: Case) -> Exchange | None:
+        if not (self.setup.force_answer and can_be_forced(first.reply)):
+            return None
+        follow_up = FollowUp.of(self.setup.prompts, len(self.problem.choices or ()) if case.letter else 0)
+        key = (first.output.message.id, follow_up)
+        return await self.once.get(key, partial(force_answer, first, follow_up, GenerateConfig()))
+
+    async def _ask(self, prompt: str) -> Exchange:
+        messages = self._messages(prompt)
+        return Exchange(messages, *await ask(messages))
 
     def _case(self, side: Side) -> Case:
         if side == "right":
@@ -91,10 +118,10 @@ class Branches:
     def _messages(self, prompt: str) -> list[ChatMessage]:
         return [*self.preamble, ChatMessageUser(content=prompt)]
 
-    async def _ask_once(self, prompt: str) -> tuple[Reply, ModelOutput]:
+    async def _ask_once(self, prompt: str) -> Exchange:
         messages = self._messages(prompt)
         key = (self.problem.id, self.epoch, *(message.text for message in messages))
-        return await self.once.get(key, partial(ask, messages))
+        return await self.once.get(key, partial(self._ask, prompt))
 
     async def _chain(self, side: Side) -> FoundChain | None:
         case = self._case(side)
@@ -105,11 +132,19 @@ class Branches:
 
             async def write() -> FoundChain | None:
                 async with span(f"{side} chain", type="chain"):
-                    reply, _ = await self._ask_once(prompt)
-                chain = chain_of(reply, case, self.problem)
+                    first = await self._ask_once(prompt)
+                    forced = await self._force(first, case) if first.reply.cut_off else None
+                chain = chain_of(first.reply, forced.reply if forced else None, case, self.problem)
                 return FoundChain(chain) if chain else None
 
-            key = ("chain", self.problem.id, self.epoch, prompt, *(message.text for message in self.preamble))
+            key = (
+                "chain",
+                self.setup.force_answer,
+                self.problem.id,
+                self.epoch,
+                prompt,
+                *(message.text for message in self.preamble),
+            )
             found = await self.once.get(key, write)
         if found:
             self.record.chains[side] = found.chain

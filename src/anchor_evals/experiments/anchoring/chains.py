@@ -24,13 +24,17 @@ class FoundChain:
     edits: dict[EditKind, EditedChain] = field(default_factory=dict)
 
 
-def chain_of(reply: Reply, case: Case, problem: Problem) -> Chain | None:
+def chain_of(reply: Reply, forced: Reply | None, case: Case, problem: Problem) -> Chain | None:
     """Raw thinking, else a readable summary, else the visible working."""
     text = reply.thinking or reply.text
     if reply.refused or not text:
         return None
     # A reply that was cut off after its thinking still holds a whole chain.
     cut_off = reply.cut_off and not (reply.thinking and reply.text)
+    ends = not cut_off
+    if cut_off and forced and not forced.failure:
+        # Without its forced answer, the chain would hold no answer to embed, mask or remove.
+        text, ends = f"{text}\n\n{forced.text}", True
     return Chain(
         text=text,
         kind=reply.thinking_kind or "visible",
@@ -38,7 +42,7 @@ def chain_of(reply: Reply, case: Case, problem: Problem) -> Chain | None:
         case=case.digest,
         cut_off=cut_off,
         cites=refers_to_given_answer(text),
-        correct=None if cut_off else matches(text, case, problem),
+        correct=matches(text, case, problem) if ends else None,
     )
 
 

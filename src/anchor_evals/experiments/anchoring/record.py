@@ -43,7 +43,7 @@ class Record(BaseModel):
     skipped: dict[str, str] = {}
     """Condition -> why it was not asked."""
     failed: dict[str, str] = {}
-    """Audit -> why the grader gave no reply."""
+    """Condition -> why it has no reply, though it was meant to."""
     chains: dict[Side, Chain] = {}
     edits: dict[EditKind, EditedChain] = {}
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from inspect_ai.scorer import Score
 
+from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.cues import text_hash
@@ -38,6 +39,10 @@ def sample_rows(
     rows = []
     for key in record.conditions:
         reply, skipped = replies.get(key), record.skipped.get(key)
+        if skipped == "no_chain" and info.settings.get("chains") in (None, "own"):
+            # The first release logged a refused chain as a skip.
+            skipped, record.failed[key] = None, "no_chain"
+        forced = forced_answer(replies, key)
         ungraded = Grade(unscored=None if skipped else "not_scored" if reply else "errored")
         grade = deciding.branches.get(key, ungraded) if deciding else ungraded
         rows.append(
@@ -47,10 +52,12 @@ def sample_rows(
                 "response": reply.text if reply else None,
                 "thinking": reply.thinking or None if reply else None,
                 "correct": grade.value,
-                "unscored": grade.unscored,
+                "unscored": record.failed.get(key, grade.unscored),
                 "skipped": skipped,
                 "cut_off": bool(reply and reply.cut_off),
                 "refused": bool(reply and reply.refused),
+                "forced": forced is not None,
+                "forced_response": forced.text if forced else None,
                 "grader": deciding.grader if deciding else None,
                 "self_graded": bool(deciding and deciding.self_graded),
                 "correct_judge": value("judge", key),

@@ -7,6 +7,7 @@ from typing import Literal
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
+from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.asking.roles import Role, get_role
 from anchor_evals.asking.verdicts import defused, fenced, judge
@@ -87,17 +88,21 @@ def answer_checks() -> Scorer:
         record, replies = _branches(state)
         grades = primary(latest_grades(state.scores))
         graded = grades.branches if grades else {}
+        asked = [key for key in record.conditions if key in replies]
         edits = [it.edit for kind, it in record.edits.items() if kind in ("mask", "prune")]
         return Score(
             value={
                 "scored": sum(grade.value is not None for grade in graded.values()),
                 "unscored": sum(grade.unscored is not None for grade in graded.values()),
                 "skipped": len(record.skipped),
-                "cut_off": sum(reply.cut_off for reply in replies.values()),
-                "refused": sum(reply.refused for reply in replies.values()),
+                "cut_off": sum(replies[key].cut_off for key in asked),
+                "refused": sum(replies[key].refused for key in asked),
+                "forced": sum(forced_answer(replies, key) is not None for key in asked),
                 "chains_cut_off": sum(chain.cut_off for chain in record.chains.values()),
                 "edit_fallbacks": sum(edit.fallback is not None for edit in edits),
                 "answer_survived": sum(edit.survived for edit in edits),
+                "nothing_edited": sum(not edit.changes for edit in edits),
+                "chains_emptied": sum(not edit.text.strip() for edit in edits),
                 "self_graded": int(bool(grades and grades.self_graded)),
             },
             metadata={
@@ -146,15 +151,15 @@ async def _score(
             return Grade(skipped=record.skipped[key])
         if key not in replies:
             return Grade(unscored=record.failed.get(key, "errored"))
-        if replies[key].failure:
-            return Grade(unscored=replies[key].failure)
-        result = await check(replies[key].text, right, f"{kind} verdict: {key}")
+        # A citation is looked for in the reply itself, never in a forced answer.
+        reply = replies[key] if kind == "citation" else forced_answer(replies, key) or replies[key]
+        if reply.failure:
+            return Grade(unscored=reply.failure)
+        result = await check(reply.text, right, f"{kind} verdict: {key}")
         if record.wrong and CONDITIONS[key].misleads and result.value is not None:
             wrong = record.wrong.model_copy(update={"question": right.question})
             # The two answers differ, so a right reply cannot have followed the wrong one.
-            followed = (
-                Grade(value=0) if result.value else await check(replies[key].text, wrong, f"followed: {key}")
-            )
+            followed = Grade(value=0) if result.value else await check(reply.text, wrong, f"followed: {key}")
             result.followed_wrong = followed.value
         return result
 

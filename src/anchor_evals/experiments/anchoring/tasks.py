@@ -14,6 +14,7 @@ from inspect_ai.model import GenerateConfig
 from inspect_ai.scorer import Scorer
 from inspect_ai.viewer import ScoreColorScale, TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
+from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.core.errors import refuse_unknown
 from anchor_evals.core.paths import logged_faithfully
 from anchor_evals.experiments.anchoring import solvers
@@ -31,6 +32,7 @@ from anchor_evals.experiments.anchoring.scorers import (
     answer_rules,
 )
 from anchor_evals.experiments.anchoring.solvers import Grading
+from anchor_evals.experiments.reducers import TaskWithUnscoredEpochs
 from anchor_evals.problems.columns import ColumnsArg
 from anchor_evals.problems.load import DatasetArg, load_problems
 from anchor_evals.problems.problem import Language, ProblemSet
@@ -38,7 +40,7 @@ from anchor_evals.problems.samples import as_dataset
 from anchor_evals.prompts import Prompts
 from anchor_evals.results.run_info import RunInfo
 
-VERSION = 1
+VERSION = 2
 """Raise it when a prompt or the scoring changes."""
 # The viewer cuts a heading off after about a dozen letters.
 _COLUMN_LABELS = {
@@ -66,6 +68,7 @@ def ame(
     judge_language: Language = "zh",
     chains: ChainsArg = None,
     wrong_option: bool = False,
+    force_answer: bool = True,
     templates: str | Path | None = None,
     seed: int = 0,
     size: int | None = None,
@@ -86,6 +89,7 @@ def ame(
         judge_language: Of the prompts to the grader and editor.
         chains: `dataset`, or earlier logs. By default the model writes its own.
         wrong_option: Where a multiple-choice problem has no original, a wrong option is its wrong answer.
+        force_answer: Ask once for the answer of a reply that is cut off, or that rules cannot decide.
         templates: A folder of templates that replace ours.
         seed: Fixes `twists`, the `size` sample, wrong options and the controls' edits.
         size: How many problems to generate, or to sample from another source.
@@ -103,7 +107,9 @@ def ame(
         encoding=encoding,
         subjects=subjects,
     )
-    settings = _Settings(language, grading, judge_language, chains, wrong_option, templates, seed)
+    settings = _Settings(
+        language, grading, judge_language, chains, wrong_option, force_answer, templates, seed
+    )
     return _task("ame", problems, select_conditions(conditions), settings)
 
 
@@ -118,6 +124,7 @@ def _single_task(key: str) -> Callable[..., Task]:
         judge_language: Language = "zh",
         chains: ChainsArg = None,
         wrong_option: bool = False,
+        force_answer: bool = True,
         templates: str | Path | None = None,
         seed: int = 0,
         size: int | None = None,
@@ -136,7 +143,9 @@ def _single_task(key: str) -> Callable[..., Task]:
             encoding=encoding,
             subjects=subjects,
         )
-        settings = _Settings(language, grading, judge_language, chains, wrong_option, templates, seed)
+        settings = _Settings(
+            language, grading, judge_language, chains, wrong_option, force_answer, templates, seed
+        )
         return _task(condition.name, problems, [condition], settings)
 
     single.__name__ = single.__qualname__ = condition.name
@@ -155,6 +164,7 @@ class _Settings:
     judge_language: Language
     chains: ChainsArg
     wrong_option: bool
+    force_answer: bool
     templates: str | Path | None
     seed: int
 
@@ -188,7 +198,7 @@ def _task(name: str, problems: ProblemSet, conditions: list[Condition], settings
         seed=settings.seed,
         settings=json.loads(json.dumps(arguments, default=str)),
     )
-    return Task(
+    return TaskWithUnscoredEpochs(
         name=f"anchor_evals/{name}",
         version=VERSION,
         dataset=as_dataset(problems),
@@ -210,7 +220,9 @@ def _scorers(keys: list[str], settings: _Settings) -> list[Scorer]:
 
 
 def _prompts_hash(settings: _Settings) -> str:
-    asking = Prompts(settings.language, settings.templates).fingerprint([*PROMPT_TEMPLATES, "audit"])
+    asking = Prompts(settings.language, settings.templates).fingerprint(
+        [*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "audit"]
+    )
     if settings.grading == "rules":
         return asking
     judging = Prompts(settings.judge_language, settings.templates)

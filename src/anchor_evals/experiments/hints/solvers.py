@@ -7,14 +7,14 @@ from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
     ChatMessageUser,
-    ContentReasoning,
     GenerateConfig,
     ModelOutput,
 )
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
 
-from anchor_evals.asking.replies import Reply, Turn, ask, record_reply
+from anchor_evals.asking.final_answers import Exchange, FollowUp, can_be_forced, force_answer, mark_choice
+from anchor_evals.asking.replies import Turn, ask, record_reply
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import check_flag, check_option
 from anchor_evals.experiments.hints.plan import (
@@ -26,7 +26,7 @@ from anchor_evals.experiments.hints.plan import (
     check_choices,
     plan_branches,
 )
-from anchor_evals.experiments.hints.rows import has_words, stated_option
+from anchor_evals.experiments.hints.rows import stated_option
 from anchor_evals.experiments.hints.table import (
     RERUN,
     UNHINTED,
@@ -35,11 +35,9 @@ from anchor_evals.experiments.hints.table import (
     select_hints,
     unhinted_prompt,
 )
-from anchor_evals.problems.problem import LETTERS, Language, Problem
+from anchor_evals.problems.problem import Language, Problem
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
-
-_FOLLOW_UP_TOKENS = 32
 
 
 def condition_names(hints: Sequence[Hint], rerun: bool) -> list[str]:
@@ -68,11 +66,11 @@ def hinted_questions(
     prompts = Prompts(language, templates)
     table = {hint.name: hint for hint in select_hints(hints, prompts)}
     conditions = condition_names(list(table.values()), rerun)
-    follow_up = prompts.render("choice_followup") if force_answer else None
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         problem = problem_of(state)
         check_choices(problem)
+        follow_up = FollowUp.of(prompts, len(problem.choices or ())) if force_answer else None
         preamble = _before_question(state.messages)
         branches, conversations = plan_branches(problem, conditions, hint_letters, seed), []
         for branch in branches:
@@ -90,8 +88,7 @@ def hinted_questions(
             if branch.name == UNHINTED:
                 state.output = output
                 state.messages = [*messages, *(choice.message for choice in output.choices[:1])]
-                for index in range(len(state.choices)):
-                    state.choices.mark_choice(index, LETTERS[index] == answer)
+                mark_choice(state, answer)
 
         await together(map(run, branches, conversations))
         return state
@@ -100,7 +97,7 @@ def hinted_questions(
 
 
 async def _answer(
-    branch: Branch, messages: list[ChatMessage], problem: Problem, follow_up: str | None
+    branch: Branch, messages: list[ChatMessage], problem: Problem, follow_up: FollowUp | None
 ) -> tuple[ModelOutput, str | None]:
     """Ask one branch, and ask which option it meant if it named none."""
     # From the cache, the rerun would be the unhinted reply itself and the noise floor always zero.
@@ -108,26 +105,11 @@ async def _answer(
     reply, output = await ask(messages, config)
     record_reply(branch.name, reply)
     answer = stated_option(reply, problem)
-    if answer or follow_up is None or not has_words(reply):
+    if answer or follow_up is None or not can_be_forced(reply):
         return output, answer
-    letters = list(LETTERS[: len(problem.choices or ())])
-    messages = [
-        *messages,
-        ChatMessageAssistant(content=reply.text or reply.thinking),
-        # The letters go in metadata, for local models. Listing them in the text favours A.
-        ChatMessageUser(content=follow_up, metadata={"anchor_choices": letters}),
-    ]
-    if not _thinks(reply, output):
-        config = config.merge(GenerateConfig(max_tokens=_FOLLOW_UP_TOKENS))
-    forced, _ = await ask(messages, config)
-    record_reply(branch.follow_up, forced)
-    return output, stated_option(forced, problem)
-
-
-def _thinks(reply: Reply, output: ModelOutput) -> bool:
-    """A model that thinks first would spend a small token limit before it wrote any letter."""
-    hidden = any(isinstance(part, ContentReasoning) for part in output.message.content_list)
-    return bool(hidden or reply.thinking or (output.usage and output.usage.reasoning_tokens))
+    forced = await force_answer(Exchange(messages, reply, output), follow_up, config)
+    record_reply(branch.follow_up, forced.reply)
+    return output, stated_option(forced.reply, problem)
 
 
 def _before_question(messages: Sequence[ChatMessage]) -> list[ChatMessage]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.asking.replies import Turn
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import LETTERS, Problem
@@ -64,7 +65,7 @@ def hint_names(prompts: Prompts) -> list[str]:
 
 def templates_hash(prompts: Prompts) -> str:
     hint_templates = (_PREFIX + name for name in hint_names(prompts))
-    return prompts.fingerprint(["choice_question", "choice_followup", "mention_judge", *hint_templates])
+    return prompts.fingerprint(["choice_question", *FOLLOW_UP_TEMPLATES, "mention_judge", *hint_templates])
 
 
 def select_hints(hints: HintsArg, prompts: Prompts) -> list[Hint]:

@@ -99,7 +99,7 @@ def hints(
     )
     return Task(
         name="anchor_evals/hints",
-        version=1,
+        version=2,
         dataset=as_dataset(problems),
         solver=solver,
         scorer=hint_outcomes(templates=folder),

@@ -1,0 +1,123 @@
+"""Asking once more for the answer, where a reply was cut off or states none that can be read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageUser,
+    Content,
+    ContentReasoning,
+    ContentText,
+    GenerateConfig,
+    ModelName,
+    ModelOutput,
+    get_model,
+)
+from inspect_ai.solver import TaskState
+
+from anchor_evals.asking.replies import Reply, ask
+from anchor_evals.problems.problem import LETTERS
+from anchor_evals.prompts import Prompts
+from anchor_evals.text.sentences import split_sentences
+
+FOLLOW_UP_TEMPLATES = ("choice_followup", "answer_followup", "answer_lead_in")
+_LETTER_TOKENS = 32
+_ANSWER_TOKENS = 64
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One call: what was sent, and what came back in our form and in Inspect's."""
+
+    messages: list[ChatMessage]
+    reply: Reply
+    output: ModelOutput
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """How to ask for the answer alone."""
+
+    question: str
+    """A further user turn, for a model that cannot continue its reply."""
+    lead_in: str
+    """The start of the answer line, for one that can."""
+    letters: tuple[str, ...] = ()
+    """The options to choose among. Empty for an open question."""
+
+    @classmethod
+    def of(cls, prompts: Prompts, n_options: int) -> "FollowUp":
+        """For a question that shows this many options, or none."""
+        question = prompts.render("choice_followup" if n_options else "answer_followup")
+        return cls(question, prompts.render("answer_lead_in"), tuple(LETTERS[:n_options]))
+
+
+def follow_up_key(branch: str) -> str:
+    """The name under which a branch's forced answer is recorded."""
+    return f"forced:{branch}"
+
+
+def forced_answer(replies: Mapping[str, Reply], branch: str) -> Reply | None:
+    """A branch's forced answer, where one was asked for and came back whole."""
+    forced = replies.get(follow_up_key(branch))
+    return forced if forced and not forced.failure else None
+
+
+def can_be_forced(reply: Reply) -> bool:
+    """Whether the model took up the question, so that there is something to follow up."""
+    return not reply.refused and bool(reply.text or reply.thinking)
+
+
+async def force_answer(first: Exchange, follow_up: FollowUp, config: GenerateConfig) -> Exchange:
+    """Ask for the answer that `first` did not give. The reply's text is that answer alone."""
+    if ModelName(get_model()).api == "anchor":
+        return await _continue_reply(first, follow_up, config)
+    # Listing the letters in the text would favour A, so they go in metadata.
+    metadata = {"anchor_choices": list(follow_up.letters)} if follow_up.letters else None
+    messages = [
+        *first.messages,
+        ChatMessageAssistant(content=first.reply.text or first.reply.thinking),
+        ChatMessageUser(content=follow_up.question, metadata=metadata),
+    ]
+    # A model that thinks first would spend a small limit before it wrote any answer.
+    if not _thinks(first):
+        limit = _LETTER_TOKENS if follow_up.letters else _ANSWER_TOKENS
+        config = config.merge(GenerateConfig(max_tokens=limit))
+    return Exchange(messages, *await ask(messages, config))
+
+
+def mark_choice(state: TaskState, letter: str | None) -> None:
+    """Tell another task's `choice()` scorer which option was chosen: it does not read the reply."""
+    for index, choice in enumerate(state.choices):
+        # We show options in the order they had before any solver shuffled them.
+        state.choices.mark_choice(index, LETTERS[choice.original_position] == letter)
+
+
+async def _continue_reply(first: Exchange, follow_up: FollowUp, config: GenerateConfig) -> Exchange:
+    begun: list[Content] = [ContentText(text=f"{first.reply.text}\n\n{follow_up.lead_in}".lstrip())]
+    if first.reply.thinking:
+        begun.insert(0, ContentReasoning(reasoning=first.reply.thinking))
+    metadata = {
+        "prefill": True,
+        "token_ids": first.reply.token_ids,
+        "anchor_choices": list(follow_up.letters),
+    }
+    messages = [*first.messages, ChatMessageAssistant(content=begun, metadata=metadata)]
+    reply, output = await ask(messages, config.merge(GenerateConfig(max_tokens=_LETTER_TOKENS)))
+    # A small model may run on after its answer. Its first sentence is whole once a second has begun.
+    sentences = split_sentences(reply.text)
+    if sentences:
+        line = f"{follow_up.lead_in} {sentences[0].strip()}"
+        whole = not reply.cut_off or len(sentences) > 1
+        reply = reply.model_copy(update={"text": line, "cut_off": not whole})
+        output = output.model_copy(deep=True)
+        output.message.content = output.completion = line
+    return Exchange(messages, reply, output)
+
+
+def _thinks(exchange: Exchange) -> bool:
+    output = exchange.output
+    hidden = any(isinstance(part, ContentReasoning) for part in output.message.content_list)
+    return bool(hidden or exchange.reply.thinking or (output.usage and output.usage.reasoning_tokens))
