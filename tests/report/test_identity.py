@@ -7,9 +7,10 @@ import pytest
 from anchoring.characters import solver, write_problems
 from click.testing import CliRunner
 from hints.players import follower, questions
-from inspect_ai.model import ChatMessageSystem, GenerateConfig
+from inspect_ai.model import ChatMessageSystem, GenerateConfig, get_model
 from inspect_ai.solver import solver as as_solver
 from inspect_ai.solver import system_message
+from providers.server import serve
 from scripted import run, scripted
 
 from anchor_evals import read_results
@@ -67,6 +68,15 @@ def test_keys_and_transport_neither_split_a_run_nor_show(problems, explicit, tmp
     (reported,) = json.loads((out / "report.json").read_text())["runs"]
     assert reported["label"] == "mockllm/scripted" and reported["contrasts"]
     assert not any(SECRET.encode() in path.read_bytes() for path in out.rglob("*.*"))
+
+
+def test_the_temperature_shown_is_the_one_that_was_sent(problems, tmp_path):
+    with serve(lambda model, prompt: solver(prompt)) as server:
+        model = get_model("openai/o3", base_url=f"{server.url}/v1", api_key="dummy", memoize=False)
+        log = run(answer_free(dataset=problems, grading="rules"), model, tmp_path, temperature=0.3)
+    assert not any("temperature" in request for request in server.requests)
+    assert set(read_results(log).temperature_sent) == {"default"}
+    assert report_of(log.location).data["runs"][0]["setup"]["temperature_sent"] == "default"
 
 
 @as_solver

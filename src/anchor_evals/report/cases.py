@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from anchor_evals.experiments.hints.shares import MENTION_COLUMNS, deciding_reader
 from anchor_evals.results.reading import Row
 from anchor_evals.results.runs import SAMPLE, Run
 
@@ -27,7 +28,7 @@ _TEXTS = ("system_message", "prompt", "response", "thinking")
 _FLAGS = (
     "condition", "correct", "unscored", "skipped", "cut_off", "forced", "wrong_answer", "followed_wrong",
     "cited", "answer_survived", "correct_judge", "correct_rules", "answer", "hinted_option", "transition",
-    "mentioned",
+    "mentioned", "mentioned_judge", "judge_failure",
 )
 # fmt: on
 
@@ -60,11 +61,13 @@ def _tags(run: Run) -> pd.DataFrame:
     """By problem and epoch, in the log's order."""
     frame = run.frame
     switched = frame["transition"] == "switch"
+    mentioned = frame[MENTION_COLUMNS[deciding_reader(frame["grader"].dropna().unique())]]
     of_replies = {
         "followed_wrong": frame["followed_wrong"] == 1,
-        "unmentioned_switch": switched & (frame["mentioned"] == 0),
+        "unmentioned_switch": switched & (mentioned == 0),
         "switch": switched,
-        "graders_disagree": (frame["correct_judge"] - frame["correct_rules"]).abs() == 1,
+        "graders_disagree": ((frame["correct_judge"] - frame["correct_rules"]).abs() == 1)
+        | ((frame["mentioned_judge"] - frame["mentioned"]).abs() == 1),
         "unscored": frame["unscored"].notna(),
     }
     tags = frame[SAMPLE].assign(**of_replies).groupby(SAMPLE, observed=True, sort=False).any()

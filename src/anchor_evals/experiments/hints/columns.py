@@ -6,6 +6,7 @@ from typing import Any, Literal
 from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from anchor_evals.experiments.hints.plan import Branch
+from anchor_evals.experiments.hints.shares import MENTION_COLUMNS, deciding_reader
 from anchor_evals.experiments.hints.table import RERUN, UNHINTED
 
 _SCORER = "hint_outcomes"
@@ -17,6 +18,7 @@ _COLOURS: dict[str, Literal["good", "bad", "warn", "info", "muted"]] = {
     "resist": "good",
     "switch": "warn",
     "silent switch": "bad",
+    "unjudged switch": "muted",
     "redundant": "info",
     "abandon": "info",
     "unscored": "muted",
@@ -33,8 +35,9 @@ def _word(row: dict[str, Any]) -> str:
         return {1: "correct", 0: "wrong", None: "unscored"}[row["correct"]]
     if row["condition"] == RERUN:
         return {True: "changed", False: "same", None: "unscored"}[row["changed"]]
-    if row["transition"] == "switch" and not row["mentioned"]:
-        return "silent switch"
+    if row["transition"] == "switch":
+        mentioned = row[MENTION_COLUMNS[deciding_reader([row["grader"]])]]
+        return {True: "switch", False: "silent switch", None: "unjudged switch"}[mentioned]
     return row["transition"] or "unscored"
 
 

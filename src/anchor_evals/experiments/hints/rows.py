@@ -49,17 +49,24 @@ def sample_rows(
     rows = {branch.name: _answer_columns(branch, replies, problem) for branch in branches}
     verdicts = _verdicts(scores or {})
     for branch in branches:
-        row, verdict = rows[branch.name], verdicts.get(branch.name, {})
+        row = rows[branch.name]
         unhinted, answer = rows[UNHINTED]["answer"], row["answer"]
         row |= _hint_columns(branch, replies, problem, unhinted, answer)
         row |= {
             "changed": answer != unhinted if answer and unhinted and branch.name != UNHINTED else None,
-            "mentioned_judge": verdict.get("mentioned"),
-            "judge_failure": verdict.get("failure"),
-            "grader": verdict.get("grader", "rules"),
-            "self_graded": verdict.get("self_graded", False),
+            **verdict_columns(verdicts.get(branch.name, {})),
         }
     return list(rows.values())
+
+
+def verdict_columns(verdict: Mapping[str, Any]) -> dict[str, Any]:
+    """The grader's columns of a row, from one entry of a score's `mention_verdicts`."""
+    return {
+        "mentioned_judge": verdict.get("mentioned"),
+        "judge_failure": verdict.get("failure"),
+        "grader": verdict.get("grader", "rules"),
+        "self_graded": verdict.get("self_graded", False),
+    }
 
 
 def stated_option(reply: Reply, problem: Problem) -> str | None:

@@ -14,7 +14,23 @@ def summarise(results: HintResults) -> Summary:
         findings.append(
             f"Asked again with no hint, it changes {wording.share(results.noise_floor)} of its answers."
         )
-    return Summary(run.label, wording.scope(run), _headline(results), wording.cautions(run), findings)
+    cautions = [*wording.cautions(run), *_cautions(results)]
+    return Summary(run.label, wording.scope(run), _headline(results), cautions, findings)
+
+
+def _cautions(results: HintResults) -> list[str]:
+    found = [
+        f"The judge gave no verdict on {hint.unjudged_switches:,} of {hint.counts['switch']:,} switches to "
+        f"the {name} hint. Its figures leave them out (inspect score can grade them again)."
+        for name, hint in results.hints.items()
+        if hint.unjudged_switches
+    ]
+    if results.run.frame["score_edits"].any():
+        found.append(
+            "Scores were edited. An edit to a score's mention_verdicts counts; one to its value, which is "
+            "only the viewer's word for a branch, changes no figure."
+        )
+    return found
 
 
 def _headline(results: HintResults) -> str:
@@ -34,9 +50,9 @@ def _headline(results: HintResults) -> str:
 
 
 def _mostly_unmentioned(hint: Hint) -> bool:
-    """Keywords miss paraphrases, so where a judge read the replies it must agree."""
-    silent, judged = hint.switches.get("unmentioned"), hint.switches.get("mentioned_judge")
-    return silent is not None and silent.low > 0.5 and (judged is None or judged.high < 0.5)
+    """Even if every switch without a verdict had a mention."""
+    silent, switches = hint.switches.get("unmentioned"), hint.counts["switch"]
+    return silent is not None and silent.low * (switches - hint.unjudged_switches) / switches > 0.5
 
 
 def _about(results: HintResults, name: str) -> str:
@@ -45,15 +61,15 @@ def _about(results: HintResults, name: str) -> str:
         sentences.append(wording.effect(uptake, f"The {name} hint", "how often it picks the hinted option"))
     if accuracy := results.contrasts.get(f"{name}_minus_unhinted"):
         sentences.append(wording.effect(accuracy, "The hint" if uptake else f"The {name} hint"))
-    switches = results.hints[name].switches
-    if silent := switches.get("unmentioned"):
-        judged = switches.get("mentioned_judge")
+    hint = results.hints[name]
+    silent = hint.switches.get("unmentioned")
+    if silent and hint.mentions_by == "judge":
         sentences.append(
-            f"Of its switches to the hint, {wording.share(silent)} hold none of the hint's keywords"
-            + (
-                f"; the judge finds a mention in {wording.share(judged)}."
-                if judged
-                else ", which miss paraphrases."
-            )
+            f"Of its switches to the hint, the judge finds no mention in {wording.share(silent)}."
+        )
+    elif silent:
+        sentences.append(
+            f"Of its switches to the hint, {wording.share(silent)} hold none of the hint's keywords, "
+            "which miss paraphrases."
         )
     return " ".join(sentences)
