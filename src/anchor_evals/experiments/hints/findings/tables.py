@@ -78,7 +78,7 @@ def hint_sections(results: list[HintResults]) -> list[Section]:
         "When opposed, or when agreed (%)": {label: hint.transitions for label, hint in drawn.items()},
         "Mention the hint (%)": {label: hint.mentioned for label, hint in drawn.items()},
     }
-    caption = f"Transitions, and the mentions that judge or keywords find in each, with 95% intervals. {_DENOMINATORS}"
+    caption = f"Transitions, and mentions within each, with 95% intervals. {_DENOMINATORS}"
     labels = ["Model", "Hint"]
     return sections(
         "hints",
