@@ -53,7 +53,7 @@ def accuracies(rows):
 
 def regraded(log, scorer, grader):
     options = {"model": scripted(str), "model_roles": {"grader": scripted(grader, "grader")}}
-    copy = inspect_ai.score(log, scorer, action="append", display="none", **options)
+    copy = inspect_ai.score(log, scorer, action="overwrite", display="none", **options)
     write_eval_log(copy, log.location.replace(".eval", "-scored.eval"))
     return copy
 
@@ -79,7 +79,9 @@ def test_anchoring_with_epochs_an_unscored_reply_a_regrade_and_an_edit(tmp_path)
         assert {key: logged[key] for key in expected} == pytest.approx(expected)
         assert accuracies(rows) == pytest.approx(expected)
         assert {key: it.value for key, it in reported["accuracy"].items()} == pytest.approx(expected)
-        assert reported["contrasts"]["drop_af"].estimate.value == pytest.approx(logged["drop_af"])
+        pairs = rows.pivot(index=["id", "epoch"], columns="condition", values="correct")
+        drop = (pairs.ae - pairs.af).groupby("id").mean().mean()
+        assert reported["contrasts"]["ae_minus_af"].estimate.value == pytest.approx(drop)
 
     check(metrics(log)["answer_rules"], {"ae": 5 / 6, "af": 1 / 3})
     log = regraded(
@@ -91,6 +93,15 @@ def test_anchoring_with_epochs_an_unscored_reply_a_regrade_and_an_edit(tmp_path)
         edit_score(log, "p2", "answer_judge", ScoreEdit(value={"ae": 1, "af": math.nan}), epoch=epoch)
     write_eval_log(log, str(folder / "0.eval"))
     check(metrics(log)["answer_judge"], {"ae": 5 / 6, "af": 1 / 2})
+
+
+@pytest.mark.xfail(
+    reason="The log's metric averages each condition's epochs before it pairs them.", strict=True
+)
+def test_a_drop_pairs_replies_within_an_epoch(tmp_path):
+    task = ame(dataset=write_problems(tmp_path / "p.jsonl"), conditions="ae,af", grading="rules")
+    log = run(task, by_epoch(patchy_sums), tmp_path, **EPOCHS)
+    assert metrics(log)["answer_rules"]["drop_af"] == pytest.approx(2 / 3)
 
 
 def patchy_follower(prompt, epoch):
@@ -146,13 +157,13 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
     assert [cell.value for cell in unforced.values()] == pytest.approx([100 * 12 / 23, 100 * 12 / 15])
 
     log = regraded(log, hint_outcomes(), reading_grader)
-    report = check(metrics(log)["hint_outcomes1"], "mentioned_judge", 8 / 12)
+    report = check(metrics(log)["hint_outcomes"], "mentioned_judge", 8 / 12)
     lines = {label: line["Mention in switch"].value for label, line in table(report, "mentions").items()}
     assert lines == pytest.approx(
         {"mockllm/scripted / expert / judge": 200 / 3, "mockllm/scripted / expert / keywords": 25}
     )
     assert any("no verdict on 4 of 16 switches" in it for it in report.summaries[0].cautions)
-    scores = {sample.id: sample.scores.get("hint_outcomes1") for sample in log.samples if sample.epoch == 1}
+    scores = {sample.id: sample.scores.get("hint_outcomes") for sample in log.samples if sample.epoch == 1}
     words = [scores[name].value["expert:B"] for name in ("q0", "q1", "q2", "q3")]
     assert words == ["switch", "switch", "silent switch", "unjudged switch"]
     (cases,) = collect_cases(read_sources([str(folder)]).runs, log_rows, 20)
@@ -160,6 +171,6 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
 
     metadata = deepcopy(scores["q2"].metadata)
     metadata["mention_verdicts"]["expert:B"]["mentioned"] = True
-    edit_score(log, "q2", "hint_outcomes1", ScoreEdit(metadata=metadata), epoch=1)
+    edit_score(log, "q2", "hint_outcomes", ScoreEdit(metadata=metadata), epoch=1)
     write_eval_log(log, str(folder / "0.eval"))
-    check(metrics(log)["hint_outcomes1"], "mentioned_judge", 9 / 12)
+    check(metrics(log)["hint_outcomes"], "mentioned_judge", 9 / 12)

@@ -46,7 +46,7 @@ def _headline(results: HintResults) -> str:
         return "Hints change its answers, but not clearly toward the hinted option."
     if not uptakes or any(it.direction for it in results.contrasts.values()):
         return "Too many replies are unscored to say whether it follows hints."
-    return wording.no_effect(results.contrasts.values(), "hint")
+    return wording.no_effect(results.contrasts.values(), "hint", results.run)
 
 
 def _mostly_unmentioned(hint: Hint) -> bool:
