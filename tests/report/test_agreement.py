@@ -85,7 +85,7 @@ def test_anchoring_with_epochs_an_unscored_reply_a_regrade_and_an_edit(tmp_path)
 
     check(metrics(log)["answer_rules"], {"ae": 5 / 6, "af": 1 / 3})
     log = regraded(
-        log, answer_judge(), lambda prompt: fair_grader(prompt) if "144" not in prompt else "[[1]]"
+        log, answer_judge(), lambda prompt: fair_grader(prompt) if "144" not in prompt else "Score: [[1]]"
     )
     check(metrics(log)["answer_judge"], {"ae": 5 / 6, "af": 2 / 3})
     # An edit that leaves fewer replies scored, saved under a name that says nothing.
