@@ -171,12 +171,28 @@ def test_figures_are_given_with_and_without_forced_answers(tmp_path):
     ) in cautions(report)
     forced, whole, without = table(report, "forced_accuracy")["m / Answer free (AF)"].values()
     assert (forced, whole.value, whole.n, without.value, without.n) == (40, 50, 80, 100, 40)
-    (line,) = table(report, "forced_contrasts").values()
-    assert (line["With"].value, line["Verdict with"], line["Without"].value) == (50, "higher", 0)
+    assert [(it["Difference"].value, it["Verdict"]) for it in table(report, "forced_contrasts").values()] == [
+        (50, "higher"),
+        (0, "no clear effect, but see unscored"),
+    ]
     assert "left unscored, the headline would be “No clear effect" in report.summaries[0].findings[-1]
     write_report(type(report)([], [], [], report.data), [], tmp_path)
     saved = json.loads((tmp_path / "report.json").read_text())["runs"][0]["without_forced"]
     assert (saved["accuracy"]["af"]["value"], saved["contrasts"]["ae_minus_af"]["estimate"]["n"]) == (1, 40)
+
+
+def test_answers_forced_at_the_token_budget_are_named_and_can_be_left_out(tmp_path):
+    def script(prompt):
+        if "Let me think" in prompt:
+            return "ANSWER: 5"
+        return answer(truth(prompt)) if given_answer(prompt) or number(prompt) < 3 else cut_off()
+
+    report = evaluated(tmp_path, script, 4, "ae,af", max_tokens=64)
+    assert "1 of 8 scored replies (12%): 1 cut off at the token budget of 64." in cautions(report)
+    (reported,) = report.data["runs"]
+    both = (reported, reported["without_forced"])
+    assert [it["accuracy"]["af"].value for it in both] == [0.75, 1]
+    assert [it["contrasts"]["ae_minus_af"].estimate.value for it in both] == [0.25, 0]
 
 
 def test_a_switch_from_a_forced_unhinted_answer_is_left_out_with_it(tmp_path):

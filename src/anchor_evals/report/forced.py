@@ -41,11 +41,11 @@ def forced_sections(comparisons: list[ForcedComparison], titles: Mapping[str, st
             without = percent(unforced.accuracy.get(key)) or NONE_SCORED
             cells: list[Cell] = [int(forced[key]), percent(estimate), without]
             accuracy.append(Line([run.label, titles.get(key, key)], cells))
-        for key, contrast in whole.contrasts.items():
-            other = unforced.contrasts.get(key)
-            cells = [points(contrast.corrected), contrast.verdict]
-            cells += [points(other.corrected), other.verdict] if other else [NONE_SCORED, "no pair left"]
-            contrasts.append(Line([run.label, titles.get(key, key.replace("_", " "))], cells))
+        for key in whole.contrasts:
+            for choice, results in (("with", whole), ("without", unforced)):
+                found = results.contrasts.get(key)
+                cells = [points(found.corrected), found.verdict] if found else [NONE_SCORED, "no pair left"]
+                contrasts.append(Line([run.label, titles.get(key, key.replace("_", " ")), choice], cells))
     tables = [
         Table(
             "forced_accuracy",
@@ -58,8 +58,8 @@ def forced_sections(comparisons: list[ForcedComparison], titles: Mapping[str, st
         Table(
             "forced_contrasts",
             "Paired differences with and without forced answers",
-            ["Model", "Contrast"],
-            ["With", "Verdict with", "Without", "Verdict without"],
+            ["Model", "Contrast", "Forced answers"],
+            ["Difference", "Verdict"],
             contrasts,
             ["Percentage points, with corrected intervals. A pair is left out if either reply was forced."],
         ),
