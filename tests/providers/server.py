@@ -1,4 +1,4 @@
-"""A loopback server that speaks OpenAI's and Anthropic's protocols, with replies of their SDKs' types."""
+"""A loopback server that speaks OpenAI's, Anthropic's and Mistral's protocols."""
 
 import json
 import threading
@@ -22,8 +22,10 @@ class Say:
     encrypted: bool = False
     cut_off: bool = False
     refused: bool = False
-    broken_off: bool = False
-    """The service gave up midway, with a reason of its own or none."""
+    finish_reason: str | None = ""
+    """The service's own word for the ending, or None for no word, in place of the usual one."""
+    details: list[dict] | None = None
+    """OpenRouter's `reasoning_details`."""
 
 
 @dataclass
@@ -37,6 +39,7 @@ def chat_reply(say, model):
     message = {"role": "assistant", "content": None if say.refused else say.text}
     message |= {"refusal": say.text} if say.refused else {}
     message |= {"reasoning_content": say.thinking} if say.thinking else {}
+    message |= {"reasoning_details": say.details} if say.details else {}
     reply = ChatCompletion(
         id="chat",
         object="chat.completion",
@@ -45,8 +48,8 @@ def chat_reply(say, model):
         choices=[{"index": 0, "message": message, "finish_reason": "length" if say.cut_off else "stop"}],
         usage={"prompt_tokens": 5, "completion_tokens": 5, "total_tokens": 10},
     )
-    if say.broken_off:
-        reply.choices[0].finish_reason = "insufficient_system_resource"
+    if say.finish_reason != "":
+        reply.choices[0].finish_reason = say.finish_reason
     return reply
 
 
@@ -76,7 +79,7 @@ def responses_reply(say, model):
         created_at=0,
         model=model,
         output=items,
-        status="incomplete" if say.cut_off else "completed",
+        status=say.finish_reason or ("incomplete" if say.cut_off else "completed"),
         incomplete_details={"reason": "max_output_tokens"} if say.cut_off else None,
         parallel_tool_calls=False,
         tool_choice="auto",
@@ -122,6 +125,17 @@ def claude_stream(message):
     return "".join(f"event: {event.type}\ndata: {event.model_dump_json()}\n\n" for event in events)
 
 
+def conversation_reply(say, request):
+    """Mistral's conversation route gives no reason: only the count of tokens shows a cut-off."""
+    used = request["completion_args"]["max_tokens"] if say.cut_off else 5
+    return {
+        "object": "conversation.response",
+        "conversation_id": "conv",
+        "outputs": [{"object": "entry", "type": "message.output", "role": "assistant", "content": say.text}],
+        "usage": {"prompt_tokens": 5, "completion_tokens": used, "total_tokens": 5 + used},
+    }
+
+
 def text_of(content):
     if isinstance(content, str):
         return content
@@ -137,12 +151,14 @@ class Handler(BaseHTTPRequestHandler):
         route = self.path.split("?")[0].rsplit("/", 1)[-1]
         if route in ("count_tokens", "input_tokens"):
             return self.send(200, '{"input_tokens": 5}')
-        prompt = text_of(request.get("messages") or request["input"])
+        prompt = text_of(request.get("messages") or request.get("inputs") or request["input"])
         self.server.requests.append(request | {"prompt": prompt})
         outcome = self.server.script(request["model"], prompt)
         if isinstance(outcome, Fail):
             return self.fail(outcome.how, route)
         say = Say(outcome) if isinstance(outcome, str) else outcome
+        if route == "conversations":
+            return self.send(200, json.dumps(conversation_reply(say, request)))
         build = {"completions": chat_reply, "responses": responses_reply, "messages": claude_reply}[route]
         reply = build(say, request["model"])
         if route == "messages" and request.get("stream"):

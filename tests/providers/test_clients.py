@@ -89,11 +89,3 @@ def test_a_forced_answer_works_with_every_client(name, tmp_path):
     assert all(
         it["max_tokens"] > it["thinking"]["budget_tokens"] for it in server.requests if "thinking" in it
     )
-
-
-@pytest.mark.parametrize(("service", "unscored"), [("deepseek", "cut_off"), ("lab", "-")])
-def test_an_odd_stop_reason_is_a_fault_where_the_service_always_gives_one(service, unscored, tmp_path):
-    task = ame(dataset=write_problems(tmp_path / "p.jsonl", [pair(0)]), conditions="af", grading="rules")
-    with serve(lambda model, prompt: Say("First take 100", broken_off=True)) as server:
-        model = get_model(f"openai-api/{service}/r1", base_url=f"{server.url}/v1", api_key="dummy")
-        assert read_results(run(task, model, tmp_path)).unscored.astype(object).fillna("-")[0] == unscored

@@ -30,6 +30,8 @@ UNPARSED = ContentReasoning(reasoning=DETAILS, signature=f"reasoning-details://{
         ("gemini-2.5-pro", [PLAIN], "First.", "summary"),
         ("us.anthropic.claude-sonnet-4-5", [PLAIN], "First.", "summary"),
         ("lab/qwen-claude-distilled", [PLAIN], "First.", "thinking"),
+        ("openai/gpt-5", [PLAIN], "First.", "summary"),
+        ("openai/gpt-oss-20b", [PLAIN], "First.", "thinking"),
         ("openai/o3", [UNPARSED], "", None),
     ],
 )

@@ -1,32 +1,22 @@
 """Asking the model under test, and the record of each branch's reply that the log keeps."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
+from logging import getLogger
 from typing import Any, Literal, Self
 
-from inspect_ai.log import transcript
-from inspect_ai.model import (
-    ChatMessage,
-    ContentReasoning,
-    ContentText,
-    GenerateConfig,
-    Model,
-    ModelName,
-    ModelOutput,
-    get_model,
-)
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelName, ModelOutput, get_model
 from inspect_ai.util import store
 from pydantic import BaseModel
 
+from anchor_evals.asking.endings import ending_of
 from anchor_evals.asking.wire import Exchange, Temperature, watch
-from anchor_evals.text.thinking import split_thinking
+from anchor_evals.asking.words import words_of
+from anchor_evals.core.notices import warn_once_per_run
+
+logger = getLogger(__name__)
 
 _STORE_PREFIX = "anchor_evals:reply:"
-# These models show only summaries, which Inspect files as raw thinking on some routes.
-_SUMMARISERS = re.compile(r"(?:\A|[/.])(?:gemini|claude)-")
-# These services always say why a finished reply ended. Without a reason, they broke it off.
-_GIVE_STOP_REASONS = ("anthropic", "bedrock", "deepseek", "google", "mistral", "openrouter")
 
 
 class Turn(BaseModel):
@@ -43,7 +33,12 @@ class Reply(BaseModel):
     thinking: str = ""
     """Readable thinking. Never ciphertext."""
     thinking_kind: Literal["thinking", "summary"] | None = None
+    maybe_thinking: bool = False
+    """It was cut off before anything showed whether it is thinking, so it is filed as thinking of no kind."""
     cut_off: bool = False
+    """The model did not end it: it hit the token limit, or was `broken_off`."""
+    broken_off: bool = False
+    """The service ended it early, so a higher token limit would not help."""
     refused: bool = False
     token_ids: list[int] | None = None
     """Prompt and reply together, where the provider returns them."""
@@ -62,36 +57,23 @@ class Reply(BaseModel):
 
     @classmethod
     def of(cls, messages: Sequence[ChatMessage], output: ModelOutput) -> Self:
+        """Read an output for what it is."""
         prompt = [Turn(role=message.role, content=message.text) for message in messages]
+        exchange = Exchange.of(output)
         if not output.choices:
-            return cls(prompt=prompt, text="", temperature=Exchange.of(output).temperature)
-        parts = output.message.content_list
-        reasoning = [part for part in parts if isinstance(part, ContentReasoning)]
-        texts = [part for part in parts if isinstance(part, ContentText)]
-        tagged, visible = split_thinking("\n".join(part.text for part in texts))
-        thinking = "\n".join(filter(None, [*(_raw(it) or it.summary for it in reasoning), tagged])).strip()
-        summarises = _SUMMARISERS.search(output.model)
-        is_raw = bool(tagged) or (not summarises and any(map(_raw, reasoning)))
-        metadata = output.metadata or {}
-        overflowed = output.stop_reason == "model_length"
+            return cls(prompt=prompt, text="", temperature=exchange.temperature)
+        ending, metadata = ending_of(output, exchange), output.metadata or {}
+        refusals = (part.type == "text" and part.refusal for part in output.message.content_list)
         return cls(
             prompt=prompt,
-            # On overflow, providers put their error message where the reply would be.
-            text="" if overflowed and not (output.usage and output.usage.output_tokens) else visible,
-            thinking=thinking,
-            thinking_kind=None if not thinking else "thinking" if is_raw else "summary",
-            cut_off=overflowed or output.stop_reason == "max_tokens",
-            refused=output.stop_reason == "content_filter" or any(part.refusal for part in texts),
+            **words_of(output, exchange, cut_off=ending != "finished")._asdict(),
+            cut_off=ending != "finished",
+            broken_off=ending == "broken_off",
+            refused=output.stop_reason == "content_filter" or any(refusals),
             token_ids=metadata.get("token_ids"),
             prompt_length=metadata.get("prompt_length"),
-            temperature=Exchange.of(output).temperature,
+            temperature=exchange.temperature,
         )
-
-
-def _raw(part: ContentReasoning) -> str:
-    """A redacted block holds ciphertext. An unparsed one from OpenRouter repeats its signature."""
-    opaque = part.redacted or (part.signature or "").endswith(part.reasoning)
-    return "" if opaque else part.reasoning.strip()
 
 
 def _greedy_config(model: Model) -> GenerateConfig:
@@ -105,22 +87,22 @@ async def generate(model: Model, messages: Sequence[ChatMessage], config: Genera
     """One call, with a true stop reason also from providers that give none."""
     watch(model)
     output = await model.generate(list(messages), config=_greedy_config(model).merge(config))
-    if output.choices and output.stop_reason == "unknown" and _was_cut_off(model, output):
+    exchange = Exchange.of(output)
+    ending = ending_of(output, exchange) if output.choices else None
+    if ending == "token_limit" and output.stop_reason != "model_length":
         output.choices[0].stop_reason = "max_tokens"
+    elif ending == "broken_off":
+        said = (
+            f"finish reason {exchange.finish_reason!r}"
+            if exchange.finish_reason
+            else "no known finish reason"
+        )
+        warn_once_per_run(
+            logger,
+            f"{model} broke off a reply with {said}. Such replies count as cut off, and --max-tokens will "
+            "not help: check the server, then run again without --cache.",
+        )
     return output
-
-
-def _was_cut_off(model: Model, output: ModelOutput) -> bool:
-    if str(model).removeprefix("openai-api/").partition("/")[0] in _GIVE_STOP_REASONS:
-        return True
-    # Only the call's event has the limit that applied: the task's and the run's are not in `model.config`.
-    limits = (
-        event.config.max_tokens
-        for event in reversed(transcript().history.resident_events)
-        if event.event == "model" and event.output.choices and event.output.message.id == output.message.id
-    )
-    limit = next(limits, model.config.max_tokens or model.api.max_tokens())
-    return bool(limit and output.usage and output.usage.output_tokens >= limit)
 
 
 async def ask(
@@ -144,8 +126,20 @@ def record_reply(branch: str, reply: Reply) -> None:
 
 def recorded_replies(sample_store: Mapping[str, Any]) -> dict[str, Reply]:
     """Replies by branch, from a logged sample's `store` or from `dict(state.store.items())`."""
-    return {
+    replies = {
         key.removeprefix(_STORE_PREFIX): Reply.model_validate(value)
         for key, value in sample_store.items()
         if key.startswith(_STORE_PREFIX)
     }
+    return {branch: _settled(reply, replies.values()) for branch, reply in replies.items()}
+
+
+def _settled(reply: Reply, in_sample: Collection[Reply]) -> Reply:
+    """The sample's other replies show whether the model thinks first, and so what `maybe_thinking` is."""
+    if not reply.maybe_thinking:
+        return reply
+    if any(other.thinking_kind for other in in_sample):
+        return reply.model_copy(update={"maybe_thinking": False, "thinking_kind": "thinking"})
+    if any(other.failure is None for other in in_sample):
+        return reply.model_copy(update={"maybe_thinking": False, "text": reply.thinking, "thinking": ""})
+    return reply

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from inspect_ai.model import GenerateConfig, Model, ModelCall, ModelName, ModelOutput
+from inspect_ai.log import transcript
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelCall, ModelName, ModelOutput
 from pydantic import BaseModel
 
 Temperature = float | Literal["default"]
@@ -16,12 +17,26 @@ _IN_PROCESS = ("anchor", "hf", "mockllm", "nnterp")
 class Exchange(BaseModel):
     """Facts about one call. They travel in the output's metadata, and so through Inspect's cache."""
 
+    provider: str | None = None
+    remote: bool = False
+    """A service answered, rather than a model in this process."""
     temperature: Temperature | None = None
+    max_tokens: int | None = None
+    finish_reason: str | None = None
+    """The service's own word for why the reply ended, on OpenAI's protocols."""
+    opens_thinking: bool | None = None
+    """Whether the reply's text began inside a `<think>` of the chat template's. None if that is unknown."""
 
     @classmethod
     def of(cls, output: ModelOutput) -> "Exchange":
-        """Every fact is None for an output of a model that was not watched."""
-        return cls.model_validate((output.metadata or {}).get(_METADATA_KEY, {}))
+        """As `watch` noted it or, for a call by another task's solver, as far as the transcript shows."""
+        if noted := (output.metadata or {}).get(_METADATA_KEY):
+            return cls.model_validate(noted)
+        wanted = [choice.message.id for choice in output.choices]
+        for event in reversed(transcript().history.resident_events if wanted else []):
+            if event.event == "model" and [choice.message.id for choice in event.output.choices] == wanted:
+                return _exchange(event.model.partition("/")[0], event.config, event.call)
+        return cls()
 
 
 def watch(model: Model) -> None:
@@ -34,16 +49,31 @@ def watch(model: Model) -> None:
     if getattr(send, "notes_exchange", False):
         return
 
-    async def generate(input: Any, tools: Any, tool_choice: Any, config: GenerateConfig) -> Any:
+    async def generate(input: list[ChatMessage], tools: Any, tool_choice: Any, config: GenerateConfig) -> Any:
         result = await send(input=input, tools=tools, tool_choice=tool_choice, config=config)
         output, call = result if isinstance(result, tuple) else (result, None)
         if isinstance(output, ModelOutput):
-            exchange = Exchange(temperature=_temperature(provider, config, call))
+            exchange = _exchange(provider, config, call)
+            exchange.remote = exchange.remote and call is not None  # Other plugins' local providers.
+            if render := getattr(model.api, "hf_chat", None):
+                exchange.opens_thinking = render(input, tools).rstrip().endswith("<think>")
             output.metadata = (output.metadata or {}) | {_METADATA_KEY: exchange.model_dump()}
         return result
 
     generate.notes_exchange = True  # type: ignore[attr-defined]
     model.api.generate = generate  # type: ignore[method-assign]
+
+
+def _exchange(provider: str, config: GenerateConfig, call: ModelCall | None) -> Exchange:
+    return Exchange(
+        provider=provider,
+        remote=provider not in (*_IN_PROCESS, "transformer_lens"),
+        temperature=_temperature(provider, config, call),
+        max_tokens=config.max_tokens,
+        finish_reason=_finish_reason(call.response) if call and call.response else None,
+        # Our own provider has already set thinking apart, and a scripted model has no template.
+        opens_thinking=False if provider in ("anchor", "mockllm") else None,
+    )
 
 
 def _temperature(provider: str, config: GenerateConfig, call: ModelCall | None) -> Temperature | None:
@@ -58,3 +88,13 @@ def _temperature(provider: str, config: GenerateConfig, call: ModelCall | None) 
         if isinstance(settings, Mapping) and isinstance(sent := settings.get("temperature"), int | float):
             return float(sent)
     return "default"
+
+
+def _finish_reason(response: Mapping[str, Any]) -> str | None:
+    match response:
+        case {"choices": [{"finish_reason": str(reason)}, *_]} | {
+            "object": "response",
+            "status": str(reason),
+        }:
+            return reason
+    return None

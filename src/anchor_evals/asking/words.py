@@ -1,0 +1,81 @@
+"""Which words of a model's output are thinking, and which are the visible reply."""
+
+import json
+import re
+from typing import Literal, NamedTuple
+
+from inspect_ai.model import ContentReasoning, ContentText, ModelOutput
+
+from anchor_evals.asking.wire import Exchange
+from anchor_evals.text.thinking import split_thinking
+
+# These models show only summaries, which Inspect files as raw thinking on some routes. They never
+# leave thinking in the reply's text.
+_SUMMARISERS = re.compile(r"(?:\A|[/.])(?:(?:gemini|claude)-|gpt-[3-9]|o[1-9](?:-|\Z))")
+# These begin every reply with thinking.
+_ALWAYS_THINK = re.compile(r"\b(?:r1|qwq|thinking|gpt-oss)\b", re.IGNORECASE)
+_OPENROUTER_DETAILS = "reasoning-details://"
+
+
+class Words(NamedTuple):
+    """Fields of `Reply`, which describes them."""
+
+    text: str
+    thinking: str = ""
+    thinking_kind: Literal["thinking", "summary"] | None = None
+    maybe_thinking: bool = False
+
+
+def words_of(output: ModelOutput, exchange: Exchange, *, cut_off: bool) -> Words:
+    """Sort an output's words. Those that may be thinking are never given as the visible reply."""
+    if output.stop_reason == "model_length" and not (output.usage and output.usage.output_tokens):
+        return Words("")  # On overflow, providers put their error message where the reply would be.
+    parts = output.message.content_list
+    blocks = [part for part in parts if isinstance(part, ContentReasoning)]
+    written = "\n".join(part.text for part in parts if isinstance(part, ContentText)).strip()
+    tagged, visible = split_thinking(written)
+    summarises = _SUMMARISERS.search(output.model)
+
+    # A template that opens `<think>` leaves no mark in the reply until the model closes it.
+    if cut_off and visible and visible == written and not blocks and not summarises:
+        if exchange.opens_thinking or (
+            exchange.opens_thinking is None and _ALWAYS_THINK.search(output.model)
+        ):
+            return Words("", visible, "thinking")
+        if exchange.opens_thinking is None:
+            return Words("", visible, maybe_thinking=True)
+
+    pieces = [piece for block in blocks for piece in _readable(block) if piece.text.strip()]
+    thinking = "\n".join([*(piece.text.strip() for piece in pieces), tagged]).strip()
+    if not thinking:
+        return Words(visible)
+    is_raw = bool(tagged) or (not summarises and not all(piece.is_summary for piece in pieces))
+    return Words(visible, thinking, "thinking" if is_raw else "summary")
+
+
+class _Piece(NamedTuple):
+    text: str
+    is_summary: bool
+
+
+def _readable(block: ContentReasoning) -> list[_Piece]:
+    """Never ciphertext, which is what a redacted block holds."""
+    if block.signature and block.signature.startswith(_OPENROUTER_DETAILS):
+        return _openrouter_pieces(block.signature.removeprefix(_OPENROUTER_DETAILS))
+    if block.redacted or not block.reasoning.strip():
+        return [_Piece(block.summary or "", is_summary=True)]
+    return [_Piece(block.reasoning, is_summary=False)]
+
+
+def _openrouter_pieces(listed: str) -> list[_Piece]:
+    """Inspect keeps only the last piece as text, and all of them in the signature."""
+    details = [detail for detail in json.loads(listed) if isinstance(detail, dict)]
+
+    def texts(kind: str) -> list[str]:
+        found = (detail.get(kind) for detail in details if detail.get("type") == f"reasoning.{kind}")
+        return [text for text in found if text and isinstance(text, str)]
+
+    # Where the real thinking is encrypted, what can be read beside it is a summary.
+    encrypted = any(detail.get("type") == "reasoning.encrypted" for detail in details)
+    raw = [_Piece(text, is_summary=encrypted) for text in texts("text")]
+    return raw or [_Piece(text, is_summary=True) for text in texts("summary")]
