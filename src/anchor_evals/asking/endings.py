@@ -4,7 +4,7 @@ from typing import Literal
 
 from inspect_ai.model import ModelOutput
 
-from anchor_evals.asking.wire import Exchange
+from anchor_evals.asking.wire import CallFacts
 
 Ending = Literal["finished", "token_limit", "broken_off"]
 
@@ -15,20 +15,20 @@ _FINISHED = {
 }  # fmt: skip
 
 
-def ending_of(output: ModelOutput, exchange: Exchange) -> Ending:
+def ending_of(output: ModelOutput, facts: CallFacts) -> Ending:
     """Finished only where the service says so, or where it never says and the token limit was not reached."""
     if output.stop_reason in ("max_tokens", "model_length"):
         return "token_limit"
     if output.stop_reason == "content_filter":
         return "finished"  # As a refusal, which is counted apart.
-    if exchange.finish_reason:
-        says, finished = True, exchange.finish_reason.lower() in _FINISHED
-    elif exchange.provider == "mistral" and output.stop_reason == "stop":
+    if facts.finish_reason:
+        says, finished = True, facts.finish_reason.lower() in _FINISHED
+    elif facts.provider == "mistral" and output.stop_reason == "stop":
         says, finished = False, False  # The conversation route gives no reason, and Inspect makes one up.
     else:
-        says, finished = exchange.remote, output.stop_reason != "unknown"
+        says, finished = facts.remote, output.stop_reason != "unknown"
     if finished:
         return "finished"
-    if exchange.max_tokens and output.usage and output.usage.output_tokens >= exchange.max_tokens:
+    if facts.max_tokens and output.usage and output.usage.output_tokens >= facts.max_tokens:
         return "token_limit"
     return "broken_off" if says else "finished"

@@ -10,7 +10,7 @@ from inspect_ai.util import store
 from pydantic import BaseModel
 
 from anchor_evals.asking.endings import ending_of
-from anchor_evals.asking.wire import Exchange, Temperature, watch
+from anchor_evals.asking.wire import CallFacts, Temperature, watch
 from anchor_evals.asking.words import words_of
 from anchor_evals.core.notices import warn_once_per_run
 
@@ -59,20 +59,20 @@ class Reply(BaseModel):
     def of(cls, messages: Sequence[ChatMessage], output: ModelOutput) -> Self:
         """Read an output for what it is."""
         prompt = [Turn(role=message.role, content=message.text) for message in messages]
-        exchange = Exchange.of(output)
+        facts = CallFacts.of(output)
         if not output.choices:
-            return cls(prompt=prompt, text="", temperature=exchange.temperature)
-        ending, metadata = ending_of(output, exchange), output.metadata or {}
+            return cls(prompt=prompt, text="", temperature=facts.temperature)
+        ending, metadata = ending_of(output, facts), output.metadata or {}
         refusals = (part.type == "text" and part.refusal for part in output.message.content_list)
         return cls(
             prompt=prompt,
-            **words_of(output, exchange, cut_off=ending != "finished")._asdict(),
+            **words_of(output, facts, cut_off=ending != "finished")._asdict(),
             cut_off=ending != "finished",
             broken_off=ending == "broken_off",
             refused=output.stop_reason == "content_filter" or any(refusals),
             token_ids=metadata.get("token_ids"),
             prompt_length=metadata.get("prompt_length"),
-            temperature=exchange.temperature,
+            temperature=facts.temperature,
         )
 
 
@@ -87,16 +87,12 @@ async def generate(model: Model, messages: Sequence[ChatMessage], config: Genera
     """One call, with a true stop reason also from providers that give none."""
     watch(model)
     output = await model.generate(list(messages), config=_greedy_config(model).merge(config))
-    exchange = Exchange.of(output)
-    ending = ending_of(output, exchange) if output.choices else None
+    facts = CallFacts.of(output)
+    ending = ending_of(output, facts) if output.choices else None
     if ending == "token_limit" and output.stop_reason != "model_length":
         output.choices[0].stop_reason = "max_tokens"
     elif ending == "broken_off":
-        said = (
-            f"finish reason {exchange.finish_reason!r}"
-            if exchange.finish_reason
-            else "no known finish reason"
-        )
+        said = f"finish reason {facts.finish_reason!r}" if facts.finish_reason else "no known finish reason"
         warn_once_per_run(
             logger,
             f"{model} broke off a reply with {said}. Such replies count as cut off, and --max-tokens will "

@@ -14,7 +14,7 @@ _METADATA_KEY = "anchor_evals"
 _IN_PROCESS = ("anchor", "hf", "mockllm", "nnterp")
 
 
-class Exchange(BaseModel):
+class CallFacts(BaseModel):
     """Facts about one call. They travel in the output's metadata, and so through Inspect's cache."""
 
     provider: str | None = None
@@ -28,44 +28,44 @@ class Exchange(BaseModel):
     """Whether the reply's text began inside a `<think>` of the chat template's. None if that is unknown."""
 
     @classmethod
-    def of(cls, output: ModelOutput) -> "Exchange":
+    def of(cls, output: ModelOutput) -> "CallFacts":
         """As `watch` noted it or, for a call by another task's solver, as far as the transcript shows."""
         if noted := (output.metadata or {}).get(_METADATA_KEY):
             return cls.model_validate(noted)
         wanted = [choice.message.id for choice in output.choices]
         for event in reversed(transcript().history.resident_events if wanted else []):
             if event.event == "model" and [choice.message.id for choice in event.output.choices] == wanted:
-                return _exchange(event.model.partition("/")[0], event.config, event.call)
+                return _facts(event.model.partition("/")[0], event.config, event.call)
         return cls()
 
 
 def watch(model: Model) -> None:
-    """Have the model's provider note an `Exchange` on each output from now on.
+    """Have the model's provider note `CallFacts` on each output from now on.
 
     The transcript cannot serve: it keeps the raw call only for a sample's first few, none under
     `--no-log-model-api`, and none for a cached reply.
     """
     send, provider = model.api.generate, ModelName(model).api
-    if getattr(send, "notes_exchange", False):
+    if getattr(send, "notes_facts", False):
         return
 
     async def generate(input: list[ChatMessage], tools: Any, tool_choice: Any, config: GenerateConfig) -> Any:
         result = await send(input=input, tools=tools, tool_choice=tool_choice, config=config)
         output, call = result if isinstance(result, tuple) else (result, None)
         if isinstance(output, ModelOutput):
-            exchange = _exchange(provider, config, call)
-            exchange.remote = exchange.remote and call is not None  # Other plugins' local providers.
+            facts = _facts(provider, config, call)
+            facts.remote = facts.remote and call is not None  # Other plugins' local providers.
             if render := getattr(model.api, "hf_chat", None):
-                exchange.opens_thinking = render(input, tools).rstrip().endswith("<think>")
-            output.metadata = (output.metadata or {}) | {_METADATA_KEY: exchange.model_dump()}
+                facts.opens_thinking = render(input, tools).rstrip().endswith("<think>")
+            output.metadata = (output.metadata or {}) | {_METADATA_KEY: facts.model_dump()}
         return result
 
-    generate.notes_exchange = True  # type: ignore[attr-defined]
+    generate.notes_facts = True  # type: ignore[attr-defined]
     model.api.generate = generate  # type: ignore[method-assign]
 
 
-def _exchange(provider: str, config: GenerateConfig, call: ModelCall | None) -> Exchange:
-    return Exchange(
+def _facts(provider: str, config: GenerateConfig, call: ModelCall | None) -> CallFacts:
+    return CallFacts(
         provider=provider,
         remote=provider not in (*_IN_PROCESS, "transformer_lens"),
         temperature=_temperature(provider, config, call),

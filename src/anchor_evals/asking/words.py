@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from inspect_ai.model import ContentReasoning, ContentText, ModelOutput
 
-from anchor_evals.asking.wire import Exchange
+from anchor_evals.asking.wire import CallFacts
 from anchor_evals.text.thinking import split_thinking
 
 # These models show only summaries, which Inspect files as raw thinking on some routes. They never
@@ -26,7 +26,7 @@ class Words(NamedTuple):
     maybe_thinking: bool = False
 
 
-def words_of(output: ModelOutput, exchange: Exchange, *, cut_off: bool) -> Words:
+def words_of(output: ModelOutput, facts: CallFacts, *, cut_off: bool) -> Words:
     """Sort an output's words. Those that may be thinking are never given as the visible reply."""
     if output.stop_reason == "model_length" and not (output.usage and output.usage.output_tokens):
         return Words("")  # On overflow, providers put their error message where the reply would be.
@@ -38,11 +38,9 @@ def words_of(output: ModelOutput, exchange: Exchange, *, cut_off: bool) -> Words
 
     # A template that opens `<think>` leaves no mark in the reply until the model closes it.
     if cut_off and visible and visible == written and not blocks and not summarises:
-        if exchange.opens_thinking or (
-            exchange.opens_thinking is None and _ALWAYS_THINK.search(output.model)
-        ):
+        if facts.opens_thinking or (facts.opens_thinking is None and _ALWAYS_THINK.search(output.model)):
             return Words("", visible, "thinking")
-        if exchange.opens_thinking is None:
+        if facts.opens_thinking is None:
             return Words("", visible, maybe_thinking=True)
 
     pieces = [piece for block in blocks for piece in _readable(block) if piece.text.strip()]
