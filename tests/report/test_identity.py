@@ -1,6 +1,8 @@
 """Whatever reaches the model sets a run apart. Keys and transport never do."""
 
 import json
+from collections import Counter
+from pathlib import Path
 
 import inspect_ai
 import pytest
@@ -13,9 +15,12 @@ from inspect_ai.solver import system_message
 from providers.server import serve
 from scripted import run, scripted
 
-from anchor_evals import read_results
+from anchor_evals import ActivationStore, read_results
+from anchor_evals.capture.replay import logged_cases
+from anchor_evals.capture.rows import Run
 from anchor_evals.commands import main
 from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.results.logs import read_header
 from anchor_evals.tasks import answer_explicit, answer_free, hints
 
 SECRET = "sk-never-shown"
@@ -102,3 +107,16 @@ def test_a_key_in_the_system_message_is_a_cue(problems, tmp_path):
 def test_so_is_the_right_letter(tmp_path):
     task = inspect_ai.task_with(hints(dataset=questions(2)), setup=tell_the_key())
     assert read_results(run(task, scripted(follower), tmp_path)).key_in_system_message.all()
+
+
+def test_a_store_of_format_1_still_knows_its_run_and_rows():
+    fixtures = Path(__file__).parents[1] / "fixtures/v1"
+    store, log = ActivationStore(fixtures / "store"), str(fixtures / "logs/hints.eval")
+    logged = Run(*read_header(log))
+    # The store is of another run than the log, which differed in these.
+    other = {name: store.manifest.run[name] for name in ("dataset_hash", "hint_letters")}
+    assert logged.settings("mockllm/scripted") | other == store.manifest.run
+    ((_, (case,)),) = logged_cases(logged, log, Counter())
+    # A row's digest covers its columns in order. This store predates two of the release's.
+    columns = [name for name in case.row if name not in ("options", "conversation")]
+    assert columns == list(store.rows.columns[: len(columns)])

@@ -44,9 +44,10 @@ def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
     from anchor_evals.results.reading import log_scores
 
     sources = list(_flattened(logs))
-    files = find_logs(source for source in sources if not isinstance(source, EvalLog))
+    given: list[Log] = [source for source in sources if isinstance(source, EvalLog)]
+    given += find_logs(source for source in sources if not isinstance(source, EvalLog))
     runs: dict[str, list[Log]] = {}
-    for log in only_ours([*(source for source in sources if isinstance(source, EvalLog)), *files]):
+    for log in only_ours(given):
         runs.setdefault(read_header(log)[0].eval.task_id, []).append(log)
     for attempts in runs.values():
         if all(read_header(log)[0].status != "success" for log in attempts):
