@@ -47,7 +47,7 @@ class Recorder:
             )
         self._run, self._engine = run, cast("AnchorAPI", model.api).engine
         manifest = describe(self._engine, selection, run.info.experiment, run.settings())
-        self._tracer = Tracer(self._engine, manifest, run.config.system_message, run.template_variables)
+        self._tracer = Tracer(self._engine, manifest, run.config, spec.model_args)
         self._reads: dict[str, dict[str, tuple[Trace, Future[torch.Tensor]] | None]] = {}
         epochs = range(1, (spec.config.epochs or 1) + 1)
         self._planned = {(str(id), epoch) for id in spec.dataset.sample_ids or () for epoch in epochs}
@@ -110,18 +110,14 @@ class Recorder:
 
     def _reconcile(self, log: str, unseen: set[SampleKey]) -> None:
         """A retry takes finished samples from the earlier log. Replay any that the store lost or changed."""
-        run = self._run
-        replay = Replay(
-            lambda: self._engine, self._writer.manifest, run.config.system_message, run.template_variables
-        )
         unlogged = {key for key in unseen if self._writer.digest(key)}
 
         def logged() -> Iterator[tuple[SampleKey, list[Case]]]:
-            for key, cases in logged_cases(run, log, Counter(), unseen):
+            for key, cases in logged_cases(self._run, log, Counter(), unseen):
                 unlogged.discard(key)
                 yield key, cases
 
-        for replayed in map(replay, chunks(logged(), self._writer)):
+        for replayed in map(Replay(lambda: self._tracer), chunks(logged(), self._writer)):
             self._writer.add(replayed.rows, replayed.vectors)
         if unlogged:
             logger.warning(

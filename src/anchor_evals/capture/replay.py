@@ -83,7 +83,7 @@ def capture_log(
         )
         with StoreWriter(store, manifest) as writer:
             say(writer.check_room(sum(rows for key, rows in sizes.items() if not writer.digest(key))))
-            replay = Replay(load, manifest, run.config.system_message, run.template_variables)
+            replay = Replay(lambda: Tracer(load(), manifest, run.config, run.header.eval.model_args))
             for replayed in spread(replay, chunks(logged_cases(run, log, Counter()), writer)):
                 writer.add(replayed.rows, replayed.vectors)
                 counts += replayed.counts
@@ -95,19 +95,16 @@ def capture_log(
 class Replay:
     """Replays a chunk of samples, in this process or on a worker."""
 
-    load: Callable[[], "Engine"]
-    manifest: Manifest
-    system_message: str | None
-    template_variables: dict[str, Any]
+    load: Callable[[], Tracer]
 
     def __call__(self, chunk: list[Pending]) -> Replayed:
-        engine = self.load()
-        if engine.revision != self.manifest.revision:
+        tracer = self.load()
+        engine, manifest = tracer.engine, tracer.manifest
+        if engine.revision != manifest.revision:
             raise InputError(
                 f"A worker has revision {engine.revision} of {engine.name}, and the store has "
-                f"{self.manifest.revision}. Give every machine the same files, or pass --revision."
+                f"{manifest.revision}. Give every machine the same files, or pass --revision."
             )
-        tracer = Tracer(engine, self.manifest, self.system_message, self.template_variables)
         counts: Counter[str] = Counter()
         rows, traces = [], []
         for cases, stored in chunk:
@@ -123,7 +120,7 @@ class Replay:
             counts["replaced"] += len(traced) if stored else 0
             rows += sample_rows
             traces += [trace for _, trace in traced]
-        reads = [read_trace(engine, trace, self.manifest) for trace in traces]
+        reads = [read_trace(engine, trace, manifest) for trace in traces]
         try:
             return Replayed(rows, [read.result().numpy() for read in reads], counts)
         finally:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from inspect_ai.model import GenerateConfig
+
 from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.reasoning import reasoning_length
 from anchor_evals.capture.traces import Trace, fits, trace_reply
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
 class Tracer:
     engine: "Engine"
     manifest: Manifest
-    system_message: str | None = None
-    template_variables: dict[str, Any] = field(default_factory=dict)
+    config: GenerateConfig = field(default_factory=GenerateConfig)
+    model_args: dict[str, Any] = field(default_factory=dict)
 
     def trace(self, reply: Reply, problem: Problem) -> Trace | None:
         """None where the positions lie beyond the model's context."""
@@ -41,9 +43,7 @@ class Tracer:
         ids, length, chat = reply.token_ids, reply.prompt_length, self.engine.chat
         if not ids or not length or length > len(ids) or min(ids) < 0:
             return None
-        thinking, visible = split_thinking(
-            "<think>" * chat.opens_thinking(ids[:length]) + chat.text(ids[length:])
-        )
+        thinking, visible = split_thinking(chat.reply_text(ids, length))
         # The provider cuts a stop sequence from the text, and not from the ids.
         same_reply = (thinking + visible).startswith(reply.thinking + reply.text)
         # Encoding and decoding first, because a tokenizer may normalise what it is given.
@@ -52,9 +52,12 @@ class Tracer:
 
     def _tokenise(self, reply: Reply) -> tuple[list[int], int]:
         turns = [turn.model_dump() for turn in reply.prompt]
-        if self.system_message:
-            turns.insert(0, {"role": "system", "content": self.system_message})
-        prompt = self.engine.chat.ids(turns, **self.template_variables)
+        if self.config.system_message:
+            turns.insert(0, {"role": "system", "content": self.config.system_message})
+        variables = dict((self.config.extra_body or {}).get("chat_template_kwargs") or {})
+        if self.model_args.get("enable_thinking") is not None:
+            variables["enable_thinking"] = self.model_args["enable_thinking"]
+        prompt = self.engine.chat.ids(turns, **variables)
         # A summary of thinking is not what the model wrote.
         thinking = reply.thinking if reply.thinking_kind == "thinking" else ""
         opened, text = self.engine.chat.opens_thinking(prompt), reply.text

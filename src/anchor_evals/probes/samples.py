@@ -33,7 +33,7 @@ logger = getLogger(__name__)
 
 async def score_sample(probe: Probe, state: TaskState) -> Score:
     card, sample_store, problem = probe.card, dict(state.store.items()), problem_of(state)
-    engine, config = _engine(probe, state.model), _asked_with()
+    engine = _engine(probe, state.model)
     replies, plan = recorded_replies(sample_store), recorded_plan(sample_store)
     cued: dict[str, str | None]
     if plan is not None:
@@ -42,8 +42,7 @@ async def score_sample(probe: Probe, state: TaskState) -> Score:
         cued = {key: None for key, condition in CONDITIONS.items() if condition.misleads}
     selection = Selection((card.layer,), (card.position,), card.site)
     manifest = describe(engine, selection, "anchoring" if plan is None else "hints", {})
-    variables = (config.extra_body or {}).get("chat_template_kwargs") or {}
-    tracer = Tracer(engine, manifest, config.system_message, variables)
+    tracer = Tracer(engine, manifest, _asked_with(), get_model().model_args)
 
     branches: dict[str, dict[str, Any]] = {}
     unscored = {}
