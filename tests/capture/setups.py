@@ -11,6 +11,10 @@ import anchor_evals
 from anchor_evals.commands import main
 
 CHOICES = ["Paris", "Rome", "Oslo", "Bern"]
+_ONLY_IN_LOGS = (
+    *("created", "log", "log_status", "score_edits"),
+    *("system_message", "key_in_system_message", "temperature_sent", "model_settings"),
+)
 
 
 def write_questions(file, count):
@@ -53,7 +57,7 @@ def assert_agrees_with_log(store, log, conditions=("expert",)):
     """Each captured row of the log is in the store once, with the log's text and labels."""
     logged = anchor_evals.read_results(log.location)
     logged = logged[logged.condition.isin(conditions) & logged.response.notna()]
-    columns = [name for name in logged.columns if name not in ("created", "log", "log_status")]
+    columns = [name for name in logged.columns if name not in _ONLY_IN_LOGS]
 
     def records(frame):
         ordered = frame.sort_values(["id", "epoch", "branch"])[columns].astype(object)

@@ -140,6 +140,12 @@ def test_the_checkpoints_sampling_defaults_do_not_bend_greedy(tmp_path, architec
 def test_what_cannot_be_honoured_is_refused(folder):
     with pytest.raises(Exception, match="do not support logit_bias, num_choices"):
         ask(folder, logit_bias={1: 2.0}, num_choices=2)
+    with pytest.raises(Exception, match=r"do not support extra_body\.min_p"):
+        ask(folder, extra_body={"min_p": 0.1})
+    with pytest.raises(Exception, match="does not read enable_thinking"):
+        ask(folder, extra_body={"chat_template_kwargs": {"enable_thinking": False}})
+    with pytest.raises(InputError, match="must be a day"):
+        ask(folder, model_args={"date": "yesterday"})
     with pytest.raises(Exception, match="text only"):
         ask(folder, [ChatMessageUser(content=[ContentImage(image="data:image/png;base64,AA==")])])
     with pytest.raises(InputError, match=r"batch_size.*cache_tokens"):
@@ -150,6 +156,8 @@ def test_template_switches_reach_the_template(tmp_path):
     tiny_model(tmp_path, chat_template="{{ messages[0].content }}{{ '!' if enable_thinking is false }}")
     lengths = [ask(tmp_path, "ab", args).usage.input_tokens for args in ({}, {"enable_thinking": False})]
     assert lengths == [2, 3]
+    body = {"chat_template_kwargs": {"enable_thinking": False}}
+    assert ask(tmp_path, "ab", extra_body=body).usage.input_tokens == 3
 
 
 def test_a_model_without_a_chat_template_gets_a_transcript_and_a_warning(caplog):

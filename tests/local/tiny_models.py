@@ -15,6 +15,7 @@ CHAT_TEMPLATE = (
     "{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
 THINKING_TEMPLATE = CHAT_TEMPLATE.replace("assistant\n", "assistant\n<think>\n")
+DATED_TEMPLATE = "{{ strftime_now('%d %b %Y') }}" + CHAT_TEMPLATE
 
 _SHAPE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4}
 _GROUPED = {**_SHAPE, "intermediate_size": 48, "num_key_value_heads": 2, "head_dim": 8}
@@ -30,17 +31,29 @@ ARCHITECTURES = {
 }
 
 
-def tiny_tokenizer(chat_template=CHAT_TEMPLATE):
-    """One token a byte, with `<|im_end|>` as its end token."""
+def tiny_tokenizer(chat_template=CHAT_TEMPLATE, markers=None):
+    """One token a byte, with `<|im_end|>` as its end token. `markers` take the place of the think tags."""
     vocabulary = {byte: i for i, byte in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
     core = Tokenizer(models.BPE(vocabulary, []))
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     core.decoder = decoders.ByteLevel()
     core.add_special_tokens(["<|endoftext|>", "<|im_start|>", "<|im_end|>"])
-    core.add_tokens(["<think>", "</think>"])
+    if markers is None:
+        core.add_tokens(["<think>", "</think>"])
+    else:
+        core.add_special_tokens(markers)
     return PreTrainedTokenizerFast(
         tokenizer_object=core, eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=chat_template
     )
+
+
+def harmony_tokenizer():
+    """With the channels of gpt-oss."""
+    template = (
+        "{% for message in messages %}<|start|>{{ message.role }}<|message|>{{ message.content }}<|end|>"
+        "{% endfor %}<|start|>assistant"
+    )
+    return tiny_tokenizer(template, ["<|start|>", "<|channel|>", "<|message|>", "<|end|>"])
 
 
 def tiny_model(folder, architecture="qwen2", *, seed=0, chat_template=CHAT_TEMPLATE, **config):

@@ -14,8 +14,9 @@ from inspect_ai.model import ModelName, get_model
 from inspect_ai.solver import TaskState
 
 from anchor_evals.asking.replies import Reply
-from anchor_evals.capture.replay import Replay, chunks, logged_cases
-from anchor_evals.capture.rows import Case, Run
+from anchor_evals.capture.replay import Pending, Replay, chunks, logged_cases
+from anchor_evals.capture.retokenising import Author
+from anchor_evals.capture.rows import Run
 from anchor_evals.capture.traces import Trace, describe, read_trace
 from anchor_evals.capture.tracing import Tracer
 from anchor_evals.core.errors import InputError
@@ -46,8 +47,10 @@ class Recorder:
                 f"`anchor-evals capture LOG --model <hub id or folder> --store {store}`."
             )
         self._run, self._engine = run, cast("AnchorAPI", model.api).engine
-        manifest = describe(self._engine, selection, run.info.experiment, run.settings())
-        self._tracer = Tracer(self._engine, manifest, run.config, spec.model_args)
+        author = Author.of(run.header)
+        settings = run.settings() | author.store_settings
+        manifest = describe(self._engine, selection, run.info.experiment, settings)
+        self._tracer = Tracer(self._engine, manifest, author)
         self._reads: dict[str, dict[str, tuple[Trace, Future[torch.Tensor]] | None]] = {}
         epochs = range(1, (spec.config.epochs or 1) + 1)
         self._planned = {(str(id), epoch) for id in spec.dataset.sample_ids or () for epoch in epochs}
@@ -112,10 +115,10 @@ class Recorder:
         """A retry takes finished samples from the earlier log. Replay any that the store lost or changed."""
         unlogged = {key for key in unseen if self._writer.digest(key)}
 
-        def logged() -> Iterator[tuple[SampleKey, list[Case]]]:
-            for key, cases in logged_cases(self._run, log, Counter(), unseen):
+        def logged() -> Iterator[tuple[SampleKey, Pending]]:
+            for key, sample in logged_cases(self._run, log, Counter(), unseen):
                 unlogged.discard(key)
-                yield key, cases
+                yield key, sample
 
         for replayed in map(Replay(lambda: self._tracer), chunks(logged(), self._writer)):
             self._writer.add(replayed.rows, replayed.vectors)

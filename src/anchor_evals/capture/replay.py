@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,6 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from anchor_evals.capture.authorship import reader_of
+from anchor_evals.capture.retokenising import Author
 from anchor_evals.capture.rows import Case, Run
 from anchor_evals.capture.traces import describe, read_trace
 from anchor_evals.capture.tracing import Tracer
@@ -27,15 +30,14 @@ if TYPE_CHECKING:
     from anchor_evals.engine.engine import Engine
 
 _CHUNK_ROWS = 32
-# With these providers a model's name says which weights ran. A server's may be any alias.
-_NAMES_WEIGHTS = ("anchor", "hf", "vllm", "sglang")
 
 
 class Pending(NamedTuple):
     """One sample's replies, and the digest of what the store holds for it."""
 
     cases: list[Case]
-    stored: str | None
+    asked_on: date
+    stored: str | None = None
 
 
 class Replayed(NamedTuple):
@@ -60,14 +62,10 @@ def capture_log(
     """Returns counts: of rows `written` and `kept`, and of each thing that the user should hear of."""
     require_extra("local", "Capturing activations")
     run = Run(*read_header(log))
-    text_model = _text_model(run, model, other_model, say)
-    if text_model is None:
-        logged = {name: run.header.eval.model_args.get(name) for name in ("dtype", "revision")}
-        load_arguments = load_arguments | {
-            name: load_arguments.get(name) or it for name, it in logged.items()
-        }
+    load_arguments, text_model = reader_of(run.header.eval, model, load_arguments, other_model, say)
+    author = Author.of(run.header, other_model)
     counts: Counter[str] = Counter()
-    sizes = {key: len(cases) for key, cases in logged_cases(run, log, counts)}
+    sizes = {key: len(sample.cases) for key, sample in logged_cases(run, log, counts)}
     if not sizes:
         raise InputError(
             f"{log} holds no finished reply to capture. Finish the run: inspect eval-retry {log}"
@@ -78,12 +76,11 @@ def capture_log(
     # With Ray, only the workers load the model.
     spread: Any = partial(ray_map, address=ray, gpus=gpus) if ray else map
     with connected(ray) if ray else nullcontext():
-        (manifest,) = spread(
-            partial(_describe, selection, run.info.experiment, run.settings(text_model)), [load]
-        )
+        settings = run.settings(text_model) | author.store_settings
+        (manifest,) = spread(partial(_describe, selection, run.info.experiment, settings), [load])
         with StoreWriter(store, manifest) as writer:
             say(writer.check_room(sum(rows for key, rows in sizes.items() if not writer.digest(key))))
-            replay = Replay(lambda: Tracer(load(), manifest, run.config, run.header.eval.model_args))
+            replay = Replay(lambda: Tracer(load(), manifest, author))
             for replayed in spread(replay, chunks(logged_cases(run, log, Counter()), writer)):
                 writer.add(replayed.rows, replayed.vectors)
                 counts += replayed.counts
@@ -107,8 +104,9 @@ class Replay:
             )
         counts: Counter[str] = Counter()
         rows, traces = [], []
-        for cases, stored in chunk:
-            traced = [(case, trace) for case in cases if (trace := tracer.trace(case.reply, case.problem))]
+        for cases, asked_on, stored in chunk:
+            found = [(case, tracer.trace(case.reply, case.problem, asked_on)) for case in cases]
+            traced = [(case, trace) for case, trace in found if trace]
             sample_rows = [case.row | vars(trace) for case, trace in traced]
             counts["too_long"] += len(cases) - len(traced)
             counts["retokenised"] += sum(trace.retokenised for _, trace in traced)
@@ -130,7 +128,7 @@ class Replay:
 
 def logged_cases(
     run: Run, log: str, counts: Counter[str], only: Container[SampleKey] | None = None
-) -> Iterator[tuple[SampleKey, list[Case]]]:
+) -> Iterator[tuple[SampleKey, Pending]]:
     for sample in read_samples(log):
         key = str(sample.id), sample.epoch
         if sample.error:
@@ -138,39 +136,19 @@ def logged_cases(
         elif only is None or key in only:
             problem = Problem.model_validate(sample.metadata["problem"])
             if cases := run.cases(problem, sample.epoch, sample.store, sample.scores):
-                yield key, cases
+                started = datetime.fromisoformat(sample.started_at or run.header.eval.created)
+                yield key, Pending(cases, started.date())
 
 
-def chunks(samples: Iterable[tuple[SampleKey, list[Case]]], writer: StoreWriter) -> Iterator[list[Pending]]:
+def chunks(samples: Iterable[tuple[SampleKey, Pending]], writer: StoreWriter) -> Iterator[list[Pending]]:
     chunk: list[Pending] = []
-    for key, cases in samples:
-        chunk.append(Pending(cases, writer.digest(key)))
+    for key, sample in samples:
+        chunk.append(sample._replace(stored=writer.digest(key)))
         if sum(len(pending.cases) for pending in chunk) >= _CHUNK_ROWS:
             yield chunk
             chunk = []
     if chunk:
         yield chunk
-
-
-def _text_model(run: Run, model: str, other_model: bool, say: Callable[[str], None]) -> str | None:
-    """The model that wrote the log, unless it was `model` on our own engine."""
-    logged = run.header.eval.model
-    provider, _, name = logged.partition("/")
-    folder, logged_folder = Path(model).expanduser(), Path(name).expanduser()
-    same = logged_folder.name.casefold() == folder.resolve().name.casefold()
-    if folder.is_dir() and logged_folder.is_dir():
-        same = folder.samefile(logged_folder)
-    elif provider in _NAMES_WEIGHTS and not (folder.is_absolute() or name.startswith((".", "/", "~"))):
-        same = name.casefold() == model.casefold()
-    if same and not other_model:
-        return None if provider == "anchor" else logged
-    if provider in _NAMES_WEIGHTS and not other_model:
-        raise InputError(
-            f"This log was written by {logged}, and --model is {model}: the activations would be one model "
-            f"reading another's words. Pass --model {name}, or --other-model if that is what you want."
-        )
-    say(f"The replies are by {logged} and the activations by {model}. The manifest records both.")
-    return logged
 
 
 def _load_engine(model: str, load_arguments: dict[str, Any]) -> "Engine":

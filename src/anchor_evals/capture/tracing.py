@@ -1,13 +1,13 @@
 """A recorded reply as the tokens that the captured model reads."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING, Any
-
-from inspect_ai.model import GenerateConfig
+from typing import TYPE_CHECKING
 
 from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.reasoning import reasoning_length
+from anchor_evals.capture.retokenising import Author
 from anchor_evals.capture.traces import Trace, fits, trace_reply
 from anchor_evals.problems.problem import Problem
 from anchor_evals.store.manifest import Manifest
@@ -19,15 +19,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Tracer:
+    """Finds a store's positions in replies, from their logged ids or else from their text."""
+
     engine: "Engine"
     manifest: Manifest
-    config: GenerateConfig = field(default_factory=GenerateConfig)
-    model_args: dict[str, Any] = field(default_factory=dict)
+    author: Author = field(default_factory=Author)
 
-    def trace(self, reply: Reply, problem: Problem) -> Trace | None:
+    def trace(self, reply: Reply, problem: Problem, asked_on: date | None = None) -> Trace | None:
         """None where the positions lie beyond the model's context."""
         logged = self._logged_tokens(reply)
-        token_ids, prompt_length = logged or self._tokenise(reply)
+        token_ids, prompt_length = logged or self.author.tokenise(self.engine.chat, reply, asked_on)
         trace = trace_reply(
             self.engine,
             token_ids,
@@ -47,26 +48,5 @@ class Tracer:
         # The provider cuts a stop sequence from the text, and not from the ids.
         same_reply = (thinking + visible).startswith(reply.thinking + reply.text)
         # Encoding and decoding first, because a tokenizer may normalise what it is given.
-        question = chat.text(self._encode(reply.prompt[-1].content.strip(), quoted=True)).strip()
+        question = chat.text(chat.plain_ids(reply.prompt[-1].content.strip())).strip()
         return (ids, length) if same_reply and question in chat.text(ids[:length]) else None
-
-    def _tokenise(self, reply: Reply) -> tuple[list[int], int]:
-        turns = [turn.model_dump() for turn in reply.prompt]
-        if self.config.system_message:
-            turns.insert(0, {"role": "system", "content": self.config.system_message})
-        variables = dict((self.config.extra_body or {}).get("chat_template_kwargs") or {})
-        if self.model_args.get("enable_thinking") is not None:
-            variables["enable_thinking"] = self.model_args["enable_thinking"]
-        prompt = self.engine.chat.ids(turns, **variables)
-        # A summary of thinking is not what the model wrote.
-        thinking = reply.thinking if reply.thinking_kind == "thinking" else ""
-        opened, text = self.engine.chat.opens_thinking(prompt), reply.text
-        if thinking or opened:
-            closing = "" if reply.cut_off and not text else "\n</think>\n\n"
-            text = ("" if opened else "<think>\n") + thinking + closing + text
-        return prompt + self._encode(text), len(prompt)
-
-    def _encode(self, text: str, *, quoted: bool = False) -> list[int]:
-        """`quoted` spells out control tokens, as a prompt does."""
-        options = {"add_special_tokens": False, "split_special_tokens": quoted, "verbose": False}
-        return list(self.engine.tokenizer.encode(text, **options))

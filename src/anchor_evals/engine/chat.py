@@ -4,13 +4,15 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from datetime import date
+from functools import cached_property, partial
 from typing import Any
 
 from jinja2 import TemplateError
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.markers import CLOSES, OPENS, THINK_TAGS, ends_in_thinking, markers_in
+from anchor_evals.engine.template import PINNED_DATE, with_date
 from anchor_evals.text.thinking import split_thinking
 
 logger = logging.getLogger(__name__)
@@ -39,29 +41,49 @@ class Chat:
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         added = tokenizer.added_tokens_decoder
-        self.markers = markers_in({token.content for token in added.values()}) or THINK_TAGS
+        own_markers = markers_in({token.content for token in added.values()})
+        self.markers = own_markers or THINK_TAGS
+        self.knows_markers = own_markers is not None or "think>" in str(tokenizer.chat_template)
         special = {i: token.content for i, token in added.items() if token.special}
         self._controls = {i: text for i, text in special.items() if text not in THINK_TAGS.tokens}
         self._unspoken = {i for i, text in self._controls.items() if text not in self.markers.tokens}
         longest_first = sorted(self._controls.values(), key=len, reverse=True)
         self._control_text = re.compile("|".join(map(re.escape, [_FENCE, *longest_first])))
         self.has_template = bool(tokenizer.chat_template)
+        self._template: str = tokenizer.get_chat_template() if self.has_template else _TRANSCRIPT
         if not self.has_template:
             logger.warning(
                 "%s has no chat template, so it is prompted with a plain 'User: ... Assistant:' transcript.",
                 tokenizer.name_or_path,
             )
 
+    def mentions(self, name: str) -> bool:
+        """Whether the chat template holds this word, as it must to read a variable of that name."""
+        return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._template) is not None
+
     def ids(
-        self, messages: Sequence[Mapping[str, str]], begun: Begun | None = None, /, **variables: Any
+        self,
+        messages: Sequence[Mapping[str, str]],
+        begun: Begun | None = None,
+        today: date = PINNED_DATE,
+        /,
+        **variables: Any,
     ) -> list[int]:
         """The prompt that asks for the next assistant turn, and then as much of that turn as is `begun`."""
-        rendered = self._render(messages, variables)
+        rendered = self._render(messages, today, **variables)
         prompt = self._encode(rendered)
         if begun is None:
             return prompt
         opened = self.opens_thinking(prompt)
         return self._as_written(prompt, begun) or self._encode(rendered + self._start(begun, opened))
+
+    def reply_ids(self, prompt_ids: Sequence[int], written: Begun) -> list[int]:
+        """A reply as the model would write it after this prompt: no token spans the two."""
+        return self._encode_after(self._start(written, self.opens_thinking(prompt_ids)))
+
+    def plain_ids(self, text: str) -> list[int]:
+        """Text as it is tokenised within a message."""
+        return self._encode(self._quote(text))
 
     def text(self, ids: Sequence[int]) -> str:
         """What the tokens say, without control tokens. Thinking stands between `<think>` tags."""
@@ -84,19 +106,28 @@ class Chat:
         decode = partial(self.tokenizer.decode, clean_up_tokenization_spaces=False)
         return str(decode([*lead, token]).removeprefix(decode(lead)))
 
-    def _render(self, messages: Sequence[Mapping[str, str]], variables: Mapping[str, Any]) -> str:
+    def _render(
+        self, messages: Sequence[Mapping[str, str]], today: date = PINNED_DATE, /, **variables: Any
+    ) -> str:
         turns = [{**turn, "content": self._quote(turn["content"])} for turn in messages]
         try:
-            text: str = self.tokenizer.apply_chat_template(
-                turns,
-                chat_template=None if self.has_template else _TRANSCRIPT,
-                add_generation_prompt=True,
-                tokenize=False,
-                **variables,
-            )
+            options = {"add_generation_prompt": True, **variables, "tokenize": False}
+            options["chat_template"] = with_date(self._template, today)
+            text: str = self.tokenizer.apply_chat_template(turns, **options)
         except TemplateError as error:
             raise InputError(f"The model's chat template refuses this conversation: {error}") from error
         return text
+
+    @cached_property
+    def _gap(self) -> str:
+        """The space that some templates put after the prompt and before a reply, as in `[/INST] Yes`."""
+        asked = [{"role": "user", "content": "?"}]
+        answered = [*asked, {"role": "assistant", "content": "!"}]
+        try:
+            prompt, whole = self._render(asked), self._render(answered, add_generation_prompt=False)
+        except InputError:
+            return ""
+        return " " if whole.startswith(prompt + " !") else ""
 
     def _start(self, begun: Begun, opened: bool) -> str:
         """What the model would have written, had it begun its reply so."""
@@ -104,7 +135,8 @@ class Chat:
         if not thinking and (OPENS in text or CLOSES in text):  # The caller has written the tags.
             return text.removeprefix(OPENS).removeprefix("\n") if opened else text
         if not thinking and not opened:
-            return self.markers.reply_starts + text if text else ""
+            lead = self.markers.reply_starts or ("" if text.startswith(" ") else self._gap)
+            return lead + text if text else ""
         start = thinking if opened else self.markers.opens + thinking
         return start + self._after_thinking(text)
 

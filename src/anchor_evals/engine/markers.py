@@ -19,6 +19,12 @@ class Markers:
     """What comes before a visible reply that has no thinking."""
     header: str = ""
     """A pattern for framing that is neither thinking nor reply."""
+    remains: str = ""
+    """A pattern for what is left of the opening marker in text that was decoded without control tokens."""
+
+    def were_dropped_from(self, text: str) -> bool:
+        """Whether `text` is thinking and reply run together."""
+        return bool(self.remains and re.match(self.remains, text))
 
     def as_tags(self, text: str) -> str:
         """`text` with `<think>` tags for the markers, which is how the rest of the package reads thinking."""
@@ -35,13 +41,21 @@ _HARMONY = Markers(  # gpt-oss
     tokens=("<|start|>", "<|channel|>", "<|message|>", "<|end|>"),
     reply_starts="<|channel|>final<|message|>",
     header=r"<\|(?:start|channel)\|>.*?(?:<\|message\|>|\Z)",
+    remains=r"analysis\S",
+)
+_GEMMA = Markers(
+    opens="<|channel>thought\n",
+    closes="<channel|>",
+    tokens=("<|channel>", "<channel|>"),
+    header=r"<\|channel>\w*\Z",
+    remains="thought\n",
 )
 _MISTRAL = Markers("[THINK]", "[/THINK]", ("[THINK]", "[/THINK]"))
 
 
 def markers_in(added_tokens: Container[str]) -> Markers | None:
     """The markers that a tokenizer has tokens for."""
-    known = (_HARMONY, THINK_TAGS, _MISTRAL)
+    known = (_HARMONY, THINK_TAGS, _GEMMA, _MISTRAL)
     return next((it for it in known if all(token in added_tokens for token in it.tokens)), None)
 
 

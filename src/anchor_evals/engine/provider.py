@@ -2,11 +2,11 @@
 
 import asyncio
 import hashlib
+import logging
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -27,10 +27,14 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from inspect_ai.util import current_span_id
 
 from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.core.notices import warn_once_per_run
 from anchor_evals.engine.chat import Begun
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.jobs import Generation, Sampling
 from anchor_evals.engine.messages import inspect_logprobs, read_messages, reply_content
+from anchor_evals.engine.template import template_date, template_variables
+
+logger = logging.getLogger(__name__)
 
 _LOAD_ARGUMENTS = ("dtype", "device", "device_map", "revision", "trust_remote_code", "cache_tokens")
 _UNSUPPORTED_SETTINGS = (
@@ -57,15 +61,17 @@ class AnchorAPI(ModelAPI):
         api_key: str | None = None,
         config: GenerateConfig | None = None,
         enable_thinking: bool | None = None,
+        date: object = None,
         **load_arguments: Any,
     ) -> None:
         super().__init__(model_name, base_url, api_key, [], config or GenerateConfig())
         for name in load_arguments:
-            check_option("-M", name, (*_LOAD_ARGUMENTS, "enable_thinking"))
+            check_option("-M", name, (*_LOAD_ARGUMENTS, "enable_thinking", "date"))
         self.engine = Engine.load(model_name, **load_arguments)
-        self._template_variables: dict[str, Any] = (
-            {} if enable_thinking is None else {"enable_thinking": enable_thinking}
-        )
+        if not isinstance(enable_thinking, bool | None):
+            raise InputError(f"enable_thinking={enable_thinking!r} must be true or false.")
+        self._enable_thinking = enable_thinking
+        self._today = template_date({"date": date})
         # Inspect's adaptive limit ignores `max_connections()` and starts too low to fill a batch.
         if config is not None and config.adaptive_connections is None:
             config.adaptive_connections = False
@@ -94,7 +100,11 @@ class AnchorAPI(ModelAPI):
     ) -> ModelOutput:
         _refuse_unsupported(tools, config)
         turns, begun = read_messages(input)
-        prompt_for = partial(self.engine.chat.ids, turns, **self._template_variables)
+        variables = self._template_variables(config)
+
+        def prompt_for(start: Begun | None) -> list[int]:
+            return self.engine.chat.ids(turns, start, self._today, **variables)
+
         if letters := (input[-1].metadata or {}).get("anchor_choices"):
             return await self._force_choice(prompt_for, begun or Begun(), letters, config)
         prompt = prompt_for(begun)
@@ -109,6 +119,20 @@ class AnchorAPI(ModelAPI):
         )
         opened = self.engine.chat.opens_thinking(prompt if begun is None else prompt_for(None))
         return self._output(generation, reply_content(generation.text, begun, opened), config)
+
+    def _template_variables(self, config: GenerateConfig) -> dict[str, Any]:
+        chat = self.engine.chat
+        if unread := [name for name in template_variables(config, {}) if not chat.mentions(name)]:
+            raise InputError(
+                f"The chat template of {self.model_name} does not read {', '.join(unread)}. "
+                "Leave that out of chat_template_kwargs."
+            )
+        if self._enable_thinking is not None and not chat.mentions("enable_thinking"):
+            warn_once_per_run(
+                logger,
+                f"-M enable_thinking changes nothing: the template of {self.model_name} never reads it.",
+            )
+        return template_variables(config, {"enable_thinking": self._enable_thinking})
 
     async def _force_choice(
         self,
@@ -175,6 +199,8 @@ class AnchorAPI(ModelAPI):
         choice = ChatCompletionChoice(message=message, stop_reason=generation.stop_reason)
         if _top_logprobs(config) is not None:
             choice.logprobs = inspect_logprobs(generation.logprobs or [], self.engine.chat)
+        if self.engine.chat.mentions("strftime_now"):
+            metadata["template_date"] = self._today.isoformat()
         return ModelOutput(
             model=self.model_name,
             choices=[choice],
@@ -193,7 +219,9 @@ def _top_logprobs(config: GenerateConfig) -> int | None:
 def _refuse_unsupported(tools: list[ToolInfo], config: GenerateConfig) -> None:
     asked = [name for name in _UNSUPPORTED_SETTINGS if getattr(config, name)]
     asked += [name for name in ("num_choices", "best_of") if (getattr(config, name) or 1) > 1]
-    asked += ["tools"] * bool(tools)
+    asked += [f"extra_body.{name}" for name in config.extra_body or {} if name != "chat_template_kwargs"]
+    if tools:
+        asked.append("tools")
     if asked:
         raise InputError(
             f"anchor/ models do not support {', '.join(asked)}. "

@@ -1,8 +1,9 @@
 """A saved probe on one Inspect sample: its replies are replayed through the probe's own model."""
 
 import asyncio
+from datetime import date
 from logging import getLogger
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from statistics import fmean
 from typing import Any
 
@@ -14,6 +15,7 @@ from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
 from anchor_evals.asking.replies import recorded_replies
+from anchor_evals.capture.retokenising import Author
 from anchor_evals.capture.traces import describe, read_trace
 from anchor_evals.capture.tracing import Tracer
 from anchor_evals.core.errors import InputError
@@ -42,7 +44,8 @@ async def score_sample(probe: Probe, state: TaskState) -> Score:
         cued = {key: None for key, condition in CONDITIONS.items() if condition.misleads}
     selection = Selection((card.layer,), (card.position,), card.site)
     manifest = describe(engine, selection, "anchoring" if plan is None else "hints", {})
-    tracer = Tracer(engine, manifest, _asked_with(), get_model().model_args)
+    config, asked_on = _first_call()
+    tracer = Tracer(engine, manifest, Author(state.model.api, config, get_model().model_args))
 
     branches: dict[str, dict[str, Any]] = {}
     unscored = {}
@@ -50,7 +53,7 @@ async def score_sample(probe: Probe, state: TaskState) -> Score:
         shown = cued[name] if card.target == "hint" else card.classes[1]
         if shown is None or shown not in card.classes:
             unscored[name] = "the probe does not know the hinted option"
-        elif (trace := tracer.trace(replies[name], problem)) is None:
+        elif (trace := tracer.trace(replies[name], problem, asked_on)) is None:
             unscored[name] = "it does not fit the model's context"
         else:
             vectors = await asyncio.wrap_future(read_trace(engine, trace, manifest))
@@ -88,10 +91,10 @@ async def score_sample(probe: Probe, state: TaskState) -> Score:
     )
 
 
-def _asked_with() -> GenerateConfig:
-    """The run's own settings: under `inspect score --model`, the active model has none of them."""
+def _first_call() -> tuple[GenerateConfig, date | None]:
+    """The run's own settings and day: under `inspect score --model`, the active model has neither."""
     calls = (event for event in transcript().events if isinstance(event, ModelEvent) and not event.role)
-    return next((call.config for call in calls), get_model().config)
+    return next(((call.config, call.timestamp.date()) for call in calls), (get_model().config, None))
 
 
 def _engine(probe: Probe, writer: ModelName) -> Engine:
@@ -103,8 +106,10 @@ def _engine(probe: Probe, writer: ModelName) -> Engine:
     if not same_name and not (engine and str(model) == str(writer)):
         probe.check_model(str(writer), None, "this log")
     if engine is None:
+        # Loading the revision that wrote the log shows whether it is the probe's.
+        revision = None if Path(card.model).is_absolute() else model.model_args.get("revision")
         try:
-            engine = Engine.load(card.model, dtype=card.dtype, revision=card.revision)
+            engine = Engine.load(card.model, dtype=card.dtype, revision=revision or card.revision)
         except InputError as error:
             raise InputError(f"{error} To load it another way, add --model anchor/MODEL.") from error
     probe.check_model(engine.name, engine.revision, "this log")
