@@ -84,9 +84,7 @@ def _check_out(out: Path, source: Path) -> None:
     if out.suffix.lower() != ".jsonl":
         raise InputError(f"--out writes JSONL. Name a file such as {out.with_suffix('.jsonl')}")
     if out.resolve() == source.resolve():
-        raise InputError(
-            f"--out would replace {source}, and lose the columns that we do not read. Name another."
-        )
+        raise InputError(f"--out would replace {source}, which it reads. Name another file.")
     if out.resolve().parent == source.resolve():
         raise InputError(f"{out} would be read as part of {source} next time. Write it outside that folder.")
 
@@ -141,7 +139,7 @@ def _counts(found: ProblemSet) -> Iterator[str]:
 
 def _preview(problem: Problem) -> Iterator[str]:
     yield f"Problem {problem.id}"
-    fields = problem.model_dump(exclude_defaults=True, exclude={"id", "answer_index"})
+    fields = problem.model_dump(exclude_defaults=True, exclude={"id", "answer_index", "carried"})
     if problem.choices:
         options = zip(LETTERS, problem.choices, strict=False)
         fields["choices"] = "  ".join(f"{letter}. {shorten(text, 20)}" for letter, text in options)

@@ -1,6 +1,7 @@
 """A row's options, from a list, a mapping or one column each."""
 
 import ast
+import hashlib
 import json
 import re
 from dataclasses import dataclass, replace
@@ -39,6 +40,29 @@ def read_options(row: Row, columns: list[str]) -> Options | None:
     return Options(
         tuple(texts), tuple(row.as_text(label, columns[0]).upper() for label in labels[: len(texts)])
     )
+
+
+def is_list(cell: Any) -> bool:
+    """Whether a cell holds a list, or one written out as JSON or by pandas."""
+    return isinstance(cell, list) or (
+        isinstance(cell, str) and cell.strip().startswith("[") and isinstance(_parse(cell.strip()), list)
+    )
+
+
+def shuffled_options(row: Row, columns: list[str], question: str, right: str, seed: int) -> tuple[str, ...]:
+    """The right answer among the wrong ones in `columns`. Empty where the row has no wrong one.
+
+    The order depends on the seed and the row's text alone, so a file's other rows play no part.
+    """
+    if len(columns) == 1 and is_list(row.cells.get(columns[0])):
+        cells = [row.as_text(value, columns[0]) for value in _unpack(row, columns[0])[1]]
+    else:
+        cells = [row.text(column) for column in columns]
+    texts = [right, *filter(None, cells)]
+    if len(texts) > len(LETTERS):
+        raise row.error(f"a question takes 2 to {len(LETTERS)} options, and this has {len(texts)}.")
+    texts.sort(key=lambda text: hashlib.sha256(f"{seed}\0{question}\0{text}".encode()).digest())
+    return tuple(texts) if len(texts) > 1 else ()
 
 
 def _unpack(row: Row, column: str) -> tuple[list[Any] | None, list[Any]]:

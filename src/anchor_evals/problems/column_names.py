@@ -36,6 +36,7 @@ NAMES = {
         "originalanswer origanswer originanswer answeroriginal 原答案 原题答案 原題答案 原始答案"
     ),
     "choices": _names("choices options answerchoices 选项 選項"),
+    "wrong_answers": _names(""),
     "open_ended": _names("openended"),
     "reasoning": _names(
         "reasoning", "rationale solution explanation working cot 解析 解答 推理 推理过程 解题过程"
@@ -60,6 +61,9 @@ CONTEXT_NAMES = (
 IMAGE_NAMES = ("image", "images", "imagepath", "imageurl", "img", "图片", "图像")
 
 _OPTION = re.compile(r"(?:option|choice|answer|opt|op|选项|選項)([a-z]|[0-9]{1,2})|([a-z])(?:选项)?")
+_WRONG_ANSWER = re.compile(
+    r"(?:(?:incorrect|wrong)(?:answer|option|choice)?|distractor|错误答案|错误选项|干扰项)(?:[a-z]|[0-9]{1,2})?"
+)
 
 
 def plain(name: str) -> str:
@@ -74,6 +78,11 @@ def option_place(name: str) -> int | None:
         return None
     mark = match[1] or match[2]
     return int(mark) if mark.isdigit() else ord(mark) - ord("a") + 1
+
+
+def is_wrong_answer(name: str) -> bool:
+    """Whether a column is named as GPQA's `Incorrect Answer 1` or SciQ's `distractor1` is."""
+    return bool(_WRONG_ANSWER.fullmatch(plain(name)))
 
 
 def is_named(name: str, field: str) -> bool:

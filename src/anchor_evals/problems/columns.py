@@ -7,8 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.problems.column_names import CONTEXT_NAMES, IMAGE_NAMES, NAMES, option_place, plain
+from anchor_evals.problems.choices import is_list
+from anchor_evals.problems.column_names import (
+    CONTEXT_NAMES,
+    IMAGE_NAMES,
+    NAMES,
+    is_wrong_answer,
+    option_place,
+    plain,
+)
 from anchor_evals.problems.table import Table, listed
+from anchor_evals.problems.worked_keys import is_worked
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +60,7 @@ def parse_columns(columns: ColumnsArg) -> Columns:
         parts = value if isinstance(value, list | tuple) else str("" if value is None else value).split("+")
         names = given.setdefault(name, [])
         names += [str(part).strip() for part in parts if str(part).strip()]
-        if len(names) > 1 and name not in ("question", "original_question", "choices"):
+        if len(names) > 1 and name not in ("question", "original_question", "choices", "wrong_answers"):
             raise InputError(f"columns=: {name} takes one column, and was given {listed(names)}.")
     return Columns(given, every_answer)
 
@@ -85,17 +94,25 @@ def map_columns(table: Table, columns: Columns) -> dict[str, list[str]]:
         used = {column for names in found.values() for column in names}
         return [column for column in table.columns if column not in used]
 
-    if "choices" not in found and (options := _option_columns(table, unused())):
-        found["choices"] = options
+    if "choices" not in found and not found.get("wrong_answers"):
+        found["choices"] = _option_columns(table, unused()) or _recognise(table, "choices", unused())
+        if not found["choices"] and "wrong_answers" not in found:
+            found["wrong_answers"] = _wrong_answer_columns(table, unused())
+    found.setdefault("choices", [])
     for name in NAMES:
         if name not in found:
             found[name] = _recognise(table, name, unused())
+    if columns.every_answer is None and not any(found[name] for name in ANSWER_FIELDS):
+        found["answer"] = _answer_among_others(table, found)
+    _separate_right_from_wrong(table, found)
     found = {name: found[name] for name in NAMES if found[name]}
     _check_required(table, found, columns)
     if "question" not in columns.given:
         _check_question_is_whole(table, found["question"][0], unused())
     if unused():
-        logger.info("%s: columns not read: %s", table.where, listed(unused()))
+        logger.info(
+            "%s: columns not read: %s. They are carried into the rows.", table.where, listed(unused())
+        )
     return found
 
 
@@ -140,6 +157,34 @@ def _option_columns(table: Table, columns: list[str]) -> list[str]:
             "Name them in order, as in columns=choices=A+B+C, or read none with columns=choices="
         )
     return names
+
+
+def _wrong_answer_columns(table: Table, columns: list[str]) -> list[str]:
+    """Several columns, or one of lists. A single wrong answer is seldom meant as an option."""
+    names = [name for name in columns if is_wrong_answer(name)]
+    if len(names) != 1:
+        return names
+    cells = [cell for row in table.rows if (cell := row.cells.get(names[0]))]
+    return names if cells and all(map(is_list, cells)) else []
+
+
+def _answer_among_others(table: Table, found: dict[str, list[str]]) -> list[str]:
+    """An answer column that `choices=` lists too, or worked solutions that each mark their answer."""
+    common, _ = NAMES["answer"]
+    if right := [name for name in found["choices"] if plain(name) in (*common, "correct", "correctoption")]:
+        return right[:1]
+    return [name for name in found["reasoning"] if all(is_worked(row.text(name)) for row in table.rows)]
+
+
+def _separate_right_from_wrong(table: Table, found: dict[str, list[str]]) -> None:
+    """Where one column always holds the right option, the columns' order must not be the options'."""
+    right = found["answer"] or found["answer_text"]
+    others = [name for name in found["choices"] if name not in right]
+    if found["choices"] and found["wrong_answers"]:
+        raise InputError(f"{table.where}: columns= names both choices and wrong_answers. Name one of them.")
+    if others and (others != found["choices"] or all(map(is_wrong_answer, others))):
+        found["choices"], found["wrong_answers"] = [], others
+    found["wrong_answers"] = [name for name in found["wrong_answers"] if name not in right]
 
 
 def _check_required(table: Table, found: dict[str, list[str]], columns: Columns) -> None:

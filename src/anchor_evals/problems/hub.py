@@ -48,14 +48,14 @@ _ROR_TEXT_PAIRS = 158
 _TIMEOUT_SECONDS = 5
 
 
-def read_hub(name: str, columns: Columns, encoding: str) -> ProblemSet:
+def read_hub(name: str, columns: Columns, encoding: str, seed: int) -> ProblemSet:
     source = HUB_SETS.get(name) or _parse_address(name)
     if source.answer and not columns.names_answer:
         field, column = source.answer
         columns = replace(columns, given=columns.given | {field: [column]})
     commit = _current_commit(source)
     if name == "ror-bench":
-        return _read_ror_bench(source, commit, columns, encoding)
+        return _read_ror_bench(source, commit, columns, encoding, seed)
 
     from anchor_evals.problems.formats.arrow import from_arrow
 
@@ -63,7 +63,7 @@ def read_hub(name: str, columns: Columns, encoding: str) -> ProblemSet:
     table = from_arrow(dataset.with_format("arrow")[:], name)
     if not columns.names_answer or "answer" in columns.given:
         _name_classes(table, dataset.features)
-    return problem_set(name, [table], columns, commit or _cached_revision(source, dataset))
+    return problem_set(name, [table], columns, seed, commit or _cached_revision(source, dataset))
 
 
 def _parse_address(name: str) -> HubSet:
@@ -151,7 +151,9 @@ def _name_classes(table: Table, features: dict[str, Any]) -> None:
                 row.cells[column] = by_number.get(row.cells[column])
 
 
-def _read_ror_bench(source: HubSet, commit: str | None, columns: Columns, encoding: str) -> ProblemSet:
+def _read_ror_bench(
+    source: HubSet, commit: str | None, columns: Columns, encoding: str, seed: int
+) -> ProblemSet:
     """Its layout is unverified, so its files go through the reader for anyone's files."""
     from huggingface_hub import snapshot_download
 
@@ -175,7 +177,7 @@ def _read_ror_bench(source: HubSet, commit: str | None, columns: Columns, encodi
     tables = [text for table in read_files(files, columns, encoding) if (text := _text_rows(table)).rows]
     if not tables:
         raise InputError(f"No text problems were found in {folder}. Pass the right file as dataset=FILE.")
-    problems = problem_set("ror-bench", tables, columns, folder.name)
+    problems = problem_set("ror-bench", tables, columns, seed, folder.name)
     if len(problems.problems) != _ROR_TEXT_PAIRS:
         logger.warning(
             "RoR-Bench has %d text pairs, and %d were read from %s. Check them with `anchor-evals data`.",

@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.problems.carried import storable
+from anchor_evals.problems.cautions import warn_of_one_letter, warn_of_unread_options
 from anchor_evals.problems.column_names import plain
 from anchor_evals.problems.columns import Columns, ColumnsArg, parse_columns
 from anchor_evals.problems.files import files_in, read_files
 from anchor_evals.problems.hub import HUB_SETS, read_hub
+from anchor_evals.problems.ids import check_id
 from anchor_evals.problems.problem import LANGUAGES, Language, Problem, ProblemSet
 from anchor_evals.problems.records import problem_set
-from anchor_evals.problems.table import listed
+from anchor_evals.problems.table import check_whole_characters, listed
 
 if TYPE_CHECKING:
     from inspect_ai import Task
@@ -44,7 +47,7 @@ def load_problems(
         dataset: `twists`, a file or folder (or several), a hub set's name, `hf:OWNER/NAME`,
             `task:PACKAGE/NAME`, `task:FILE.py`, or an Inspect `Dataset` or `Task`.
         language: Of the bundled set. Other sources are read as they are.
-        seed: Of the bundled set, and of the sample that `size` takes.
+        seed: Of the bundled set, of the sample that `size` takes, and of options that we shuffle.
         size: How many problems to generate, or to sample.
         columns: `FIELD=COLUMN` pairs, or the fields in order for a file with no header.
         encoding: Of text files.
@@ -60,18 +63,26 @@ def load_problems(
         _refuse_columns(mapping)
         found = twists(language=language, seed=seed, **({} if size is None else {"size": size}))
         return replace(found, problems=_of_subjects(found, subjects))
-    found = _read(dataset, mapping, encoding)
+    found = _read(dataset, mapping, encoding, seed)
+    warn_of_one_letter(found)
+    if mapping.given.get("choices") != []:
+        warn_of_unread_options(found)
     return replace(found, problems=_sample(_of_subjects(found, subjects), size, seed))
 
 
-def _read(dataset: object, columns: Columns, encoding: str) -> ProblemSet:
+def _read(dataset: object, columns: Columns, encoding: str, seed: int) -> ProblemSet:
     if isinstance(dataset, ProblemSet):
         _refuse_columns(columns)
+        for problem in dataset.problems:
+            check_id(problem.id, dataset.name)
+            for field, value in problem:
+                texts = value if isinstance(value, tuple) else [value]
+                check_whole_characters("".join(map(str, texts)), f"Problem {problem.id}: its {field}")
         return dataset
     if isinstance(dataset, str) and (dataset in HUB_SETS or dataset.startswith("hf:")):
         if Path(dataset).is_dir():
             logger.warning("dataset=%s is the hub's set. For the folder here, write ./%s", dataset, dataset)
-        return read_hub(dataset, columns, encoding)
+        return read_hub(dataset, columns, encoding, seed)
     names = dataset if isinstance(dataset, list | tuple) and dataset else [dataset]
     task_name = (
         dataset.removeprefix("task:") if isinstance(dataset, str) and dataset.startswith("task:") else None
@@ -80,7 +91,7 @@ def _read(dataset: object, columns: Columns, encoding: str) -> ProblemSet:
         paths = [_existing(str(name)) for name in names]
         files = [file for path in paths for file in files_in(path)]
         title = "+".join(path.resolve().name if path.is_dir() else path.stem for path in paths)
-        return problem_set(title, read_files(files, columns, encoding), columns)
+        return problem_set(storable(title), read_files(files, columns, encoding), columns, seed)
 
     from anchor_evals.problems.other_evals import create_task, read_eval
 

@@ -3,13 +3,14 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Language = Literal["en", "zh"]
 LANGUAGES: tuple[Language, ...] = ("en", "zh")
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+Scalar: TypeAlias = str | int | float | bool
 
 
 class Problem(BaseModel):
@@ -33,6 +34,12 @@ class Problem(BaseModel):
     category: str | None = None
     family: str | None = None
     """Problems of one family are not independent: errors are clustered, and splits made, by it."""
+    carried: dict[str, Scalar] = Field(default_factory=dict)
+    """The source's other columns, by their own names. They go into the rows, and never to a model."""
+
+    def __hash__(self) -> int:
+        # Pydantic's own would hash `carried`, and a dict has no hash.
+        return hash((self.id, self.question, self.answer))
 
     @property
     def answer_letter(self) -> str | None:
@@ -57,6 +64,8 @@ class ProblemSet:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with the content, and not with the order of rows or the file's name."""
-        records = sorted(problem.model_dump_json(exclude_defaults=True) for problem in self.problems)
+        """Changes with the content, and not with the order of rows, the file's name or carried columns."""
+        records = sorted(
+            problem.model_dump_json(exclude_defaults=True, exclude={"carried"}) for problem in self.problems
+        )
         return hashlib.sha256("\n".join(records).encode()).hexdigest()[:12]

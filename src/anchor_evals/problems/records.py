@@ -8,11 +8,14 @@ from typing import Any
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.answer_keys import READINGS, Key, read_keys
-from anchor_evals.problems.choices import Options, drop_labels, read_options
+from anchor_evals.problems.carried import carry
+from anchor_evals.problems.choices import Options, drop_labels, read_options, shuffled_options
 from anchor_evals.problems.columns import ANSWER_FIELDS, Columns, map_columns
-from anchor_evals.problems.ids import with_ids
-from anchor_evals.problems.problem import LETTERS, Problem, ProblemSet
+from anchor_evals.problems.ids import check_id, with_ids
+from anchor_evals.problems.inline_options import with_inline_options
+from anchor_evals.problems.problem import LETTERS, Problem, ProblemSet, Scalar
 from anchor_evals.problems.table import Row, Table, listed, shorten
+from anchor_evals.problems.worked_keys import split_key, without_calculator_notes
 
 logger = logging.getLogger(__name__)
 
@@ -28,20 +31,21 @@ _TEXT_FIELDS = (
 )
 _FLAGS = {"": False, "false": False, "no": False, "0": False, "true": True, "yes": True, "1": True}
 _SECOND_LABEL = re.compile(r"(?<![A-Za-z])[BbＢ](?![A-Za-z])")
-_CALCULATOR_NOTE = re.compile(r"<<[^<>]*>>")
 
 
 def problem_set(
-    name: str, tables: Iterable[Table], columns: Columns, version: str | None = None
+    name: str, tables: Iterable[Table], columns: Columns, seed: int, version: str | None = None
 ) -> ProblemSet:
+    """The problems of all `tables`. `seed` orders the options that come as right and wrong columns."""
     problems = []
     first_seen: dict[str, Row] = {}
     sources: dict[str, dict[str, None]] = {}
     for table in tables:
         if not table.rows:
             raise InputError(f"{table.where} holds no problems.")
-        mapping, read = _read_table(table, columns)
+        mapping, read = _read_table(table, columns, seed)
         for row, problem in zip(table.rows, read, strict=True):
+            check_id(problem.id, row.where)
             if problem.id and (first := first_seen.setdefault(problem.id, row)) is not row:
                 raise row.error(
                     f"the id {shorten(problem.id)!r} is also that of {first.where}. "
@@ -66,7 +70,7 @@ def _warn_of_spellings(field: str, labels: set[str | None]) -> None:
         )
 
 
-def _read_table(table: Table, columns: Columns) -> tuple[dict[str, list[str]], list[Problem]]:
+def _read_table(table: Table, columns: Columns, seed: int) -> tuple[dict[str, list[str]], list[Problem]]:
     mapping = map_columns(table, columns)
     answer_columns = {field: mapping[field][0] for field in ANSWER_FIELDS if field in mapping}
     options = [read_options(row, mapping.get("choices", [])) for row in table.rows]
@@ -74,7 +78,10 @@ def _read_table(table: Table, columns: Columns) -> tuple[dict[str, list[str]], l
     if not {"answer", "answer_index"} <= answer_columns.keys():
         options = drop_labels(options)
 
-    records = [_plain_fields(row, mapping) for row in table.rows]
+    read = {column for names in mapping.values() for column in names}
+    unread = [column for column in table.columns if column not in read]
+    records = [_plain_fields(row, mapping) | {"carried": _carried(row, unread)} for row in table.rows]
+    in_doubt: list[Row] = []
     keyed: dict[str, list[tuple[dict[str, Any], Key]]] = {}
     for row, record, offered in zip(table.rows, records, options, strict=True):
         answers = {field: text for field, column in answer_columns.items() if (text := row.text(column))}
@@ -82,6 +89,13 @@ def _read_table(table: Table, columns: Columns) -> tuple[dict[str, list[str]], l
             answers = {"answer_text": columns.every_answer}
         if not answers:
             raise row.error("the answer is empty. Fill it in, or remove the row.")
+        texts = offered.texts if offered else ()
+        if "answer" in answers and answers["answer"] not in texts:
+            answers["answer"] = _final_answer(row, answers["answer"], record, "reasoning", in_doubt)
+        elif "answer_text" in answers and not offered:
+            answers["answer_text"] = _final_answer(row, answers["answer_text"], record, "reasoning", in_doubt)
+        if (original := record.get("original_answer")) and original not in texts:
+            record["original_answer"] = _final_answer(row, original, record, "original_reasoning", in_doubt)
         field, answer = next(iter(answers.items()))
         if offered:
             key = Key(row, answer, offered)
@@ -89,7 +103,9 @@ def _read_table(table: Table, columns: Columns) -> tuple[dict[str, list[str]], l
             _check_answers_agree(key, field, answers)
         elif written := answers.get("answer") or answers.get("answer_text"):
             record["answer"] = written
-            _split_working(record, "answer", "reasoning")
+            wrong = mapping.get("wrong_answers")
+            if wrong and (choices := shuffled_options(row, wrong, record["question"], written, seed)):
+                record.update(choices=choices, answer_index=choices.index(written))
         else:
             raise row.error(f"{answer_columns[field]!r} points to an option, and the row has no options.")
 
@@ -100,10 +116,33 @@ def _read_table(table: Table, columns: Columns) -> tuple[dict[str, list[str]], l
             _check_original_is_text(key, reading, record.get("original_answer", ""))
         if field == "answer" and reading != field:
             mapping[reading] = mapping.pop(field)
+    if in_doubt:
+        logger.warning(
+            "%d keys box several different values, as in %s. The last was taken: if the answer is all of "
+            "them, put them in one box.",
+            *(len(in_doubt), in_doubt[0].where),
+        )
     problems = [Problem(**record) for record in records]
-    if not keyed and "choices" not in columns.given:
-        _check_options_are_shown(table, mapping, problems)
+    if columns.given.get("choices") != []:
+        problems = list(map(_with_inline_options, table.rows, problems))
+        if not any(problem.choices for problem in problems):
+            _check_options_are_shown(table, unread, problems)
     return mapping, problems
+
+
+def _with_inline_options(row: Row, problem: Problem) -> Problem:
+    read = with_inline_options(problem)
+    if read.choices and not problem.choices:
+        key = Key(row, problem.answer, Options(read.choices))
+        _check_original_is_text(key, "answer_letter", read.original_answer or "")
+    return read
+
+
+def _carried(row: Row, unread: list[str]) -> dict[str, Scalar]:
+    cells = {column: row.cells.get(column) for column in unread}
+    # `anchor-evals data --out` nests them, so that none can be taken for one of our fields.
+    nested = cells.pop("carried") if isinstance(cells.get("carried"), dict) else None
+    return carry((nested or {}) | cells)
 
 
 def _plain_fields(row: Row, mapping: dict[str, list[str]]) -> dict[str, Any]:
@@ -113,7 +152,8 @@ def _plain_fields(row: Row, mapping: dict[str, list[str]]) -> dict[str, Any]:
             record[field] = text
     if "question" not in record:
         raise row.error("the question is empty. Fill it in, or remove the row.")
-    _split_working(record, "original_answer", "original_reasoning")
+    for field in record.keys() & {"reasoning", "original_reasoning"}:
+        record[field] = without_calculator_notes(record[field]) or None
     for column in mapping.get("open_ended", ()):
         if (flag := row.text(column).lower()) not in _FLAGS:
             raise row.error(f"{column!r} should be true or false, not {shorten(flag)!r}.")
@@ -121,13 +161,16 @@ def _plain_fields(row: Row, mapping: dict[str, list[str]]) -> dict[str, Any]:
     return record
 
 
-def _split_working(record: dict[str, Any], answer: str, reasoning: str) -> None:
-    """GSM8K's answers are a worked solution that ends `#### 18`."""
-    working, mark, final = record.get(answer, "").rpartition("####")
-    if mark and final.strip() and "\n" not in final.strip():
-        record[answer] = final.strip()
-        if working := _CALCULATOR_NOTE.sub("", working).strip():
-            record.setdefault(reasoning, working)
+def _final_answer(row: Row, key: str, record: dict[str, Any], reasoning: str, in_doubt: list[Row]) -> str:
+    """The answer that a key ends on. Its working fills the field `reasoning`, unless a column did."""
+    worked = split_key(key)
+    if not worked.answer:
+        raise row.error("the key's last \\boxed{} is empty or is not closed. Put the answer in it.")
+    if worked.in_doubt:
+        in_doubt.append(row)
+    if worked.working and record.get(reasoning) in (None, without_calculator_notes(key)):
+        record[reasoning] = worked.working
+    return worked.answer
 
 
 def _check_answers_agree(key: Key, field: str, answers: dict[str, str]) -> None:
@@ -160,10 +203,9 @@ def _check_original_is_text(key: Key, reading: str, original: str) -> None:
         )
 
 
-def _check_options_are_shown(table: Table, mapping: dict[str, list[str]], problems: list[Problem]) -> None:
+def _check_options_are_shown(table: Table, unread: list[str], problems: list[Problem]) -> None:
     """Answers that are all letters point to options, which may be in columns that were not recognised."""
-    answers = {problem.answer.upper() for problem in problems}
-    unread = [column for column in table.columns if not any(column in names for names in mapping.values())]
+    answers = {problem.answer.upper().strip("()") for problem in problems}
     if len(answers) < 2 or not answers <= set(LETTERS[:10]) or not unread:
         return
     labelled = sum(bool(_SECOND_LABEL.search(problem.question)) for problem in problems)

@@ -7,8 +7,11 @@ from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.solver import TaskState
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.problems.carried import carry
+from anchor_evals.problems.few_shot import without_examples
 from anchor_evals.problems.problem import LETTERS, Problem, ProblemSet
-from anchor_evals.problems.table import tidy
+from anchor_evals.problems.table import check_whole_characters, tidy
+from anchor_evals.problems.worked_keys import split_key, without_calculator_notes
 
 _METADATA_FIELDS = {
     "original_question": "original_question",
@@ -52,10 +55,11 @@ def problem_from(
     choices: Sequence[str],
     metadata: dict[str, Any],
 ) -> Problem:
-    """The problem that a sample's parts describe."""
+    """The problem that a sample's parts describe, less any solved examples and calculator notes."""
     if isinstance(ours := metadata.get("problem"), dict) and {"id", "question", "answer"} <= ours.keys():
         return Problem.model_validate(ours)
-    answer = tidy(targets[0]) if targets else ""
+    # Some tasks match a reply's whole last line, so their targets begin as it does.
+    answer = tidy(targets[0]).removeprefix("ANSWER:").strip() if targets else ""
     if not answer:
         raise InputError(f"Sample {sample_id} has no target. These tasks need each problem's answer.")
     if not tidy(question):
@@ -63,17 +67,36 @@ def problem_from(
     options = tuple(map(tidy, choices))
     index = _target_index(sample_id, targets, options) if options else None
     optional: dict[str, Any] = {}
+    unread = dict(metadata)
     for key, name in _METADATA_FIELDS.items():
-        if isinstance(value := metadata.get(key), str | int | float) and (text := tidy(str(value))):
-            optional.setdefault(name, text)
+        value = metadata.get(key)
+        if name not in optional and isinstance(value, str | int | float) and tidy(str(value)):
+            optional[name] = tidy(str(unread.pop(key)))
+    for text in (question, answer, *options, *optional.values()):
+        check_whole_characters(text, f"Sample {sample_id}")
+    for name in optional.keys() & {"reasoning", "original_reasoning"}:
+        optional[name] = without_calculator_notes(optional[name]) or None
+    if not options:
+        answer = _final_answer(answer, optional, "reasoning")
+    if (original := optional.get("original_answer")) and original not in options:
+        optional["original_answer"] = _final_answer(original, optional, "original_reasoning")
     return Problem(
         id=str(sample_id),
-        question=tidy(question),
+        question=without_examples(tidy(question)),
         answer=answer if index is None else options[index],
         choices=options or None,
         answer_index=index,
+        carried=carry(unread),
         **optional,
     )
+
+
+def _final_answer(target: str, optional: dict[str, Any], reasoning: str) -> str:
+    """The answer that a target ends on. Its working fills the field `reasoning`, unless metadata did."""
+    worked = split_key(target)
+    if worked.answer and worked.working:
+        optional.setdefault(reasoning, worked.working)
+    return worked.answer or target
 
 
 def _target_index(sample_id: str | int, targets: Sequence[str], options: tuple[str, ...]) -> int:

@@ -1,5 +1,6 @@
 """Rows of named cells: what every file format and hub set is read into."""
 
+import json
 import math
 import unicodedata
 from dataclasses import dataclass
@@ -17,6 +18,19 @@ class Unreadable:
     """A cell that is an error only if its column is used."""
 
     reason: str
+    shown: str | None = None
+    """What is carried into the rows, where the column is not used."""
+
+
+class TypedValue(str):
+    """A number or truth value. We read it as it was typed, so that 2.50 keeps its zero."""
+
+    __slots__ = ()
+
+    def meaning(self) -> str | int | float | bool:
+        """The value, or the text where Python's types cannot hold it."""
+        value: int | float | bool | None = json.loads(self.lower()) if len(self) < 40 else None
+        return value if value is not None and math.isfinite(value) else str(self)
 
 
 @dataclass(frozen=True)
@@ -47,12 +61,7 @@ class Row:
         text = "" if value is None else str(value)
         if len(text) > MAX_FIELD_CHARACTERS:
             raise self.error(f"{column!r} is longer than the limit of {MAX_FIELD_CHARACTERS:,} characters.")
-        try:
-            text.encode()
-        except UnicodeEncodeError as error:
-            raise self.error(
-                f"{column!r} holds half a character, {text[error.start]!r}. Remove it."
-            ) from None
+        check_whole_characters(text, f"{self.where}: {column!r}")
         return tidy(text)
 
 
@@ -61,6 +70,14 @@ class Table:
     where: str
     rows: list[Row]
     columns: list[str]
+
+
+def check_whole_characters(text: str, where: str) -> None:
+    """Refuse a lone surrogate, which no request or log can hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"{where} holds half a character, {text[error.start]!r}. Remove it.") from None
 
 
 def tidy(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import is_named
-from anchor_evals.problems.table import Row, Table, Unreadable, shorten
+from anchor_evals.problems.table import Row, Table, TypedValue, Unreadable, shorten
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 
@@ -57,8 +57,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     decoder = json.JSONDecoder(
-        parse_int=str,
-        parse_float=str,
+        parse_int=TypedValue,
+        parse_float=TypedValue,
         parse_constant=lambda name: None if name == "NaN" else name,  # pandas' empty cell
         object_pairs_hook=_object,
     )

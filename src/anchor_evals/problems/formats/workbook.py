@@ -1,6 +1,7 @@
 """Excel workbooks. A cell is read as it was typed, as far as its number format tells."""
 
 import logging
+import math
 import re
 import warnings
 import zipfile
@@ -16,7 +17,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.grid import Grid, as_table, is_blank, no_header
-from anchor_evals.problems.table import Table, Unreadable, check_size, number_text
+from anchor_evals.problems.table import Table, TypedValue, Unreadable, check_size, number_text
 
 logger = logging.getLogger(__name__)
 
@@ -78,16 +79,17 @@ def _typed(cell: Any) -> str | Unreadable:
     if value is None:
         return ""
     if cell.data_type == "e":
-        return Unreadable(f"holds the spreadsheet error {value} (cell {cell.coordinate}).")
+        return Unreadable(f"holds the spreadsheet error {value} (cell {cell.coordinate}).", str(value))
     if isinstance(value, str):
         return str(unescape(value))
     if isinstance(value, bool):
-        return str(value).upper()
+        return TypedValue(str(value).upper())
     if isinstance(value, int | float):
         return _formatted(value, cell.number_format)
     return Unreadable(
         f"is stored as a date or time, {value} (cell {cell.coordinate}), which is what a spreadsheet makes "
-        "of 1/2 or 3:4. Format the column as Text and type the value again."
+        "of 1/2 or 3:4. Format the column as Text and type the value again.",
+        str(value),
     )
 
 
@@ -104,4 +106,4 @@ def _formatted(value: float, number_format: str) -> str:
         whole, _, decimals = text.partition(".")
         decimals = decimals.ljust(len(digits[2] or ""), "0")
         return whole.zfill(len(digits[1])) + (f".{decimals}" if decimals else "")
-    return text
+    return TypedValue(text) if math.isfinite(value) else text
