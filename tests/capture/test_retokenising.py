@@ -7,6 +7,7 @@ from capture.setups import capture
 from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.model import GenerateConfig
 from local.tiny_models import (
+    CHAT_TEMPLATE,
     DATED_TEMPLATE,
     THINKING_TEMPLATE,
     harmony_tokenizer,
@@ -75,6 +76,15 @@ def test_a_reply_is_written_in_the_models_own_markers(tokenizer, reply, written)
         assert "".join(whole.split()).endswith("hm</think>B")
     # Positions are found by decoding ever more of the reply.
     assert all(whole.startswith(chat.text(ids[:count])) for count in range(len(ids)))
+
+
+@pytest.mark.parametrize("template", [CHAT_TEMPLATE, THINKING_TEMPLATE])
+def test_words_that_may_be_thinking_are_replayed_as_they_came(template):
+    tokenizer = tiny_tokenizer(template)
+    prompt = [Turn(role="user", content="Q")]
+    reply = Reply(prompt=prompt, text="", thinking="hm", maybe_thinking=True, cut_off=True)
+    ids, length = Author("vllm").tokenise(Chat(tokenizer), reply, None)
+    assert tokenizer.decode(ids[length:]) == "hm"
 
 
 @pytest.mark.parametrize(

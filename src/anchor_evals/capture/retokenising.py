@@ -77,8 +77,10 @@ class Author:
 
 
 def _written(reply: Reply, template_opened: bool) -> Begun:
+    if reply.maybe_thinking:  # It came with no marker, so only the template can have opened thinking.
+        return Begun(thinking=reply.thinking) if template_opened else Begun(text=reply.thinking)
     if reply.cut_off and template_opened and not reply.thinking:
-        # Thinking that never closed has no tag at all, so it was logged as the visible reply.
+        # Thinking that never closed has no tag at all, so older logs hold it as the visible reply.
         return Begun(thinking=reply.text)
     # A summary of thinking is not what the model wrote.
     thinking = reply.thinking if reply.thinking_kind == "thinking" else ""
