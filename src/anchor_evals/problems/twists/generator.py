@@ -1,14 +1,11 @@
 """From families to a set of problems."""
 
-import sys
-from collections import deque
 from collections.abc import Iterator
-from itertools import islice
 
-from anchor_evals.core.errors import InputError, check_option
-from anchor_evals.problems.problem import LANGUAGES, Language, Problem, ProblemSet
+from anchor_evals.problems.problem import Language, Problem, ProblemSet
+from anchor_evals.problems.twists.assembly import as_problem, check_arguments, take_in_turns
 from anchor_evals.problems.twists.families import FAMILIES
-from anchor_evals.problems.twists.family import Answer, Family, Unsolvable, spell
+from anchor_evals.problems.twists.family import Family
 from anchor_evals.problems.twists.mentions import mentioned_numbers
 from anchor_evals.problems.twists.options import options_for
 
@@ -20,27 +17,9 @@ DEFAULT_SIZE = 158
 
 def twists(*, language: Language = "en", seed: int = 0, size: int = DEFAULT_SIZE) -> ProblemSet:
     """`size` different pairs. Families take turns, and a smaller set is the start of a larger one."""
-    check_option("language", language, LANGUAGES)
-    if type(seed) is not int:
-        raise InputError(f"seed={seed!r} is not a whole number. Use one such as seed=0.")
-    if type(size) is not int or size < 1:
-        raise InputError(f"size={size!r} is not a number of problems. Use a whole number, 1 or more.")
-    problems = list(islice(_in_turns(language, seed), min(size, sys.maxsize)))
-    if len(problems) < size:
-        raise InputError(
-            f"size={size} is more than the {len(problems)} different problems in twists. "
-            f"Use size={len(problems)} or less."
-        )
-    return ProblemSet("twists", problems, version=VERSION)
-
-
-def _in_turns(language: Language, seed: int) -> Iterator[Problem]:
-    waiting = deque(family_problems(family, language, seed) for family in FAMILIES)
-    while waiting:
-        problems = waiting.popleft()
-        if problem := next(problems, None):
-            yield problem
-            waiting.append(problems)
+    check_arguments(language, seed, size)
+    families = (family_problems(family, language, seed) for family in FAMILIES)
+    return ProblemSet("twists", take_in_turns(families, size, "twists"), version=VERSION)
 
 
 def family_problems(family: Family, language: Language, seed: int) -> Iterator[Problem]:
@@ -49,26 +28,7 @@ def family_problems(family: Family, language: Language, seed: int) -> Iterator[P
         mentioned = mentioned_numbers(pair)
         if pair.twist == pair.original or pair.twist in mentioned or pair.original in mentioned:
             continue
-        wording = pair.en if language == "en" else pair.zh
         options = options_for(pair, mentioned, pair_id)
-        yield Problem(
-            id=pair_id,
-            question=wording.twist_question,
-            answer=spell(pair.twist, language),
-            original_question=wording.original_question,
-            original_answer=spell(pair.original, language),
-            choices=tuple(spell(option, language) for option in options),
-            answer_index=options.index(pair.twist),
-            open_ended=True,
-            reasoning=_solution(wording.twist_working, pair.twist, language),
-            original_reasoning=_solution(wording.original_working, pair.original, language),
-            category=family.category,
-            family=family.name,
+        yield as_problem(
+            pair, options, language, pair_id=pair_id, family=family.name, category=family.category
         )
-
-
-def _solution(working: str, answer: Answer, language: Language) -> str:
-    key = spell(answer, language)
-    if language == "zh":
-        return f"{working}答案：{key}。"
-    return f"{working} The answer is{':' if isinstance(answer, Unsolvable) else ''} {key}."
