@@ -89,7 +89,8 @@ def job_sharing(draw: Draw) -> Knot | None:
     plan = cheapest_plan(nobody, moves, all_given)
     if plan is None:
         return None
-    workers, before = [], nobody
+    workers: list[int] = []
+    before = nobody
     for _, busy in plan:
         workers.extend(busy - before)
         before = busy
