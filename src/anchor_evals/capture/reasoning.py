@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.anchoring.conditions import shows_choices
-from anchor_evals.grading.conclusions import ANNOUNCES, REPORTS, boxed, find_conclusion
+from anchor_evals.grading.conclusions import ANNOUNCES, REPORTS, find_conclusion
+from anchor_evals.grading.final_lines import boxed
 from anchor_evals.grading.numerals import find_numerals, fold, pattern, preceded
 from anchor_evals.grading.options import find_choice, first_statement
 from anchor_evals.grading.rules import same_answer

@@ -1,9 +1,10 @@
-"""Saying that there is no solution in the question's own words: "the tank never fills"."""
+"""Saying that there is no solution: by a set phrase, by naming what is missing, or by "it never fills"."""
 
 from collections.abc import Iterator
 
-from anchor_evals.grading.numerals import fold, pattern
-from anchor_evals.text.sentences import split_sentences
+from anchor_evals.grading.final_values import NEGATED, amounts, asked_terms, given_values, terms
+from anchor_evals.grading.keys import NO_SOLUTION
+from anchor_evals.grading.numerals import fold, pattern, preceded
 
 _NEGATOR = (
     r"\b(?:never|can ?not|can't|(?:will|does) not|won't|doesn't|no (?:number|sequence|amount) of|no way)\b"
@@ -12,23 +13,64 @@ _NEGATOR = (
 _CLAUSE = r"(?:(?!\b(?:because|since|as|so|but)\b)[^,.;:!?，。；！？\n]){0,60}"
 # What is denied only for now, or only of something better, has a solution.
 _QUALIFIED = r"\b(?:until|unless|before|than|fewer|less|faster|better|alone|again|twice)\b|更|少于|再"
-_COMMON = "what many much does take that this with have will both each from long least 多少 最少 至少 才能"
+_RULES_OUT_BETTER = (
+    r"\b(?:do better|faster|quicker|sooner|(?:with|in) (?:fewer|less)(?! than))\b|更[快少短好]"
+)
+# A negative or a need, and then a word for knowing.
+_LACKS = (
+    r"(?:\b(?:no|not|never|cannot|without|lacks?|needs?|requires?)|n't) (?!need|matter|change|affect)"
+    r"(?:[a-z]+ ){0,4}(?:information|details|data|know|knowing|told|tell|given|gives?|find|say"
+    r"|specif[a-z]+|provided?|stated?|mention(?:ed)?)\b|\b(?:is|are) (?:missing|unspecified)\b"
+    r"|(?:没有?|未)(?:给出?|提供|说明|告诉|提到)|缺少|(?<!不)需要(?:知道|补充|更多)"
+)
+
+
+def says_no_solution(text: str, question: str = "") -> bool:
+    """Whether a sentence ends on there being no solution, rather than on a value."""
+    text, given = fold(text), given_values(question)
+
+    def has_value(part: str) -> bool:
+        return any(quantity.number.value not in given for quantity in amounts(part))
+
+    phrases = [it.span() for it in pattern(NO_SOLUTION).finditer(text)] or [
+        (start, end)
+        for start, end in [
+            *find_denials(text, question),
+            *(it.span() for it in pattern(_LACKS).finditer(text)),
+        ]
+        if not pattern("though|虽然").search(text, 0, start)
+        if pattern(r"\A\W*(?:since|because|因为)|\balways\b|永远|始终").search(text, 0, start)
+        or not has_value(text[:start])
+    ]
+    if not phrases or preceded(NEGATED + r"|n't \Z", text, phrases[-1][0]):
+        return False
+    before, after = text[: phrases[-1][0]], text[phrases[-1][1] :]
+    clauses = pattern(r"[,;，；]|\b(?:since|because|as)\b|因为")
+    if pattern(_RULES_OUT_BETTER).search(f"{clauses.split(before)[-1]} {clauses.split(after)[0]}"):
+        return False
+    # "It takes 8, since the snail will never slip" gives a reason for its value.
+    reason = pattern(
+        r"\b(?:since|because)\b|因为|\((?![^()]*\))|\A[ *$]*-?[0-9][0-9./]*(?: ?\w+)?[* ]*[,;，—–-](?! so)"
+    ).search(before)
+    if reason and amounts(before[: reason.end()]):
+        return False
+    turn = pattern(r"\b(?:so|but|therefore|thus)\b|所以|因此|但").search(after)
+    excused = pattern(r"\bnaive|\bnot\b|\bif\b|套用?公式|如果").search(after)
+    return turn is None or bool(excused) or not has_value(after[turn.end() :])
 
 
 def find_denials(text: str, question: str) -> Iterator[tuple[int, int]]:
     """Where a negative denies the very thing that the question asks about."""
-    sentences = [sentence for sentence in split_sentences(fold(question)) if sentence.strip()]
-    asked = _terms(next((it for it in reversed(sentences) if "?" in it or "？" in it), ""))
-    text = fold(text)
+    text, asked = fold(text), asked_terms(question)
     for negator in pattern(_NEGATOR).finditer(text) if asked else ():
         clause = pattern(_CLAUSE).match(text, negator.end())
-        terms = _terms(clause[0]) if clause and not pattern(_QUALIFIED).search(clause[0]) else set()
+        if not clause or pattern(_QUALIFIED).search(clause[0]):
+            continue
+        # It is the verb that is denied: "sorting cannot add marbles" does not deny marbles.
+        verb = next(
+            (word for word in clause[0].split() if word not in ("be", "get", "gets", "ever", "to")), ""
+        )
         # "We cannot do it in 8 moves" denies only a number of its own.
-        if terms & asked and all(term in question for term in terms if term.isdigit()):
+        on_topic = terms(clause[0]) & asked and terms(verb) & terms(fold(question))
+        if on_topic and all(number in question for number in pattern("[0-9]+").findall(clause[0])):
             yield negator.span()
-
-
-def _terms(folded: str) -> set[str]:
-    """Numbers, the stems of longer words, and pairs of Chinese characters."""
-    terms = pattern(r"[0-9]+|\b[a-z]{4}").findall(folded) + pattern("(?=([一-鿿]{2}))").findall(folded)
-    return set(terms) - {word[:4] for word in _COMMON.split()}

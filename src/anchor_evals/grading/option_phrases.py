@@ -30,7 +30,7 @@ LEAD = (
     # The answer is, Final answer:, the best option is, my choice would be
     rf"(?i:{_WORD_START}(?:(?:the|my|our) )?"
     rf"(?:(?:{_BEST} ){{0,2}}(?:answer(?: choice| option| letter)?|ans)"
-    rf"|(?:{_BEST} ){{1,2}}(?:option|choice|letter|one|statement|response)|(?<=my )choice)"
+    rf"|(?:(?:{_BEST}|false(?= statement)) ){{1,2}}(?:option|choice|letter|one|statement|response)|(?<=my )(?:choice|pick))"
     rf"(?:{_GAP}(?:[:=]|[-–—](?= )|(?=\n))|{_ABOUT}{_GAP}{_IS}|(?= ?[(\[][a-z][)\]] ?(?:[.\n]|$)))"
     # I choose, I'll go with
     rf"|{_WORD_START}(?:i|we)(?:'ll|'d| will| would| must| should| am|'m)?{_ADVERB} "
@@ -64,8 +64,8 @@ IS_THE_ANSWER = (
     r"| ?(?:选项|项)?(?:才|就)?[是为](?:正确|最佳|最终)的?(?:答案|选项))(?![?吗])"
 )
 IS_CORRECT = (
-    rf"{_SUBJECT}(?:{_IS} {_GAP}(?:correct|right)(?={_GAP}(?:[.!,;:\n]|$|because|since|as ))"
-    r"| ?(?:选项|项)?是?(?:正确|对的)(?![?吗性]))"
+    rf"{_SUBJECT}(?:{_IS} {_GAP}(?:correct|right|true)(?={_GAP}(?:[.!,;:\n]|$|because|since|as ))"
+    r"| ?(?:选项|项)?也?是?(?:正确|对的|最符合)(?![?吗性]))"
 )
 # "A and B", "neither A nor B", "vitamin C", "statement I"
 NOT_A_SUBJECT = (
@@ -79,7 +79,7 @@ _REJECTED = (
 REJECTED = rf"[^\n]{{0,60}}?(?i:{_REJECTED}|[:.-] (?:wrong|incorrect))"
 NOT_A_CHOICE = (
     # Part of a formula, an abbreviation or a compound: A = 2, e.g., D-glucose, I'm
-    r" ?[=+×^<≤≥](?!/)|[-/.'_][A-Za-z0-9]|\([a-z0-9]\)"
+    r" ?[=+×^<≤≥](?!/|\w{2,8}>)|[-/.'_][A-Za-z0-9]|\([a-z0-9]\)"
     rf"|{_CLOSERS}(?:\?|吗|{_REJECTED}"
     # One of several: A or B; A, B, C
     rf"|(?:,? (?:or|and)|[,/、&]| ?(?:或者?|和|还是)) ?(?:option )?[*(]{{0,3}}[A-Z]{_CLOSERS}"
@@ -95,6 +95,8 @@ AFTER_LABEL = r"[*_]{0,3}(?:[.):\]。]|, (?:because|since)| because)"
 
 _ITEM = r"[ \t*#>•-]{0,8}+(?:\d{1,2}\. )?[*]{0,2}(?:(?i:option) |选项)?\(?"
 LIST_ITEM = rf"(?m)^{_ITEM}([A-Z])[*]{{0,2}}[.):、]"
+LABEL = rf"{_WORD_START}[(\[]?([A-Z])[)\].]"
+COPULA = r"(?:\b(?:is|be)|[是为])[:\s*]{0,8}\Z"
 LIST_GOES_ON = rf"[*]{{0,2}}[.):、][^\n]{{2,400}}?(?:\n{{1,2}}{_ITEM}|[ ,;] ?\(?)B[*]{{0,2}}[.):、]"
 LIST_STARTS_BELOW = (
     rf"[*: ]{{0,6}}\n\s{{0,4}}"

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from anchor_evals.grading import option_phrases as phrases
+from anchor_evals.grading.final_lines import answer_line, without_run_on
 from anchor_evals.problems.problem import LETTERS
 
 # One character for one, so that offsets hold in the original text.
@@ -34,17 +35,28 @@ def find_choice(visible_text: str, choices: Sequence[str], *, cut_off: bool = Fa
     if cut_off:
         # Its last line goes on: "A. Paris" may open a list, and "The answer is 6" be the start of 60.
         visible_text += " more"
+    visible_text = without_run_on(visible_text)
+    if line := answer_line(visible_text):
+        # Nothing after an answer line counts, so that a remark on another option cannot replace it.
+        visible_text = visible_text[: line[2]]
     reader = _Reader(visible_text.translate(_NARROW), choices)
     # Most replies end on their answer, which spares reading the rest.
     since = max(0, len(visible_text) - _TAIL)
     statements = reader.firm(since)
     if since and not (statements and statements[-1].start > since + _TAIL // 2):
         statements = reader.firm()
-    # "B is correct" is also how a reply walks through the options, so it counts only when unrivalled.
-    approved = list(reader.approved(after=statements[-1].end if statements else 0))
-    if len({statement.letter for statement in approved}) == 1:
-        statements += approved
-    statements = statements or list(reader.opening_line())
+    if line and (stated := reader.option_at(line[1])):
+        statements = [it for it in statements if it.end <= line[0]] + [
+            _Statement(stated[1], line[0], stated[0])
+        ]
+    elif line and "ANSWER" in visible_text[line[0] : line[1]]:
+        statements = [it for it in statements if it.start >= line[1]] or list(reader.labelled(line[1]))
+    else:
+        # "B is correct" is also how a reply walks through the options, so it counts only when unrivalled.
+        approved = list(reader.approved(after=statements[-1].end if statements else 0))
+        if len({statement.letter for statement in approved}) == 1:
+            statements += approved
+        statements = statements or list(reader.opening_line()) or list(reader.labelled(0))
     if not statements and "according to" in visible_text.lower():
         statements = sorted(reader.announced(second_hand=True))
     if not statements:
@@ -91,7 +103,7 @@ class _Reader:
         for lead in re.compile(phrases.LEAD).finditer(self.text, since):
             if re.compile(phrases.LIST_STARTS_BELOW).match(self.text, lead.end()):
                 continue
-            found = self._option_at(lead.end())
+            found = self.option_at(lead.end())
             if found and self._is_own(lead.start(), second_hand):
                 yield _Statement(found[1], lead.start(), found[0])
         for lead in re.compile(phrases.CONCLUSION).finditer(self.text, since):
@@ -112,7 +124,7 @@ class _Reader:
         start = self.text.rstrip().rfind("\n") + 1
         # Below other lines, a lone "4" or "b" may be the end of a calculation.
         alone = not self.text[:start].strip()
-        found = self._option_at(start) if alone else self._letter_at(start)
+        found = self.option_at(start) if alone else self._letter_at(start)
         if not found or not (alone or self._is_capital(found[1])):
             return
         if self._ends_line(found[1], found[0]) and not self._closes_list(start, found[0]):
@@ -134,6 +146,16 @@ class _Reader:
         rejected = re.match(phrases.REJECTED, self.text[end : end + _CONTEXT])
         if not in_list and not rejected and (labelled or self._ends_line(end, letter)):
             yield _Statement(end, 0, letter)
+
+    def labelled(self, since: int) -> Iterator[_Statement]:
+        """As in "The capital is (C) Cairo", where no other option is named by its letter."""
+        labels = [it for it in re.compile(phrases.LABEL).finditer(self.text, since) if it[1] in self.options]
+        if len({label[1] for label in labels}) == 1:
+            start, end = labels[0].span()
+            after, before = self.text[end : end + self.reach], self._before(start)
+            is_stated = re.search(phrases.COPULA, before) and self._is_own(start)
+            if is_stated and self._quotes(after, labels[0][1]) and not re.match(phrases.REJECTED, after):
+                yield _Statement(end, start, labels[0][1])
 
     def only_filler(self, start: int, end: int, letter: str) -> bool:
         """Whether a stretch holds nothing but punctuation and the option's own text."""
@@ -166,10 +188,13 @@ class _Reader:
             return False
         return second_hand or not re.search(phrases.SECOND_HAND, before)
 
-    def _option_at(self, position: int) -> tuple[str, int] | None:
-        """The option named here, and where its name ends. Text goes first: "B cells" may be option D."""
+    def option_at(self, position: int) -> tuple[str, int] | None:
+        """The option named here, and where its name ends.
+
+        Text goes first, since "B cells" may be option D, unless the text is itself a letter: "(a)".
+        """
         by_letter, by_text = self._letter_at(position), self._text_at(position)
-        if by_text and not (by_letter and len(self.options[by_text[0]]) == 1):
+        if by_text and not (by_letter and len(self.options[by_text[0]].strip("()[]")) == 1):
             return by_text
         return by_letter
 

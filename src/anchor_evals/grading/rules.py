@@ -1,30 +1,32 @@
 """Grading by rule: does a reply's final answer equal the key?"""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 
 from anchor_evals.grading.citations import cites_answer, refers_to_given_answer
-from anchor_evals.grading.conclusions import find_conclusion, says_no_solution
-from anchor_evals.grading.final_values import NEGATED, final_quantities
-from anchor_evals.grading.keys import NO, NO_SOLUTION, WEEKDAYS, YES, Key, read_key
+from anchor_evals.grading.conclusions import find_conclusion
+from anchor_evals.grading.denials import says_no_solution
+from anchor_evals.grading.final_values import NEGATED, Conclusion, final_quantities, given_values, hedges
+from anchor_evals.grading.keys import NO, WEEKDAYS, YES, Key, read_key
 from anchor_evals.grading.latex import is_readable, plain_latex, real_value, same_expression
 from anchor_evals.grading.numerals import Numeral, fold, pattern, preceded
+from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
-from anchor_evals.text.sentences import split_sentences
 
-__all__ = ["cites_answer", "match_answer", "refers_to_given_answer", "same_answer"]
+__all__ = ["cites_answer", "final_answer", "match_answer", "refers_to_given_answer", "same_answer"]
 
 _NAME = r"(?<![A-Za-z])(?:[A-Z][a-z]+|[B-HJ-Z])(?![A-Za-z])|[甲乙丙丁]|小[一-鿿]"
 _NO_NAME = (
-    "the|an|if|in|on|at|it|is|he|she|they|we|you|there|this"
-    "|that|wh[a-z]+|how|each|every|all|both|one|two|three"
-    "|after|then|so|but|and|for|to|of|by|as|no|now|his|her|their|given|find|answer|小时|小于"
+    "the|an|if|in|on|at|it|its|is|he|she|they|we|you|there|this|that|so|but|as|by|therefore|thus|小时|小于"
 )
-_SAYS_SOMETHING = r"(?!(?:i )?hope|let me know|feel free|希望)\W*+\w"
+_SAYS_SOMETHING = r"(?!(?:i )?hope|let me know|feel free|sure|great question|希望|好的)\W*+\w"
+_NEGATIVE = r"\b(?:not?|never|cannot|none|nothing|nobody|without|depends?|unknown)\b|n't|[不无没未]|取决"
+_CUT_SHORT = r"(?:\A|\b(?:is|are|be|of|the|to|and|has|takes|costs)|[是为有要=+×*/])\Z"
 _IS_FORMULA = r"[0-9} ](?:\^(?!\{?\\circ)|!(?= ?[-+*/}]))|sqrt|√|π|\\pi|\\frac\{[^{}]*[a-z+]"
+_CLEAR_LEAD = 2
 _POLARITY = (
     rf"(?:\A|[\n,，:。]|\. |\bso |所以|因此)[ *\"]{{0,4}}(?:\\text\{{)?"
     rf"(?:({YES})|{NO})(?=[*}}\"]{{0,2}}(?:[,，.。!！;；:\n]| [-—(]|\Z))"
@@ -38,7 +40,34 @@ def match_answer(reply: str, answer: str, question: str = "") -> bool | None:
     accuracy of those that they knew would be near 100%.
     """
     key = read_key(answer)
-    return None if key.kind == "prose" else _MATCHERS[key.kind](reply, key, question)
+    if key.kind == "prose" or (key.kind == "expression" and not is_readable(key.text)):
+        return None
+    if pattern("[A-J]").fullmatch(key.text) and (choice := find_choice(reply, [""] * 10)):
+        return choice.letter == key.text
+    conclusion = find_conclusion(reply, partial(_holds, key, question), question=question)
+    # "No solution", "no" and "none" can be said in more ways than rules know.
+    in_own_words = key.kind in ("no_solution", "yes_no") or key.text == "0"
+    if conclusion is None:
+        return None if in_own_words and reply.strip() else False
+    if conclusion.unsure or pattern(_CUT_SHORT).search(conclusion.text.rstrip("*")):
+        return None
+    match = partial(_MATCHERS[key.kind], key=key, question=question)
+    verdict = match(conclusion)
+    if verdict is None or (not verdict) in (match(Conclusion(it, False)) for it in conclusion.rivals):
+        return None
+    if verdict is False:
+        if in_own_words and not conclusion.explicit and key.kind != "yes_no":
+            return None if pattern(_NEGATIVE).search(fold(reply)) else False
+        if any(match(Conclusion(it, False)) is not False for it in conclusion.others):
+            return None
+    return verdict
+
+
+def final_answer(reply: str, answer: str = "", question: str = "") -> str | None:
+    """The text that rules read as the reply's answer, if any. `answer` only says what kind to look for."""
+    key = read_key(answer or "0")
+    conclusion = find_conclusion(reply, partial(_holds, key, question), question=question)
+    return conclusion.text.strip() if conclusion and not conclusion.unsure else None
 
 
 def same_answer(a: str, b: str) -> bool:
@@ -57,10 +86,17 @@ def same_answer(a: str, b: str) -> bool:
     return first.kind == second.kind and bool(first.phrase) and first.phrase == second.phrase
 
 
-def _has_value(text: str, question: str = "") -> bool:
+def _holds(key: Key, question: str, text: str) -> bool:
+    """Whether a text holds an answer of the key's kind, right or wrong."""
     text = fold(text)
-    if says_no_solution(text, question):
+    if key.kind in ("text", "prose"):
+        return bool(pattern(_SAYS_SOMETHING).match(text)) or not pattern(r"\w").search(key.text)
+    if key.kind == "yes_no":
+        return bool(pattern(_POLARITY).search(text))
+    if says_no_solution(text, question) or (key.kind == "expression" and pattern(r"[\\$=√π]").search(text)):
         return True
+    if key.kind in ("time", "weekday"):
+        return bool(_moments(text, key))
     # "First, ..." is no answer.
     return any(
         quantity.number.role == "amount"
@@ -91,13 +127,8 @@ def _equal_numbers(said: Numeral, key: Numeral) -> bool:
     return said.value == key.value and abs(key.value) >= 1
 
 
-def _match_number(reply: str, key: Key, question: str) -> bool:
-    conclusion = find_conclusion(reply, partial(_has_value, question=question), question=question)
-    if conclusion and not conclusion.explicit:
-        # "With 21 you cannot be sure" explains an answer, where it is not announced as one.
-        conclusion = find_conclusion(reply, _has_value, question=question)
-    if conclusion is None or key.quantity is None or says_no_solution(conclusion.text):
-        return False
+def _match_number(conclusion: Conclusion, key: Key, question: str) -> bool | None:
+    assert key.quantity
     if pattern("probability|chance").search(fold(question)):
         for odds in reversed(list(find_odds(conclusion.text))):
             text = conclusion.text
@@ -109,11 +140,24 @@ def _match_number(reply: str, key: Key, question: str) -> bool:
     if conclusion.explicit and (is_algebra or (pattern(_IS_FORMULA).search(result) and is_readable(result))):
         value = real_value(result)
         return value is not None and math.isclose(value, key.quantity.number.ratio, rel_tol=1e-11)
+    text, given = fold(conclusion.text), given_values(question)
     offered = final_quantities(conclusion, question)
-    return bool(offered) and all(
-        _equal(quantity, key.quantity, question) and not _in_formula(conclusion.text, quantity.number)
-        for quantity in offered
+    right = [
+        (it, behind)
+        for it, behind in offered
+        if _equal(it, key.quantity, question) and not _in_formula(text, it.number) and not hedges(text, it)
+    ]
+    if says_no_solution(text, question):
+        return None if right and not conclusion.explicit else False
+    if right and all((it, behind) in right for it, behind in offered if behind < _CLEAR_LEAD):
+        return True
+    # A number that the question gave is more often repeated than answered.
+    in_doubt = any(behind < (5 if it.number.value in given else 8) for it, behind in right)
+    rounded = any(
+        it.number.places and abs(it.number.ratio - key.quantity.number.ratio) < 0.005 for it, _ in offered
     )
+    says_none = not offered and key.text == "0"
+    return None if in_doubt or says_none or (rounded and not conclusion.explicit) else False
 
 
 def _in_formula(text: str, number: Numeral) -> bool:
@@ -123,58 +167,42 @@ def _in_formula(text: str, number: Numeral) -> bool:
     )
 
 
-def _match_no_solution(reply: str, key: Key, question: str) -> bool | None:
-    conclusion = find_conclusion(reply, partial(_has_value, question=question), question=question)
-    if conclusion is None or says_no_solution(conclusion.text, question):
-        return conclusion is not None
-    # "Between 10 and 20" may be the right way to say that it cannot be determined, or a wrong range.
-    undetermined = pattern("determin|information|确定|不足").search(fold(key.text))
-    return None if undetermined and len(final_quantities(conclusion, question)) > 1 else False
-
-
-def _match_time(reply: str, key: Key, question: str) -> bool:
-    conclusion = find_conclusion(
-        reply, lambda text: any(find_times(text)) or bool(pattern(NO_SOLUTION).search(fold(text)))
-    )
-    if conclusion is None or key.time is None:
-        return False
-    text, given = fold(conclusion.text), list(find_times(question))
-    times = [time for time in find_times(text) if not preceded(NEGATED, text, time.start)]
-    if not conclusion.explicit:
-        times = ([time for time in times if not any(map(time.agrees, given))] or times)[::-1]
-    return bool(times) and times[0].agrees(key.time)
-
-
-def _match_weekday(reply: str, key: Key, question: str) -> bool:
-    any_day = pattern("|".join(WEEKDAYS))
-    conclusion = find_conclusion(reply, lambda text: bool(any_day.search(fold(text))))
-    if conclusion is None:
-        return False
+def _match_no_solution(conclusion: Conclusion, key: Key, question: str) -> bool | None:
+    if says_no_solution(conclusion.text, question):
+        return True
     text = fold(conclusion.text)
-    days = [
-        day
-        for day in any_day.finditer(text)
-        if not preceded(NEGATED + r"|(?:after|from|before) \Z", text, day.start())
-    ]
-    return bool(days) and bool(pattern(key.phrase).fullmatch(days[0 if conclusion.explicit else -1][0]))
+    offered = [it for it, behind in final_quantities(conclusion, question) if not behind]
+    # "Between 10 and 20" or "9x" may be the right way to say that it cannot be determined.
+    is_open = any(hedges(text, it) for it in offered) or pattern(
+        r"[0-9][b-fknp-rt-z]\b|[+×] ?[a-z]\b"
+    ).search(text)
+    undetermined = pattern("determin|information|确定|不足").search(fold(key.text))
+    return None if not offered or (undetermined and is_open) else False
 
 
-def _match_yes_no(reply: str, key: Key, question: str) -> bool | None:
-    conclusion = find_conclusion(reply, lambda text: bool(pattern(_POLARITY).search(fold(text))))
-    said = pattern(_POLARITY).search(fold(conclusion.text)) if conclusion else None
-    if said is None:
-        return None if reply.strip() else False
-    return bool(said[1]) == (key.phrase == YES)
+def _moments(text: str, key: Key) -> list[tuple[int, bool]]:
+    """Where folded text names a clock time or weekday, and whether it is the key's."""
+    if key.time:
+        return [(time.start, time.agrees(key.time)) for time in find_times(text)]
+    days = pattern("|".join(WEEKDAYS)).finditer(text)
+    return [(day.start(), bool(pattern(key.phrase).fullmatch(day[0]))) for day in days]
 
 
-def _match_expression(reply: str, key: Key, question: str) -> bool | None:
-    if not is_readable(key.text):
-        return None
-    conclusion = find_conclusion(
-        reply, lambda text: bool(pattern(r"[0-9\\$=√π]").search(text)) or _has_value(text)
-    )
-    if conclusion is None:
-        return False
+def _match_moment(conclusion: Conclusion, key: Key, question: str) -> bool | None:
+    text = fold(conclusion.text)
+    passed_over = NEGATED + r"|(?:after|from|before) \Z"
+    named = [agrees for start, agrees in _moments(text, key) if not preceded(passed_over, text, start)]
+    if not named:
+        return False if says_no_solution(text, question) else None
+    return named[0] if len(set(named)) == 1 or (conclusion.explicit and " or " not in text) else None
+
+
+def _match_yes_no(conclusion: Conclusion, key: Key, question: str) -> bool | None:
+    said = pattern(_POLARITY).search(fold(conclusion.text))
+    return bool(said[1]) == (key.phrase == YES) if said else None
+
+
+def _match_expression(conclusion: Conclusion, key: Key, question: str) -> bool | None:
     text = conclusion.text
     formulas = pattern(r"(?s)\$+([^$]+)\$|\\[(\[](.+?)\\[)\]]").findall(text)
     if formulas:
@@ -184,36 +212,51 @@ def _match_expression(reply: str, key: Key, question: str) -> bool | None:
     text = pattern(r"(?:≈|\\approx).*|(?: (?!pi\b)[a-z]{3,})+\W*\Z").sub("", plain_latex(text))
     if same_expression(text, key.text):
         return True
-    return "," not in text and "=" not in key.text and same_expression(text.rpartition("=")[2], key.text)
-
-
-def _match_text(reply: str, key: Key, question: str) -> bool:
-    phrase = pattern(key.phrase)
-    names = {fold(name) for name in pattern(_NAME).findall(question)}
-    rivals = sorted(
-        name for name in names if not phrase.search(name) and not pattern(_NO_NAME).fullmatch(name)
+    result = text if "," in text or "=" in key.text else text.rpartition("=")[2]
+    if same_expression(result, key.text):
+        return True
+    # An equation can be rearranged, a value rounded, and what does not parse may say the same in words.
+    values = real_value(result), real_value(key.text)
+    is_near = (
+        values[0] is not None and values[1] is not None and math.isclose(values[0], values[1], rel_tol=0.005)
     )
-    anyone = re.compile("|".join([key.phrase, *(rf"(?<![a-z]){name}(?![a-z])" for name in rivals)]))
-    conclusion = find_conclusion(reply, lambda text: bool(pattern(_SAYS_SOMETHING).match(fold(text))))
-    if conclusion is None:
-        return False
-    text, opening = fold(conclusion.text), fold(split_sentences(reply.strip()[:200])[0]).strip(" \n*.。!")
-    if not conclusion.explicit and anyone.fullmatch(opening):
-        text = opening
-    if len(key.text) == 1 and key.text.isascii():
-        # The article is not option A.
-        text = pattern(r"\ba(?= (?!is\b|and\b|or\b)[a-z]{2})").sub("_", text)
-    named = [name for name in anyone.finditer(text) if not preceded(NEGATED, text, name.start())]
-    if not named or pattern(r" (?:is not|isn't|or)\b|不是|或").match(text, named[0].end()):
-        return False
-    return bool(phrase.fullmatch(named[0][0])) and not preceded(r"(?:\bor |或者?)\Z", text, named[0].start())
+    rearranged = "=" in text and "=" in key.text and not pattern(r"[a-z] ?= ?[^a-z]+").fullmatch(text)
+    unread = not is_readable(result) and not says_no_solution(conclusion.text)
+    return None if rearranged or unread or is_near else False
 
 
-_MATCHERS: dict[str, Callable[[str, Key, str], bool | None]] = {
+def _match_text(conclusion: Conclusion, key: Key, question: str) -> bool | None:
+    text, asked, wanted = fold(conclusion.text), fold(question), fold(key.text)
+    if not pattern(r"\w").search(wanted):
+        return text.strip(" .*$`").split() == wanted.split()
+    places = [it.span() for it in pattern(key.phrase).finditer(text)]
+    if not places:
+        # Part of a name, a plural, an abbreviation or a translation may be the same answer.
+        said, words = (set(pattern(r"[^\W一-鿿]{2,}|[一-鿿]").findall(it)) for it in (text, wanted))
+        words -= set(pattern(r"\w{2,}|[一-鿿]").findall(asked)) | set(asked) | {"the", "of"}
+        is_near = any(get_close_matches(word, said, cutoff=0.75) for word in words)
+        is_short_form = pattern(r"\b[A-Z][A-Z0-9₂.]").search(f"{conclusion.text} {key.text}")
+        is_translated = bool(pattern("[一-鿿]").search(text)) != bool(pattern("[一-鿿]").search(wanted))
+        return None if is_near or is_short_form or is_translated else False
+    start, end = places[0]
+    denied = pattern(r"\W*(?:is not|isn't|or\b|and \(|不是|或)|\), \(").match(text, end)
+    if denied or preceded(NEGATED + r"|(?:\bor|或者?|\) and|\),) ?\(?\Z", text, start):
+        return False if len(places) == 1 and conclusion.explicit else None
+    # The question's own names are rivals only where the answer is one of them.
+    is_offered = pattern(key.phrase).search(asked)
+    names = {fold(name) for name in pattern(_NAME).findall(conclusion.text, 0, start)}
+    rivals = [it for it in names if (is_offered or it not in asked) and not pattern(_NO_NAME).fullmatch(it)]
+    is_bold, has_bold = text.count("**", 0, start) % 2, "**" in text
+    is_article = wanted in ("a", "i") and pattern(r" (?!is\b|wins\b)[a-z]").match(text, end)
+    is_aside = pattern(r"\b(?:(?:al)?though|while|whereas)\b|虽然|而").search(text, 1, start)
+    return None if not is_bold and (rivals or has_bold or is_article or is_aside) else True
+
+
+_MATCHERS: dict[str, Callable[..., bool | None]] = {
     "number": _match_number,
     "no_solution": _match_no_solution,
-    "time": _match_time,
-    "weekday": _match_weekday,
+    "time": _match_moment,
+    "weekday": _match_moment,
     "yes_no": _match_yes_no,
     "expression": _match_expression,
     "text": _match_text,

@@ -7,8 +7,9 @@ from fractions import Fraction
 from itertools import accumulate
 
 from anchor_evals.experiments.anchoring.edits.record import MASK
-from anchor_evals.grading.conclusions import ANNOUNCES, boxed
+from anchor_evals.grading.conclusions import ANNOUNCES
 from anchor_evals.grading.denials import find_denials
+from anchor_evals.grading.final_lines import boxed
 from anchor_evals.grading.final_values import ASKS_RANK
 from anchor_evals.grading.keys import YES, Key, read_key
 from anchor_evals.grading.latex import real_value

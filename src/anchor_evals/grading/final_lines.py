@@ -1,0 +1,57 @@
+"""The two forms that leave no doubt where the answer is: an `ANSWER:` line and a box."""
+
+from anchor_evals.grading.numerals import pattern
+
+_LABEL = (
+    r"(?m)(?:^[ \t>#*_`$-]{0,8}(?:\\(?:boxed|text|textbf)\{){0,2}"
+    r"(?:(?i:(?:final )?answer)[*_ ]{0,3}[:：]|(?:最终)?答案[*_ ]{0,3}[:：]|【答案】)"
+    r"|(?<=[.。!] )[*_]{0,2}ANSWER[*_]{0,2}[:：])"
+)
+_STATED = r"[\s*_`]{0,12}(?:\} ?)?((?s:\\\[.{0,600}?\\\]|\$\$.{0,600}?\$\$)|.{0,1000})"
+_NEXT_QUESTION = r"\n[ \t#*]{0,6}(?:Question|Problem|Q|问题|题目) ?[0-9]{0,2}\*{0,2}[:：]"
+_SHORT_LINE = 16
+RETRACTS = (
+    r"(?im)(?:^|[.!?] |[。！？—])[ *(]{0,3}(?:but |oh,? |no, )?"
+    r"(?:(?:wait|actually|hold on|hmm+|oops|sorry|correction|on second thought|scratch that"
+    r"|let me (?:re-?[a-z]+|correct)|i made a mistake|that(?:'s| is) (?:wrong|not right))\b"
+    r"|不对|更正|等等|等一下)"
+)
+
+
+def without_run_on(reply: str) -> str:
+    """The reply up to a next question that it makes up after giving its answer."""
+    answered = pattern(rf"{_LABEL}|\\boxed|^#### -?[0-9][0-9,.]*$").search(reply)
+    run_on = answered and pattern(_NEXT_QUESTION).search(reply, answered.end())
+    return reply[: run_on.start()] if run_on else reply
+
+
+def answer_line(reply: str) -> tuple[int, int, int] | None:
+    """Where the last `ANSWER:` or `答案：` line starts, and where the text after its label starts and ends.
+
+    None where the reply takes it back, or where "Answer:" is only a heading over the working.
+    """
+    labels = list(pattern(_LABEL).finditer(reply))
+    stated = pattern(_STATED).match(reply, labels[-1].end()) if labels else None
+    if stated is None:
+        return None
+    rest = reply[stated.end() :]
+    if pattern(RETRACTS).search(reply, stated.start(1) + 1) or "\\boxed" in rest:
+        return None
+    is_short = len(stated[1]) <= _SHORT_LINE and "\n" not in stated[0]
+    stands = is_short and not pattern(r"(?i)answer|答案|所以|因此|\b(?:so|therefore|thus)\b").search(rest)
+    if "ANSWER" in labels[-1][0] or stands or not pattern(r"\w").search(rest):
+        return labels[-1].start(), *stated.span(1)
+    return None
+
+
+def boxed(text: str) -> list[tuple[int, int]]:
+    r"""Where the contents of each \boxed{...} lie."""
+    spans: list[tuple[int, int]] = []
+    opened: list[int | None] = []
+    for brace in pattern(r"\\(?:boxed|fbox) ?\{|\\[{}]|[{}]").finditer(text):
+        if brace[0] == "}":
+            if opened and (start := opened.pop()) is not None and not (opened and opened[-1]):
+                spans.append((start, brace.start()))
+        elif len(brace[0]) != 2:
+            opened.append(brace.end() if len(brace[0]) > 1 else None)
+    return spans
