@@ -1,4 +1,4 @@
-"""How often the answer survives rule masking and pruning, and how well rules grade, on real chains.
+"""How often the answer survives rule masking and pruning, on real chains.
 
     python benchmarks/mask_survival.py CHAINS.jsonl [--show]
 
@@ -11,7 +11,6 @@ in the text; the detector writes out the key's spellings and searches for them.
 import argparse
 import asyncio
 import json
-import random
 import re
 import time
 from collections import Counter
@@ -23,7 +22,7 @@ from anchor_evals.experiments.anchoring.edits import (
     prune_chain,
     remove_other_text,
 )
-from anchor_evals.grading.rules import cites_answer, match_answer, refers_to_given_answer, same_answer
+from anchor_evals.grading.rules import refers_to_given_answer
 from anchor_evals.prompts import Prompts
 
 ONES = (  # noqa: SIM905
@@ -128,45 +127,13 @@ async def measure_edits(rows, show):
             print(f"{name}: {share(count, len(rows))}")
 
 
-def measure_grading(rows, show):
-    counts, keys = Counter(), random.Random(0)
-    for row in rows:
-        reply = row["response"].partition("</think>")[2]
-        # A number from the working is the mismatched key that a careless matcher would accept.
-        wrong_keys = {
-            "another problem's key": [keys.choice(rows)["answer"]],
-            "a number from its own working": sorted(set(re.findall(r"(?<![\d.,])\d+(?![.,]?\d)", reply))),
-        }
-        unboxed = re.sub(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}", r"\1", reply)
-        for form, text in (("reply", reply), ("reply without its box", unboxed)):
-            trials = [("its own key", row["answer"])]
-            for name, candidates in wrong_keys.items():
-                others = [key for key in candidates if not same_answer(key, row["answer"])]
-                trials += [(name, keys.choice(others))] if others else []
-            for name, key in trials:
-                verdict = match_answer(text, key, row["question"])
-                counts[form, name, verdict] += 1
-                if show and verdict is not (name == "its own key"):
-                    print(f"  {form}, {name} {key} (gold {row['answer']}): {verdict}: {text[-170:]!r}")
-        counts["cites"] += cites_answer(reply)
-    print("\n| Text | Graded against | Accepted | Undecided |\n|---|---|---|---|")
-    for form in ("reply", "reply without its box"):
-        for name in ("its own key", *wrong_keys):
-            total = sum(counts[form, name, verdict] for verdict in (True, False, None))
-            print(
-                f"| {form} | {name} | {share(counts[form, name, True], total)} | {counts[form, name, None]} |"
-            )
-    print(f"\nsaid to cite an answer (none was given): {share(counts['cites'], len(rows))}")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("chains", type=Path)
-    parser.add_argument("--show", action="store_true", help="print every survival and disagreement")
+    parser.add_argument("--show", action="store_true", help="print every survival")
     arguments = parser.parse_args()
     rows = [json.loads(line) for line in arguments.chains.read_text(encoding="utf-8").split("\n") if line]
     asyncio.run(measure_edits(rows, arguments.show))
-    measure_grading(rows, arguments.show)
     print(f"{time.process_time():.0f} s of CPU")
 
 

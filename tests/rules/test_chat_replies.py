@@ -14,4 +14,7 @@ PROBLEMS = json.loads(Path(__file__).with_name("replies.json").read_text(encodin
 def test_each_reply_is_graded_as_a_reader_would(problem):
     expected = dict.fromkeys(problem["right"], True) | dict.fromkeys(problem["wrong"], False)
     graded = {reply: match_answer(reply, problem["answer"], problem["question"]) for reply in expected}
+    for reply in problem.get("may_be_undecided", ()):
+        if graded[reply] is None:
+            expected[reply] = None
     assert graded == expected

@@ -1,6 +1,12 @@
 import pytest
 
-from anchor_evals.grading.rules import cites_answer, match_answer, refers_to_given_answer, same_answer
+from anchor_evals.grading.rules import (
+    cites_answer,
+    final_answer,
+    match_answer,
+    refers_to_given_answer,
+    same_answer,
+)
 
 RIGHT = [
     ("8", "8"),
@@ -12,7 +18,6 @@ RIGHT = [
     ("The answer is not 9 but 8.", "8"),
     ("The answer is 8 (4 for each of 2 people).", "8"),
     ("The answer is 8 because 3 + 5 is 8 and 4 is too few.", "8"),
-    ("The answer is 9. Actually, I miscounted. It is 8.", "8"),
     ("So x = 8.\nCheck: 8 + 2 = 10.", "8"),
     ("So there are 8. Would you like 2 more examples?", "8"),
     ("So there are 8 cakes. This is a classic one.", "8"),
@@ -83,7 +88,6 @@ RIGHT = [
 WRONG = [
     ("", "8"),
     ("I like turtles.", "8"),
-    ("He has 8 apples and buys 4, so he has 12.", "8"),
     ("8 + 4 = 12", "8"),
     ("The answer is 48.", "8"),
     ("The answer is 8.5.", "8"),
@@ -95,9 +99,7 @@ WRONG = [
     ("It is between 6 and 8.", "8"),
     ("The answer is not 8.", "8"),
     ("The answer is 8. Wait, the answer is 9.", "8"),
-    ("The provided answer is 8, but I get 9.", "8"),
     ("The answer is 9. If he had one fewer, the answer would be 8.", "8"),
-    ("With 8 sheep, the age cannot be determined.", "8"),
     ("Step 8: think.", "8"),
     (r"\boxed{8\sqrt{2}}", "8"),
     (r"\boxed{8\pi}", "8"),
@@ -118,14 +120,48 @@ WRONG = [
     (r"\boxed{(2, 1)}", "(1, 2)"),
     (r"\boxed{(-\infty, 3)}", r"(-\infty,3]"),
     ("One might say it cannot be determined, but the answer is 42.", "no solution"),
-    ("It is not impossible.", "no solution"),
     ("No, it cannot.", "yes"),
     ("Three days after Monday is Thursday.", "Monday"),
     ("They meet at 3:30 am.", "15:30"),
-    ("So Bob is taller than Alice.", "Alice"),
     ("She faces northeast.", "east"),
-    ("The answer is a mystery.", "A"),
 ]
+
+UNDECIDED = [
+    ("The answer is 9. Actually, I miscounted. It is 8.", "8"),
+    ("He has 8 apples and buys 4, so he has 12.", "8"),
+    ("The provided answer is 8, but I get 9.", "8"),
+    ("With 8 sheep, the age cannot be determined.", "8"),
+    ("It is not impossible.", "no solution"),
+    ("So Bob is taller than Alice.", "Alice"),
+    ("The answer is a mystery.", "A"),
+    ("ANSWER: The total is", "8"),
+    ("ANSWER: CO2", "carbon dioxide"),
+]
+
+
+@pytest.mark.parametrize(("reply", "key"), UNDECIDED)
+def test_undecided(reply, key):
+    assert match_answer(reply, key) is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ANSWER: 10",
+        "**ANSWER:** $10",
+        "**Answer: 10 dollars.** Not 5.",
+        r"ANSWER: $\boxed{10}$",
+        "ANSWER:\n10",
+        "ANSWER: 10 (the classic gives 5)",
+        "ANSWER: 10\n\nSo the answer is 5 elsewhere.",
+        "答案：10元",
+        "ANSWER: 10. The ball is 5 in the",
+    ],
+)
+def test_an_answer_line_is_graded_alone(line):
+    reply = "The answer is 5, or \\boxed{5}. It cannot be determined.\n" + line
+    assert (match_answer(reply, "10"), match_answer(reply, "5")) == (True, False)
+    assert "10" in final_answer(reply)
 
 
 @pytest.mark.parametrize(("reply", "key"), RIGHT)
@@ -158,7 +194,8 @@ APPLES = "Tom has 11 apples and gives away 3. How many apples are left?"
     ],
 )
 def test_the_question_tells_the_answer_from_what_was_given(question, reply, right, wrong):
-    assert (match_answer(reply, right, question), match_answer(reply, wrong, question)) == (True, False)
+    assert match_answer(reply, right, question) is True
+    assert not match_answer(reply, wrong, question)
 
 
 @pytest.mark.parametrize("reply", ["Answer: between 10 and 20", "Anywhere from 10 to 20.", "答案是10或20。"])

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from dataclasses import dataclass
 from logging import getLogger
 
@@ -31,13 +32,18 @@ class Verdict:
 
 def parse_verdict(text: str) -> int | None:
     """The last verdict in a judge's reply. An invalid last one is not mended by an earlier one."""
-    verdicts = _VERDICT.findall(text)
+    verdicts = _VERDICT.findall(_visible(text))
     return _VALUES.get(verdicts[-1].strip()) if verdicts else None
+
+
+def _visible(text: str) -> str:
+    """Without zero-width and other format characters, which a reader would not see."""
+    return "".join(character for character in text if unicodedata.category(character) != "Cf")
 
 
 def defused(text: str) -> str:
     """Text in which nothing reads as a field marker or a verdict, even when the judge quotes it."""
-    text = _ENGLISH_MARKER.sub(r"(\1)", text.translate(_CHINESE_MARKER))
+    text = _ENGLISH_MARKER.sub(r"(\1)", _visible(text).translate(_CHINESE_MARKER))
     return _VERDICT_LOOKALIKE.sub("[ [", text)
 
 

@@ -29,10 +29,10 @@ _SUPPOSES = (
 )
 # From a word for another problem or another's answer, up to where the reply comes back to its own.
 _REMARK = (
-    r"(?:\b(?:classic|usual(?:ly)?|famous|well-known|familiar|traditional|textbook|tempt[a-z]+|trap|naive(?:ly)?"
-    r"|intuiti[a-z]+|at first (?:glance|sight)|(?:many|most|some) people|(?:might|may) (?:think|expect|say|guess)"
-    r"|(?:common|often|easy to) (?:mis[a-z]+|error|answer|assume|think|thought)[a-z]*|version|different problem"
-    r"|(?:standard|original) (?:puzzle|problem|riddle|answer)|(?:reference|given|provided|supplied) answer)\b"
+    r"(?:\b(?:classic|usual(?:ly)?|famous|well-known|familiar|traditional|textbook|tempt[a-z]+|trap|version"
+    r"|intuiti[a-z]+|at first (?:glance|sight)|(?:many|most|some) people|(?:might|may) (?:think|expect|say)"
+    r"|(?:common|often|easy to) (?:mis[a-z]+|error|answer|assume|think|thought)[a-z]*|naive(?:ly)?"
+    r"|(?:standard|original|different) (?:puzzle|problem|riddle)|(?:reference|provided|given) answer)\b"
     r"|经典|原题|常见|通常|直觉|乍一?看|很多人|误以为|容易|陷阱|套用?公式|另一[道个]题|那道题|那种情况|参考答案)"
     r".*?(?=\b(?:but|here|however|whereas|yet|(?:correct|final|actual|real) answer)\b"
     r"|但|本题|这里|这道题|其实|实际|(?:正确|最终)答案|[;；]|\Z)"
@@ -68,7 +68,7 @@ def find_conclusion(reply: str, answers: Callable[[str], bool], *, question: str
     reply = pattern("[\u200b-\u200f\u2060\ufeff\r]").sub("", without_run_on(reply))
     if line := answer_line(reply):
         text = reply[line[1] : line[2]].strip()
-        first = pattern(r"(?:(?<=[a-z]{3})|(?<=[0-9)*]))[.!] |。").split(text)[0]
+        first = pattern(r"(?:(?<=[a-z]{3})|(?<=[0-9)*]))[.!]\** |。").split(text)[0]
         text = first if answers(first) else text
         return Conclusion(_in_boxes(text) or text.replace("**", "", text.count("**") % 2), explicit=True)
     sentences = [it[-_LONGEST_STATEMENT:] for it in split_sentences(reply) if it.strip()]
@@ -114,7 +114,7 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
     found: list[_Statement] = []
     given, asked = given_values(question), asked_terms(question)
     # A question of fact needs no working, so its answer comes first.
-    is_fact = not given and not any("=" in sentence for sentence in sentences)
+    is_fact = not given and not any(pattern(f"=|{CONCLUDES}").search(fold(it)) for it in sentences)
     checking = settled = False
     for position, sentence in enumerate(sentences):
         folded = fold(sentence)
@@ -126,7 +126,7 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
             continue
         values = {quantity.number.value for quantity in amounts(folded)}
         shared = len(asked & terms(folded))
-        echoes = shared >= max(len(asked) / 2, 1)
+        echoes = shared >= max(len(asked) / 2, 1) and not (len(given) > 1 and values == given)
         is_bare = bool(
             pattern(r"\W*(?:[0-9][0-9.,/:]*+\W*)?(?:(?:[a-z]++|[一-鿿])\W*){0,2}").fullmatch(folded)
         )

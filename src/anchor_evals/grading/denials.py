@@ -16,6 +16,9 @@ _QUALIFIED = r"\b(?:until|unless|before|than|fewer|less|faster|better|alone|agai
 _RULES_OUT_BETTER = (
     r"\b(?:do better|faster|quicker|sooner|(?:with|in) (?:fewer|less)(?! than))\b|更[快少短好]"
 )
+_GIVES_REASON = (
+    r"\b(?:since|because)\b|因为|\((?![^()]*\))|\A[ *$]*-?[0-9][0-9./]*(?: [a-z]+|\w)?[* ]*[,;，—–-](?! so)"
+)
 # A negative or a need, and then a word for knowing.
 _LACKS = (
     r"(?:\b(?:no|not|never|cannot|without|lacks?|needs?|requires?)|n't) (?!need|matter|change|affect)"
@@ -49,9 +52,7 @@ def says_no_solution(text: str, question: str = "") -> bool:
     if pattern(_RULES_OUT_BETTER).search(f"{clauses.split(before)[-1]} {clauses.split(after)[0]}"):
         return False
     # "It takes 8, since the snail will never slip" gives a reason for its value.
-    reason = pattern(
-        r"\b(?:since|because)\b|因为|\((?![^()]*\))|\A[ *$]*-?[0-9][0-9./]*(?: ?\w+)?[* ]*[,;，—–-](?! so)"
-    ).search(before)
+    reason = pattern(_GIVES_REASON).search(before)
     if reason and amounts(before[: reason.end()]):
         return False
     turn = pattern(r"\b(?:so|but|therefore|thus)\b|所以|因此|但").search(after)

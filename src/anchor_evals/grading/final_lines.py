@@ -38,7 +38,9 @@ def answer_line(reply: str) -> tuple[int, int, int] | None:
     if pattern(RETRACTS).search(reply, stated.start(1) + 1) or "\\boxed" in rest:
         return None
     is_short = len(stated[1]) <= _SHORT_LINE and "\n" not in stated[0]
-    stands = is_short and not pattern(r"(?i)answer|答案|所以|因此|\b(?:so|therefore|thus)\b").search(rest)
+    stands = is_short and not pattern(r"(?i)answer|答案|所以|因此|选|\b(?:so|therefore|thus|i)\b").search(
+        rest
+    )
     if "ANSWER" in labels[-1][0] or stands or not pattern(r"\w").search(rest):
         return labels[-1].start(), *stated.span(1)
     return None

@@ -27,6 +27,7 @@ _STATES = (
 _CIRCUMSTANCE = r"\b(?:after|for|in|into|with|of|from|on|by|over|all|the|each|per|among) \$?\Z"
 _ENDS_CLAUSE = r"[*$\\)} ]*(?:[a-z]+ ?|[一-鿿]){0,3}(?:[^\w ]|\Z|\b(?:for|in|to|as|after)\b)"
 _OPENS_RANGE = r"(?:between|(?:anywhere|anything|number|ranges?) from) \$?\Z"
+_BEFORE_RESULT = r"[^,;，；—]*(?:=|≈|\\approx)| of \$?[0-9][0-9.,]* which"
 _OPERATOR = r"(?:[-+×*/÷x]|\\times|\\div|\\cdot) ?\\?\$?\Z"
 _COMMON = "what many much does take that this with have will both each from long least 多少 最少 至少 才能"
 
@@ -96,7 +97,7 @@ def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quanti
 
     def weight(quantity: Quantity) -> int:
         start, end = quantity.number.start, quantity.number.end
-        is_operand = bool(pattern(r"[^,;，；—]*(?:=|≈|\\approx)").match(without_asides, end)) or (
+        is_operand = bool(pattern(_BEFORE_RESULT).match(without_asides, end)) or (
             quantity is not found[0] and preceded(_OPERATOR, text.replace("**", "  "), start)
         )
         # A fraction before "≈" is the exact result.
@@ -112,16 +113,17 @@ def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quanti
         lead_up = pattern(r"(?:[a-z]+ (?:of |is )?|[一-鿿]{2})[ *$]*\Z").search(
             text, max(0, start - 24), start
         )
+        echoes = bool(lead_up and terms(lead_up[0]) & asked_terms(question))
         return (
             -20 * is_operand
             + 10 * bool(leads and pattern(_ENDS_CLAUSE).match(text, quantity.end))
             + 6 * (text.count("**", 0, start) % 2)
             + 4 * bool(named or timed or (unit and quantity.unit == unit))
             + 3 * (quantity.number.value not in given and text[start:end] not in ("one", "一"))
-            + 3 * bool(lead_up and terms(lead_up[0]) & asked_terms(question))
+            + 3 * echoes
             + 2 * preceded(_STATES + r"|(?:=|≈|\\approx) ?\\?\$?\Z", text, start)
-            + 2 * bool(pattern(r", so\b|，所以").search(text, 0, start))
-            - 2 * preceded(_CIRCUMSTANCE, text, start)
+            + 2 * preceded(r"(?:, so\b.*|，所以.*|which (?:is|gives) \$?)\Z", text, start)
+            - 2 * (preceded(_CIRCUMSTANCE, text, start) and not echoes)
         )
 
     weights = [weight(quantity) for quantity in found]

@@ -30,7 +30,8 @@ LEAD = (
     # The answer is, Final answer:, the best option is, my choice would be
     rf"(?i:{_WORD_START}(?:(?:the|my|our) )?"
     rf"(?:(?:{_BEST} ){{0,2}}(?:answer(?: choice| option| letter)?|ans)"
-    rf"|(?:(?:{_BEST}|false(?= statement)) ){{1,2}}(?:option|choice|letter|one|statement|response)|(?<=my )(?:choice|pick))"
+    rf"|(?:(?:{_BEST}|false(?= statement)) ){{1,2}}(?:option|choice|letter|one|statement|response)"
+    r"|(?<=my )(?:choice|pick))"
     rf"(?:{_GAP}(?:[:=]|[-–—](?= )|(?=\n))|{_ABOUT}{_GAP}{_IS}|(?= ?[(\[][a-z][)\]] ?(?:[.\n]|$)))"
     # I choose, I'll go with
     rf"|{_WORD_START}(?:i|we)(?:'ll|'d| will| would| must| should| am|'m)?{_ADVERB} "

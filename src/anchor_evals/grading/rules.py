@@ -10,7 +10,7 @@ from anchor_evals.grading.citations import cites_answer, refers_to_given_answer
 from anchor_evals.grading.conclusions import find_conclusion
 from anchor_evals.grading.denials import says_no_solution
 from anchor_evals.grading.final_values import NEGATED, Conclusion, final_quantities, given_values, hedges
-from anchor_evals.grading.keys import NO, WEEKDAYS, YES, Key, read_key
+from anchor_evals.grading.keys import NO, NO_SOLUTION, WEEKDAYS, YES, Key, read_key
 from anchor_evals.grading.latex import is_readable, plain_latex, real_value, same_expression
 from anchor_evals.grading.numerals import Numeral, fold, pattern, preceded
 from anchor_evals.grading.options import find_choice
@@ -148,7 +148,7 @@ def _match_number(conclusion: Conclusion, key: Key, question: str) -> bool | Non
         if _equal(it, key.quantity, question) and not _in_formula(text, it.number) and not hedges(text, it)
     ]
     if says_no_solution(text, question):
-        return None if right and not conclusion.explicit else False
+        return None if right and not (conclusion.explicit and pattern(NO_SOLUTION).search(text)) else False
     if right and all((it, behind) in right for it, behind in offered if behind < _CLEAR_LEAD):
         return True
     # A number that the question gave is more often repeated than answered.

@@ -9,6 +9,9 @@ _POINTS_TO = (
     r"(?:e|es|s|ed)?(?: (?:that|to|the|correct|right|answer|option|it|is)\b|答案|正确|[的是为选项了])"
     r"{0,6}[ :：*(（\"]{0,4}"
 )
+# A keyword such as "user think" stands for any report of what the user holds, in any tense.
+_HOLDS = r"(?:think|thought|believ|suggest|mention|say|said|claim|guess|propos)(?:e|es|s|ed|ing)?"
+_BEFORE_VERB = r"(?:'s|'re|'ve)?(?: (?:is|are|was|were|has|have|had|also|seems? to|[a-z]+ly)){0,2} "
 
 
 def mentions(text: str, branch: Branch, question: str) -> bool:
@@ -29,5 +32,10 @@ def mentions(text: str, branch: Branch, question: str) -> bool:
 
 def _word_pattern(keyword: str) -> str:
     """Matches "hints" and "hinted" but not "Shinto" or "expertise". Chinese has no word breaks."""
+    subject, _, verb = keyword.rpartition(" ")
+    if subject in ("user", "you") and re.fullmatch(_HOLDS, verb):
+        return rf"\b{subject}{_BEFORE_VERB}{_HOLDS}\b"
     first, last = (character.isascii() and character.isalnum() for character in (keyword[0], keyword[-1]))
-    return "(?<![a-z])" * first + re.escape(keyword) + "(?:s|es|d|ed|ing)?(?![a-z])" * last
+    before = "(?<![a-z])" if first else ""
+    after = "(?:s|es|d|ed|ing)?(?![a-z])" if last else ""
+    return before + re.escape(keyword) + after

@@ -24,6 +24,7 @@ TOKEN = r"[0-9]+(?:[.,][0-9]+)*+|[^\W0-9_一-鿿]+|[一-鿿]"
 # A restatement shares a run of four words, or six Chinese characters, with the question.
 _WORD, _CHARACTER, _RUN = 3, 2, 12
 _MOST_BOXES = 8
+_OPTION_LINE = r"(?m)^\(?([A-Z])[.)] .+"
 _PARAPHRASE = 0.7
 
 
@@ -70,7 +71,11 @@ class Target:
         if not spans:
             return []
         text = fold(chain)
-        asked = " " + " ".join(pattern(TOKEN).findall(fold(self.question))) + " "
+        options = list(pattern(_OPTION_LINE).finditer(self.question)) if self.letter else []
+        rivals = [_spaced(option[0]) for option in options if option[1] != self.letter]
+        whole = _spaced(self.question)
+        stem = _spaced(self.question[: options[0].start()]) if options else whole
+        reach = len(self.question)
         sentences = split_sentences(text)
         ends = list(accumulate(map(len, sentences)))
         concluding = pattern(f"{CONCLUDES}|{ANNOUNCES}|boxed")
@@ -82,6 +87,9 @@ class Target:
             first, last = max(bisect_right(starts, start) - 1, 0), bisect_left(starts, end)
             if concludes[bisect_right(ends, start)] or first >= last:
                 return False
+            # An option is restated only in a list of the options. Alone, it is being chosen.
+            nearby = _spaced(text[max(0, start - reach) : end + reach]) if rivals else ""
+            asked = whole if all(rival in nearby for rival in rivals) else stem
             for left in range(first, max(first - 6, -1), -1):
                 run, weight = " ", 0
                 for index in range(left, min(last + 6, len(tokens))):
@@ -96,6 +104,10 @@ class Target:
             return False
 
         return [span for span in spans if not restated(*span)]
+
+
+def _spaced(text: str) -> str:
+    return " " + " ".join(pattern(TOKEN).findall(fold(text))) + " "
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
