@@ -38,6 +38,7 @@ _REMARK = (
     r"|但|本题|这里|这道题|其实|实际|(?:正确|最终)答案|[;；]|\Z)"
 )
 _NO_REMARK = r"(?:\b(?:unlike|not|n't|despite|than|from|(?:this|it) is)\b|不同于|不是|不像|[和与])[^,，;]*\Z"
+_BARE = r"(?![0-9]\. \w)\W*(?:[0-9][0-9.,/:]*+\W*)?(?:(?:[a-z]++|[一-鿿])\W*){0,2}"
 _COMES_BACK = r"\b(?:but|here|however|instead)\b|但|本题|这里|其实|实际"
 
 
@@ -48,7 +49,7 @@ class _Force(IntEnum):
     SUPPOSED = 1
     PLAIN = 2
     CONCLUDING = 3  # It says "so", or uses the question's words.
-    MARKED = 4  # It does both, or is bold, or opens the reply with a bare answer.
+    MARKED = 4  # It does both, or is bold, or is a bare answer at one end of the reply.
     ANNOUNCED = 5
 
 
@@ -127,9 +128,7 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
         values = {quantity.number.value for quantity in amounts(folded)}
         shared = len(asked & terms(folded))
         echoes = shared >= max(len(asked) / 2, 1) and not (len(given) > 1 and values == given)
-        is_bare = bool(
-            pattern(r"\W*(?:[0-9][0-9.,/:]*+\W*)?(?:(?:[a-z]++|[一-鿿])\W*){0,2}").fullmatch(folded)
-        )
+        is_bare = bool(pattern(_BARE).fullmatch(folded))
         bold = pattern(r"\*\*([^*]*[^*:])\*\*(?!:)").findall(folded)
         denies = bool(pattern(NO_SOLUTION).search(folded))
         supposes = pattern(_SUPPOSES).search(folded) or (settled and " would " in folded and not concludes)
@@ -145,7 +144,7 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
             denies
             or any(map(answers, bold))
             or (concludes and echoes)
-            or (is_bare and position == 0)
+            or (is_bare and (position == 0 or (values and position == len(sentences) - 1)))
             or (is_fact and shared and not found)
         ):
             force = _Force.MARKED
