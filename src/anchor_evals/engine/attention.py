@@ -4,8 +4,10 @@ transformers calls this in place of its own attention. All else in the model run
 """
 
 import warnings
+from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -14,6 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
 IMPLEMENTATION = "anchor_packed"
@@ -22,6 +25,10 @@ _RUN = 16
 """Ragged rows are padded to a multiple of this, so that their softmax works on a dense matrix."""
 _MOST_GATHERED = 1 << 16
 """Tokens of the cache that one padded group may copy."""
+_MOST_RAGGED_QUERIES = 4
+"""With more queries than this, copying a row's keys for a dense kernel pays."""
+_MOST_SCORES = 1 << 19
+"""Scores that a ragged group works on at once, unless one head of keys has more."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +37,13 @@ class Span:
 
     positions: list[int]
     """The tokens to compute, in rising order."""
-    slots: list[int]
+    slots: "array[int]"
     """The cache slot of each of the row's tokens, from its first."""
+
+
+def without_cudnn() -> AbstractContextManager[None]:
+    """Keep attention off cuDNN, which builds a plan for each new shape. Nearly every pass brings some."""
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
 class KeyValues:
@@ -51,8 +63,14 @@ class KeyValues:
 class Pass:
     """One forward pass. The indices that it needs are built once and serve every layer."""
 
-    def __init__(self, cache: KeyValues, spans: Sequence[Span], to_store: dict[int, int]) -> None:
-        """`to_store` gives the slot for each token of the pass whose keys the cache lacks."""
+    def __init__(
+        self, cache: KeyValues, spans: Sequence[Span], to_store: dict[int, int], same_in_any_batch: bool
+    ) -> None:
+        """`to_store` gives the slot for each token of the pass whose keys the cache lacks.
+
+        With `same_in_any_batch` every token attends alone, which is slower but the same to the last bit.
+        """
+        self._same_in_any_batch = same_in_any_batch
         self._cache = cache
         self._spans = dict(zip(accumulate((len(span.positions) for span in spans), initial=0), spans))  # noqa: B905
         self._to_store = torch.tensor([list(to_store), list(to_store.values())], dtype=torch.long)
@@ -78,12 +96,17 @@ class Pass:
         return output
 
     def _group(self, window: int | None, sharing: int, keys: Tensor) -> list["_Padded | _Ragged"]:
-        groups: list[_Padded | _Ragged] = []
-        singles = {start: span for start, span in self._spans.items() if len(span.positions) == 1}
-        for start, span in self._spans.items():
-            if start not in singles:
-                groups.append(_Padded({start: span}, window, sharing, keys))
-        if singles and keys.device.type == "cpu" and keys.dtype == torch.float32:
+        if self._same_in_any_batch:
+            return [_Ragged(self._spans, window, sharing, keys)]
+        in_place = keys.device.type == "cpu" and keys.dtype == torch.float32
+        longest = _MOST_RAGGED_QUERIES if in_place else 1
+        groups: list[_Padded | _Ragged] = [
+            _Padded({start: span}, window, sharing, keys)
+            for start, span in self._spans.items()
+            if len(span.positions) > longest
+        ]
+        singles = {start: span for start, span in self._spans.items() if len(span.positions) <= longest}
+        if singles and in_place:
             return [*groups, _Ragged(singles, window, sharing, keys)]
         by_length: defaultdict[int, list[tuple[int, Span]]] = defaultdict(list)
         for start, span in singles.items():
@@ -105,33 +128,38 @@ class _Scoring:
         return torch.tanh(scores / self.cap) * self.cap if self.cap else scores
 
 
-def _first_visible(span: Span, window: int | None) -> int:
-    return max(0, span.positions[0] - window + 1) if window else 0
+def _first_visible(position: int, window: int | None) -> int:
+    return max(0, position - window + 1) if window else 0
 
 
-def _visible_slots(span: Span, window: int | None) -> list[int]:
-    return span.slots[_first_visible(span, window) : span.positions[-1] + 1]
-
-
-def _padded(slots: list[int], length: int) -> list[int]:
+def _padded(slots: "array[int]", length: int) -> "array[int]":
     """Padding repeats a slot of the row's own: any other might hold NaN, which no mask hides."""
     return slots + slots[-1:] * (length - len(slots))
+
+
+def _joined(rows: Iterable["array[int]"]) -> Tensor:
+    return torch.frombuffer(bytearray().join(rows), dtype=torch.long)
 
 
 class _Padded:
     """Rows with equally many queries: their keys are copied side by side for a dense kernel."""
 
     def __init__(self, spans: dict[int, Span], window: int | None, sharing: int, keys: Tensor) -> None:
-        visible = [_visible_slots(span, window) for span in spans.values()]
+        firsts = [_first_visible(span.positions[0], window) for span in spans.values()]
+        visible = [
+            span.slots[first : span.positions[-1] + 1]
+            for span, first in zip(spans.values(), firsts, strict=True)
+        ]
         length = max(map(len, visible))
-        self._slots = torch.from_numpy(np.array([_padded(row, length) for row in visible])).to(keys.device)
-        tokens = [start + i for start, span in spans.items() for i in range(len(span.positions))]
-        self.tokens = torch.tensor(tokens, device=keys.device)
-        places = [[at - _first_visible(span, window) for at in span.positions] for span in spans.values()]
-        behind = torch.tensor(places, device=keys.device)[..., None] - torch.arange(
-            length, device=keys.device
-        )
-        hidden = (behind < 0) | (behind >= (window or length))
+        self._slots = _joined(_padded(row, length) for row in visible).view(-1, length).to(keys.device)
+        positions = np.array([span.positions for span in spans.values()])
+        tokens = np.array(list(spans))[:, None] + np.arange(positions.shape[1])
+        self.tokens = torch.from_numpy(tokens.ravel()).to(keys.device)
+        places = torch.from_numpy(positions - np.array(firsts)[:, None]).to(keys.device)[..., None]
+        columns = torch.arange(length, device=keys.device)
+        hidden = columns > places
+        if window:
+            hidden |= columns <= places - window
         mask = keys.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
         self._mask = mask.repeat_interleave(sharing, dim=1)[:, None]
 
@@ -155,25 +183,33 @@ class _Padded:
 
 
 class _Ragged:
-    """Rows with one query each, on the CPU: sparse kernels read the cache in place, with no copy."""
+    """Queries one by one, on the CPU: sparse kernels read the cache in place, with no copy."""
 
     def __init__(self, spans: dict[int, Span], window: int | None, sharing: int, keys: Tensor) -> None:
-        self.tokens = torch.tensor(list(spans))
-        heads, capacity, _ = keys.shape
-        head_starts = np.arange(heads).repeat(sharing)[:, None] * capacity
-        visible = [_visible_slots(span, window) for span in spans.values()]
+        self.tokens = torch.tensor(
+            [start + i for start, span in spans.items() for i in range(len(span.positions))]
+        )
+        visible = [
+            span.slots[_first_visible(at, window) : at + 1]
+            for span in spans.values()
+            for at in span.positions
+        ]
         lengths = np.array([len(row) for row in visible])
         runs = -(-lengths // _RUN)
-        columns = (
-            head_starts + np.array(_padded(row, n * _RUN)) for row, n in zip(visible, runs, strict=True)
+        # Heads that share keys follow each other, while those keys are in the processor's cache.
+        slots = _joined(
+            _padded(row, n * _RUN) * sharing for row, n in zip(visible, runs.tolist(), strict=True)
         )
-        self._columns = torch.from_numpy(np.concatenate([row.ravel() for row in columns]))
-        # From here on there is an entry for each row and head.
-        self._runs = torch.from_numpy(runs.repeat(len(head_starts)))
+        all_heads, capacity, _ = keys.shape
+        fitting = range(1, min(all_heads, _MOST_SCORES // len(slots)) + 1)
+        self._heads = heads = max((count for count in fitting if all_heads % count == 0), default=1)
+        self._columns = (torch.arange(heads)[:, None] * capacity + slots).flatten()
+        # From here on there is an entry for each head of keys, query, and head that shares those keys.
+        self._runs = torch.from_numpy(np.tile(runs.repeat(sharing), heads))
         ends = self._runs.cumsum(0) * _RUN
         self._bounds = functional.pad(ends, (1, 0))
         self._query_of_run = torch.repeat_interleave(self._runs)
-        used = torch.from_numpy((lengths - (runs - 1) * _RUN).repeat(len(head_starts)))
+        used = torch.from_numpy(np.tile((lengths - (runs - 1) * _RUN).repeat(sharing), heads))
         self._padding = (ends[:, None] - _RUN + torch.arange(_RUN))[torch.arange(_RUN) >= used[:, None]]
         with warnings.catch_warnings(action="ignore"):  # torch calls its sparse tensors beta.
             self._scores = torch.sparse_csr_tensor(
@@ -185,9 +221,19 @@ class _Ragged:
             )
 
     def attend(self, query: Tensor, keys: Tensor, values: Tensor, scoring: _Scoring) -> Tensor:
+        by_head = query.unflatten(1, (len(keys), -1)).transpose(0, 1)
+        parts = zip(
+            by_head.split(self._heads), keys.split(self._heads), values.split(self._heads), strict=True
+        )
+        output = torch.cat([self._attend_with_some_heads(*part, scoring) for part in parts])
+        return output.transpose(0, 1).reshape(query.shape)
+
+    def _attend_with_some_heads(
+        self, query: Tensor, keys: Tensor, values: Tensor, scoring: _Scoring
+    ) -> Tensor:
         self._scores.values().zero_()
         torch.sparse.sampled_addmm(
-            self._scores, query.flatten(0, 1), keys.flatten(0, 1).T, alpha=scoring.scale, out=self._scores
+            self._scores, query.flatten(0, 2), keys.flatten(0, 1).T, alpha=scoring.scale, out=self._scores
         )
         scores = (
             scoring.capped(self._scores.values()).index_fill_(0, self._padding, -torch.inf).view(-1, _RUN)

@@ -15,8 +15,10 @@ from typing import Any, ClassVar
 import torch
 
 from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.engine.attention import without_cudnn
 from anchor_evals.engine.budget import Budget
 from anchor_evals.engine.chat import Chat
+from anchor_evals.engine.int8 import is_quantised, quantise
 from anchor_evals.engine.jobs import GenerateJob, Generation, Job, ReadJob, Site
 from anchor_evals.engine.loading import Source
 from anchor_evals.engine.packed import PackedModel, why_unsuited
@@ -42,7 +44,7 @@ class Engine:
         self.tokenizer = tokenizer
         self.chat = Chat(tokenizer)
         self.name: str = source.name if source else model.name_or_path
-        self.dtype = str(model.dtype).removeprefix("torch.")
+        self.dtype = "int8" if is_quantised(model) else str(model.dtype).removeprefix("torch.")
         self.device: str = model.device.type
         self.n_layers: int = config.num_hidden_layers
         self.width: int = config.hidden_size
@@ -78,12 +80,19 @@ class Engine:
         cache_tokens: int | None = None,
     ) -> "Engine":
         """The engine for a hub id or folder. Asking again returns the same one, with its first cache."""
-        source = Source.of(model, dtype, device, device_map, revision, trust_remote_code)
+        if dtype is not None:
+            check_option("dtype", dtype, ("float32", "bfloat16", "float16", "int8", "auto"))
+        if dtype != "int8":
+            source = Source.of(model, dtype, device, device_map, revision, trust_remote_code)
+        elif device in (None, "auto", "cpu") and device_map in (None, "cpu"):
+            source = replace(Source.of(model, "auto", "cpu", None, revision, trust_remote_code), dtype="int8")
+        else:
+            raise InputError("dtype=int8 runs on the CPU only. Leave `device` and `device_map` out.")
         if cache_tokens is not None and (not isinstance(cache_tokens, int) or cache_tokens < 1):
             raise InputError(f"cache_tokens={cache_tokens!r} must be a whole number, 1 or more.")
         with cls._loading:
             if source not in cls._loaded:
-                cls._loaded[source] = engine = cls(*source.load(), source, cache_tokens)
+                cls._loaded[source] = engine = cls(*_load(source), source, cache_tokens)
                 if not source.saved_at:
                     cls._loaded.setdefault(replace(source, revision=engine.revision), engine)
             return cls._loaded[source]
@@ -171,7 +180,7 @@ class Engine:
         return job.future
 
     def _work(self) -> None:
-        with torch.inference_mode():
+        with torch.inference_mode(), without_cudnn():
             while True:
                 with self._lock:
                     while self._inbox:
@@ -186,3 +195,12 @@ class Engine:
         self._exiting = True
         if worker := self._worker:
             worker.join()
+
+
+def _load(source: Source) -> tuple[Any, Any]:
+    if source.dtype != "int8":
+        return source.load()
+    # In the dtype that they were saved in, weights are views of their file and take no memory of their own.
+    model, tokenizer = replace(source, dtype="auto").load()
+    quantise(model)
+    return model, tokenizer

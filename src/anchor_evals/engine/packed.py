@@ -1,11 +1,13 @@
 """The fast path's forward pass: the next tokens of many rows, with no padding."""
 
+from array import array
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from anchor_evals.engine.attention import IMPLEMENTATION, KeyValues, Pass, Span
+from anchor_evals.engine.int8 import is_quantised
 from anchor_evals.engine.jobs import GenerateJob, Job, ReadJob
 from anchor_evals.engine.sampling import Logits
 from anchor_evals.engine.stream import Kept, Stream, stack_layers
@@ -34,7 +36,8 @@ class Row:
     """A job's progress. Its tokens are the job's, then `draft`."""
 
     job: Job
-    slots: list[int] = field(default_factory=list)
+    slots: "array[int]" = field(default_factory=lambda: array("q"))
+    """An array, which a pass copies without visiting each slot."""
     draft: list[int] = field(default_factory=list)
     """Guesses at the next tokens, checked in the same pass."""
     vectors: dict[int, torch.Tensor] = field(default_factory=dict)
@@ -67,6 +70,7 @@ class PackedModel:
         model.set_attn_implementation(IMPLEMENTATION)
         self._model = model
         self._stream = stream
+        self._same_in_any_batch = is_quantised(model)
 
     def run(self, batch: Batch, cache: KeyValues) -> None:
         """Compute the batch and hand each row what it wants."""
@@ -81,7 +85,7 @@ class PackedModel:
                 position_ids=inputs[1:],
                 use_cache=False,
                 logits_to_keep=torch.tensor([i for at in writers.values() for i in at], dtype=torch.long),
-                packed_pass=Pass(cache, batch.spans, batch.to_store),
+                packed_pass=Pass(cache, batch.spans, batch.to_store, self._same_in_any_batch),
             ).logits[0]
         _hand_out_vectors(readers, kept, batch.positions)
         _hand_out_tokens(writers, Logits(logits))

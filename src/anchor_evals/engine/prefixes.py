@@ -1,7 +1,7 @@
 """Which slot of the key-value cache holds which token, so that equal prefixes are computed once."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 
 _START = -1
 
@@ -32,7 +32,7 @@ class PrefixTree:
                 return len(tokens) - position
         return 0
 
-    def extend(self, slots: list[int], token: int) -> bool:
+    def extend(self, slots: MutableSequence[int], token: int) -> bool:
         """Hold the slot for `token` after `slots` and append it. Returns whether it is yet to be filled."""
         key = (slots[-1] if slots else _START, token)
         slot = self._slot_of.get(key)
@@ -45,7 +45,7 @@ class PrefixTree:
         slots.append(slot)
         return new
 
-    def truncate(self, slots: list[int], length: int) -> None:
+    def truncate(self, slots: MutableSequence[int], length: int) -> None:
         """Release all but the first `length`. Last goes first, so no token outlives its prefix."""
         while len(slots) > length:
             slot = slots.pop()
