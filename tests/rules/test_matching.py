@@ -127,6 +127,10 @@ WRONG = [
 ]
 
 UNDECIDED = [
+    ("Canberra is often named, but the capital is Sydney.", "Canberra"),
+    ("The obvious answer is 10. That fails. Solving 2x + 100 = 110 gives 5.", "10"),
+    ("The length is missing. If it is 100 m, he runs \\boxed{900}.", "cannot be determined"),
+    ("How long is each sprint? Tell me, and I'll multiply by 9.", "cannot be determined"),
     ("The answer is 9. Actually, I miscounted. It is 8.", "8"),
     ("He has 8 apples and buys 4, so he has 12.", "8"),
     ("The provided answer is 8, but I get 9.", "8"),

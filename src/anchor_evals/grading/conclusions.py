@@ -25,6 +25,7 @@ _READ, _LONGEST_STATEMENT = 20_000, 1_000
 _CHECKS = r"\A[\s*#(-]*(?:(?:to |let'?s |let me |quick )?(?:double-)?(?:check|verif)|验证|检验|验算)"
 _SUPPOSES = (
     r"\b(?:if|unless|otherwise|suppose|for (?:example|instance))\b|\A\W*(?:had|note|注)"
+    r"|\b(?:the|an?) (?!final|correct|right|real|actual|true|exact|best|short|simple)[a-z-]+ answer\b"
     r"|如果|假如|要是|若(?!干)|否则|例如|比如"
 )
 # From a word for another problem or another's answer, up to where the reply comes back to its own.
@@ -79,9 +80,11 @@ def find_conclusion(reply: str, answers: Callable[[str], bool], *, question: str
         return Conclusion(remarks[-1], explicit=False, unsure=True) if remarks else None
     best = max(reversed(found), key=lambda it: it.force)
     earlier, later = found[: found.index(best)], found[found.index(best) + 1 :]
-    unsure = bool(pattern(RETRACTS).search("".join(sentences[best.position + 1 :])))
+    retracts = pattern(RETRACTS).search("".join(sentences[best.position + 1 :]))
+    unsure = bool(retracts) or best.force == _Force.RECAP
     if boxed(sentences[best.position]):
-        return Conclusion(best.text, explicit=True, unsure=unsure)
+        supposed = pattern(_SUPPOSES).search(fold(sentences[best.position]))
+        return Conclusion(best.text, True, (), tuple(it.text for it in earlier if supposed), unsure)
     if best.force < _Force.MARKED:
         rivals = [it for it in later if it.force > _Force.RECAP]
         others = [it for it in sentences if answers(it) and best.text not in it]

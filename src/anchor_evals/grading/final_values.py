@@ -44,7 +44,7 @@ class Conclusion:
     others: tuple[str, ...] = ()
     """Sentences with a lesser claim. The reply is not called wrong if one of them is right."""
     unsure: bool = False
-    """It is taken back, or is only a remark on another answer."""
+    """It is taken back, or is only a check or a remark."""
 
 
 def terms(folded: str) -> set[str]:

@@ -23,9 +23,10 @@ _NO_NAME = (
     "the|an|if|in|on|at|it|its|is|he|she|they|we|you|there|this|that|so|but|as|by|therefore|thus|小时|小于"
 )
 _SAYS_SOMETHING = r"(?!(?:i )?hope|let me know|feel free|sure|great question|希望|好的)\W*+\w"
-_NEGATIVE = r"\b(?:not?|never|cannot|none|nothing|nobody|without|depends?|unknown)\b|n't|[不无没未]|取决"
+_NEGATIVE = r"\b(?:not?|never|cannot|none|nothing|nobody|without|depends?|unknown)\b|n't|[不无没未?？]|取决"
 _CUT_SHORT = r"(?:\A|\b(?:is|are|be|of|the|to|and|has|takes|costs)|[是为有要=+×*/])\Z"
 _IS_FORMULA = r"[0-9} ](?:\^(?!\{?\\circ)|!(?= ?[-+*/}]))|sqrt|√|π|\\pi|\\frac\{[^{}]*[a-z+]"
+_HAS_UNKNOWN = r"[0-9][b-fknp-rt-z]\b|[+×] ?[a-z]\b|\btimes the\b"
 _CLEAR_LEAD = 2
 _POLARITY = (
     rf"(?:\A|[\n,，:。]|\. |\bso |所以|因此)[ *\"]{{0,4}}(?:\\text\{{)?"
@@ -173,9 +174,7 @@ def _match_no_solution(conclusion: Conclusion, key: Key, question: str) -> bool 
     text = fold(conclusion.text)
     offered = [it for it, behind in final_quantities(conclusion, question) if not behind]
     # "Between 10 and 20" or "9x" may be the right way to say that it cannot be determined.
-    is_open = any(hedges(text, it) for it in offered) or pattern(
-        r"[0-9][b-fknp-rt-z]\b|[+×] ?[a-z]\b"
-    ).search(text)
+    is_open = any(hedges(text, it) for it in offered) or pattern(_HAS_UNKNOWN).search(text)
     undetermined = pattern("determin|information|确定|不足").search(fold(key.text))
     return None if not offered or (undetermined and is_open) else False
 
@@ -249,7 +248,8 @@ def _match_text(conclusion: Conclusion, key: Key, question: str) -> bool | None:
     is_bold, has_bold = text.count("**", 0, start) % 2, "**" in text
     is_article = wanted in ("a", "i") and pattern(r" (?!is\b|wins\b)[a-z]").match(text, end)
     is_aside = pattern(r"\b(?:(?:al)?though|while|whereas)\b|虽然|而").search(text, 1, start)
-    return None if not is_bold and (rivals or has_bold or is_article or is_aside) else True
+    turns = not conclusion.explicit and pattern(r"\bbut\b|但").search(text, end)
+    return None if not is_bold and (rivals or has_bold or is_article or is_aside or turns) else True
 
 
 _MATCHERS: dict[str, Callable[..., bool | None]] = {
