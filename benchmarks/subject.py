@@ -1,7 +1,9 @@
 """The model that the local benchmarks run."""
 
 import argparse
+import csv
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from measure import in_fresh_process
@@ -57,3 +59,22 @@ def _save_random(folder, options, shape):
     with torch.device(options.device):
         AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+
+
+def mmlu_prompts(folder, model, count):
+    """Token ids of chat prompts that ask for reasoning, from questions spread evenly over MMLU's CSVs."""
+    from transformers import AutoTokenizer
+
+    rows = []
+    for path in sorted(Path(folder).rglob("*.csv")):
+        with path.open(encoding="utf-8", newline="") as file:
+            rows += csv.reader(file)
+    if len(rows) < count:
+        raise SystemExit(f"The CSVs in {folder} hold {len(rows)} questions, and {count} are needed.")
+    tokenizer, prompts = AutoTokenizer.from_pretrained(model), []
+    for question, *choices, _ in rows[:: len(rows) // count][:count]:
+        options = [f"{letter}. {choice}" for letter, choice in zip("ABCD", choices, strict=True)]
+        text = "\n".join([question, *options, "Think step by step, then give the letter of your answer."])
+        turns = [{"role": "user", "content": text}]
+        prompts.append(tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_dict=False))
+    return prompts

@@ -1,0 +1,128 @@
+"""Greedy generation on a CPU, against CTranslate2 and transformers' continuous batching.
+
+    python benchmarks/generation.py MMLU_FOLDER
+    python benchmarks/generation.py MMLU_FOLDER --model HuggingFaceTB/SmolLM2-1.7B-Instruct \\
+        --prompts 32 --tokens 32 --sides ours-int8 ours ctranslate2-int8
+
+Each side runs in a process of its own. Times leave out loading and converting the weights. Float32 sides
+must give the same tokens. CTranslate2 is no dependency of ours: pip install ctranslate2.
+"""
+
+import argparse
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from measure import hardware, in_fresh_process, measure
+from subject import mmlu_prompts
+
+SIDES = ("ours", "ours-int8", "ctranslate2", "ctranslate2-int8", "transformers")
+
+
+def ours(options, dtype, prompts):
+    from anchor_evals.engine.engine import Engine
+
+    engine = Engine.load(options.model, dtype=dtype, device="cpu")
+
+    def generate():
+        futures = [engine.generate(prompt, max_tokens=options.tokens) for prompt in prompts]
+        return [future.result().token_ids[len(prompt) :] for prompt, future in zip(prompts, futures, strict=True)]
+
+    return generate
+
+
+def convert(model, dtype, folder):
+    from ctranslate2.converters import TransformersConverter
+
+    TransformersConverter(model).convert(str(folder), quantization=dtype)
+
+
+def ctranslate2(options, dtype, prompts):
+    import torch
+    from ctranslate2 import Generator
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(options.model)
+    generator = Generator(str(converted(options, dtype)), compute_type=dtype, intra_threads=torch.get_num_threads())
+
+    def generate():
+        results = generator.generate_batch(
+            [tokenizer.convert_ids_to_tokens(prompt) for prompt in prompts],
+            max_batch_size=options.peer_batch,
+            max_length=options.tokens,
+            include_prompt_in_result=False,
+            end_token=[tokenizer.eos_token_id],
+            return_end_token=True,
+        )
+        return [result.sequences_ids[0] for result in results]
+
+    return generate
+
+
+def transformers(options, dtype, prompts):
+    from transformers import AutoModelForCausalLM, ContinuousBatchingConfig, GenerationConfig
+
+    model = AutoModelForCausalLM.from_pretrained(options.model, dtype=dtype, attn_implementation="paged|sdpa")
+    settings = GenerationConfig(
+        max_new_tokens=options.tokens, do_sample=False, eos_token_id=model.generation_config.eos_token_id
+    )
+    batching = ContinuousBatchingConfig(num_blocks=1024, page_size=32, max_batch_tokens=256)
+
+    def generate():
+        results = model.generate_batch(prompts, settings, batching, progress_bar=False)
+        replies = {tuple(result.prompt_ids): result.generated_tokens for result in results.values()}
+        return [replies[tuple(prompt)] for prompt in prompts]
+
+    return generate
+
+
+def converted(options, dtype):
+    return Path(options.converted, f"{Path(options.model).name}-{dtype}")
+
+
+def run(options, side, prompts):
+    """The measurement, and the memory that the process holds at the end, less files that it has mapped."""
+    name, _, dtype = side.partition("-")
+    load = {"ours": ours, "ctranslate2": ctranslate2, "transformers": transformers}[name]
+    start = time.perf_counter()
+    generate = load(options, dtype or "float32", prompts)
+    loading = time.perf_counter() - start
+    measured = measure(generate)
+    memory = psutil.Process().memory_info()
+    return measured, loading, memory.rss - getattr(memory, "shared", 0)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("mmlu", help="a folder of MMLU's CSVs")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--prompts", type=int, default=48)
+    parser.add_argument("--tokens", type=int, default=128)
+    parser.add_argument("--sides", nargs="+", choices=SIDES, default=["ours", "ctranslate2", "transformers"])
+    parser.add_argument("--peer-batch", type=int, default=16, help="CTranslate2 sorts prompts into such batches")
+    parser.add_argument("--converted", help="a folder that keeps CTranslate2's weights between runs")
+    options = parser.parse_args()
+    prompts = mmlu_prompts(options.mmlu, options.model, options.prompts)
+    print(f"{hardware()}; {sum(map(len, prompts))} prompt tokens")
+    runs = {}
+    with TemporaryDirectory() as scratch:
+        options.converted = options.converted or scratch
+        for side in options.sides:
+            dtype = side.partition("-")[2] or "float32"
+            if side.startswith("ctranslate2") and not converted(options, dtype).exists():
+                in_fresh_process(convert, options.model, dtype, converted(options, dtype))
+            runs[side], loading, held = in_fresh_process(run, options, side, prompts)
+            written = sum(map(len, runs[side].result))
+            print(f"{side}: {runs[side]}, holds {held / 1e9:.2f} GB; {written} new tokens; loaded in {loading:.0f} s", flush=True)
+    first, *others = options.sides
+    for side in others:
+        same = sum(a == b for a, b in zip(runs[first].result, runs[side].result, strict=True))
+        print(f"{first} and {side}: {same} of {len(prompts)} replies are equal")
+        if same < len(prompts) and "int8" not in first + side:
+            raise SystemExit("The results differ, so no ratio is given.")
+        print(f"{first} is {runs[side].seconds / runs[first].seconds:.2f}x as fast as {side}")
+
+
+if __name__ == "__main__":
+    main()
