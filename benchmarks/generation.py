@@ -9,7 +9,7 @@ must give the same tokens. CTranslate2 is no dependency of ours: pip install ctr
 """
 
 import argparse
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,11 +23,15 @@ SIDES = ("ours", "ours-int8", "ctranslate2", "ctranslate2-int8", "transformers")
 def ours(options, dtype, prompts):
     from anchor_evals.engine.engine import Engine
 
-    engine = Engine.load(options.model, dtype=dtype, device="cpu")
+    # In a thread that ends, as the provider does. One that lived on would keep a second team of OpenMP's.
+    with ThreadPoolExecutor(1) as loader:
+        engine = loader.submit(Engine.load, options.model, dtype=dtype, device="cpu").result()
 
     def generate():
         futures = [engine.generate(prompt, max_tokens=options.tokens) for prompt in prompts]
-        return [future.result().token_ids[len(prompt) :] for prompt, future in zip(prompts, futures, strict=True)]
+        return [
+            future.result().token_ids[len(prompt) :] for prompt, future in zip(prompts, futures, strict=True)
+        ]
 
     return generate
 
@@ -44,7 +48,9 @@ def ctranslate2(options, dtype, prompts):
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(options.model)
-    generator = Generator(str(converted(options, dtype)), compute_type=dtype, intra_threads=torch.get_num_threads())
+    generator = Generator(
+        str(converted(options, dtype)), compute_type=dtype, intra_threads=torch.get_num_threads()
+    )
 
     def generate():
         results = generator.generate_batch(
@@ -85,12 +91,10 @@ def run(options, side, prompts):
     """The measurement, and the memory that the process holds at the end, less files that it has mapped."""
     name, _, dtype = side.partition("-")
     load = {"ours": ours, "ctranslate2": ctranslate2, "transformers": transformers}[name]
-    start = time.perf_counter()
     generate = load(options, dtype or "float32", prompts)
-    loading = time.perf_counter() - start
     measured = measure(generate)
     memory = psutil.Process().memory_info()
-    return measured, loading, memory.rss - getattr(memory, "shared", 0)
+    return measured, memory.rss - getattr(memory, "shared", 0)
 
 
 def main():
@@ -100,7 +104,9 @@ def main():
     parser.add_argument("--prompts", type=int, default=48)
     parser.add_argument("--tokens", type=int, default=128)
     parser.add_argument("--sides", nargs="+", choices=SIDES, default=["ours", "ctranslate2", "transformers"])
-    parser.add_argument("--peer-batch", type=int, default=16, help="CTranslate2 sorts prompts into such batches")
+    parser.add_argument(
+        "--peer-batch", type=int, default=16, help="CTranslate2 sorts prompts into such batches"
+    )
     parser.add_argument("--converted", help="a folder that keeps CTranslate2's weights between runs")
     options = parser.parse_args()
     prompts = mmlu_prompts(options.mmlu, options.model, options.prompts)
@@ -112,9 +118,12 @@ def main():
             dtype = side.partition("-")[2] or "float32"
             if side.startswith("ctranslate2") and not converted(options, dtype).exists():
                 in_fresh_process(convert, options.model, dtype, converted(options, dtype))
-            runs[side], loading, held = in_fresh_process(run, options, side, prompts)
+            runs[side], held = in_fresh_process(run, options, side, prompts)
             written = sum(map(len, runs[side].result))
-            print(f"{side}: {runs[side]}, holds {held / 1e9:.2f} GB; {written} new tokens; loaded in {loading:.0f} s", flush=True)
+            print(
+                f"{side}: {runs[side]}, holds {held / 1e9:.2f} GB; {written} new tokens",
+                flush=True,
+            )
     first, *others = options.sides
     for side in others:
         same = sum(a == b for a, b in zip(runs[first].result, runs[side].result, strict=True))

@@ -222,10 +222,10 @@ class _Ragged:
 
     def attend(self, query: Tensor, keys: Tensor, values: Tensor, scoring: _Scoring) -> Tensor:
         by_head = query.unflatten(1, (len(keys), -1)).transpose(0, 1)
-        parts = zip(
-            by_head.split(self._heads), keys.split(self._heads), values.split(self._heads), strict=True
+        parts = [slice(first, first + self._heads) for first in range(0, len(keys), self._heads)]
+        output = torch.cat(
+            [self._attend_with_some_heads(by_head[part], keys[part], values[part], scoring) for part in parts]
         )
-        output = torch.cat([self._attend_with_some_heads(*part, scoring) for part in parts])
         return output.transpose(0, 1).reshape(query.shape)
 
     def _attend_with_some_heads(

@@ -96,7 +96,7 @@ class Int8Linear(nn.Module):
             return inputs.new_empty(*inputs.shape[:-1], len(self._scales))
         levels, scales = self._inputs.rounded(inputs)
         if isinstance(self._weight, Tensor):
-            parts = self._weight.split(max(1, 4 * _WEIGHTS_AT_ONCE // levels.shape[-1]))
+            parts = torch.split(self._weight, max(1, 4 * _WEIGHTS_AT_ONCE // levels.shape[-1]))
             output = torch.cat([levels @ part.float().T for part in parts], dim=-1).mul_(self._scales)
         else:
             multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32

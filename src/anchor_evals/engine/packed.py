@@ -9,6 +9,7 @@ import torch
 from anchor_evals.engine.attention import IMPLEMENTATION, KeyValues, Pass, Span
 from anchor_evals.engine.int8 import is_quantised
 from anchor_evals.engine.jobs import GenerateJob, Job, ReadJob
+from anchor_evals.engine.prepacked import prepack
 from anchor_evals.engine.sampling import Logits
 from anchor_evals.engine.stream import Kept, Stream, stack_layers
 
@@ -32,7 +33,7 @@ def why_unsuited(model: Any) -> str | None:
 
 
 @dataclass(eq=False)
-class Row:
+class PackedRow:
     """A job's progress. Its tokens are the job's, then `draft`."""
 
     job: Job
@@ -61,13 +62,16 @@ class Batch:
     spans: list[Span] = field(default_factory=list)
     to_store: dict[int, int] = field(default_factory=dict)
     """The slots to fill, by index into `tokens`."""
-    wanted: dict[Row, list[int]] = field(default_factory=dict)
+    wanted: dict[PackedRow, list[int]] = field(default_factory=dict)
     """The tokens whose logits or vectors each row wants, by index into `tokens`."""
 
 
 class PackedModel:
     def __init__(self, model: Any, stream: Stream) -> None:
         model.set_attn_implementation(IMPLEMENTATION)
+        prepack(model)
+        # Once it has freed a block this large, glibc keeps the memory of a pass for the next one.
+        torch.empty(31 << 20, dtype=torch.uint8)
         self._model = model
         self._stream = stream
         self._same_in_any_batch = is_quantised(model)
@@ -91,7 +95,7 @@ class PackedModel:
         _hand_out_tokens(writers, Logits(logits))
 
 
-def _hand_out_vectors(readers: dict[Row, list[int]], kept: Kept, positions: list[int]) -> None:
+def _hand_out_vectors(readers: dict[PackedRow, list[int]], kept: Kept, positions: list[int]) -> None:
     kept = {place: vectors.cpu() for place, vectors in kept.items()}
     start = 0
     for row, at in readers.items():
@@ -103,7 +107,7 @@ def _hand_out_vectors(readers: dict[Row, list[int]], kept: Kept, positions: list
             row.job.finish(torch.stack([row.vectors[index] for index in row.job.indices], dim=1))
 
 
-def _hand_out_tokens(writers: dict[Row, list[int]], logits: Logits) -> None:
+def _hand_out_tokens(writers: dict[PackedRow, list[int]], logits: Logits) -> None:
     """Each round gives one token to every row whose guesses have been right so far."""
     jobs: dict[int, GenerateJob] = {}
     guesses: dict[int, int] = {}

@@ -11,7 +11,7 @@ from anchor_evals.engine.attention import KeyValues, Span
 from anchor_evals.engine.budget import Budget, is_out_of_memory
 from anchor_evals.engine.drafts import guess_next
 from anchor_evals.engine.jobs import GenerateJob, Job
-from anchor_evals.engine.packed import Batch, PackedModel, Row
+from anchor_evals.engine.packed import Batch, PackedModel, PackedRow
 from anchor_evals.engine.prefixes import PrefixTree
 
 logger = logging.getLogger(__name__)
@@ -27,9 +27,9 @@ class Scheduler:
         self._model = model
         self._full_budget = budget
         # Reads and forced answers follow a reply. They go first, while its keys are still cached.
-        self._brief: deque[Row] = deque()
-        self._waiting: deque[Row] = deque()
-        self._running: list[Row] = []
+        self._brief: deque[PackedRow] = deque()
+        self._waiting: deque[PackedRow] = deque()
+        self._running: list[PackedRow] = []
         self._restart(budget)
 
     @property
@@ -37,7 +37,7 @@ class Scheduler:
         return bool(self._brief or self._waiting or self._running)
 
     def add(self, job: Job) -> None:
-        self._queue_of(job).append(Row(job))
+        self._queue_of(job).append(PackedRow(job))
 
     def step(self) -> None:
         """Run one pass."""
@@ -69,7 +69,7 @@ class Scheduler:
             promised += _missing(admitted) + _growth(admitted)
         return batch
 
-    def _admit(self, promised: int) -> Row | None:
+    def _admit(self, promised: int) -> PackedRow | None:
         """Start the next waiting row, if it fits beside the room that is promised to running ones."""
         while (queue := self._brief or self._waiting) and queue[0].job.future.done():
             queue.popleft()
@@ -89,7 +89,7 @@ class Scheduler:
         self._running.append(queue.popleft())
         return row
 
-    def _place(self, row: Row, batch: Batch) -> None:
+    def _place(self, row: PackedRow, batch: Batch) -> None:
         """Add the row's uncached and wanted tokens to the batch, as far as they fit."""
         start, wanted = len(batch.tokens), row.wanted()
         for token in row.job.tokens[len(row.slots) :] + row.draft:
@@ -107,17 +107,17 @@ class Scheduler:
         if len(batch.tokens) > start:
             batch.spans.append(Span(batch.positions[start:], row.slots))
 
-    def _settle(self, row: Row) -> None:
+    def _settle(self, row: PackedRow) -> None:
         """Give back the slots of a finished row, or of guesses that were wrong."""
         row.draft = []
         self._tree.truncate(row.slots, 0 if row.job.future.done() else len(row.job.tokens) - 1)
 
-    def _pause(self, row: Row) -> None:
+    def _pause(self, row: PackedRow) -> None:
         row.draft = []
         self._tree.truncate(row.slots, 0)
         self._queue_of(row.job).appendleft(row)
 
-    def _queue_of(self, job: Job) -> deque[Row]:
+    def _queue_of(self, job: Job) -> deque[PackedRow]:
         return self._brief if job.to_write <= 1 else self._waiting
 
     def _recover(self, error: Exception) -> None:
@@ -143,12 +143,12 @@ class Scheduler:
             torch.cuda.empty_cache()
 
 
-def _missing(row: Row) -> int:
+def _missing(row: PackedRow) -> int:
     """How many of the row's tokens have no slot yet."""
     return max(0, len(row.job.tokens) - len(row.slots))
 
 
-def _growth(row: Row) -> int:
+def _growth(row: PackedRow) -> int:
     if not isinstance(row.job, GenerateJob):
         return 0
     written = len(row.job.tokens) - row.job.prompt_length

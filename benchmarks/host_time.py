@@ -1,0 +1,84 @@
+"""The host's time for one decoding pass of 256 rows of 550 tokens, against an earlier commit.
+
+    python benchmarks/host_time.py 1cd9c20
+
+This is the work that a GPU would wait for: planning the pass, building its indices, and handing out tokens.
+The model has one tiny layer in bfloat16, so that attention takes the path that it takes on a GPU. The time
+of the attention kernels, and of copying keys for them, is left out, as that is the device's.
+"""
+
+import argparse
+import io
+import random
+import statistics
+import subprocess
+import sys
+import tarfile
+import time
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from measure import hardware, in_fresh_process
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+
+
+def time_passes(source, options):
+    """The median seconds of a pass, and every row's tokens."""
+    sys.path.insert(0, str(source))
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
+
+    # The engine's folder was once named `local`.
+    folder = "engine" if (source / "anchor_evals/engine/engine.py").exists() else "local"
+    attention = import_module(f"anchor_evals.{folder}.attention")
+    assert Path(attention.__file__).is_relative_to(source)
+    attention._Padded.attend = lambda self, query, *_: query
+    torch.manual_seed(0)
+    shape = {"hidden_size": 28, "intermediate_size": 8, "num_attention_heads": 7, "num_key_value_heads": 1}
+    config = LlamaConfig(**shape, vocab_size=256, num_hidden_layers=1, eos_token_id=None)
+    model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    engine = import_module(f"anchor_evals.{folder}.engine").Engine(model, tokenizer, cache_tokens=1 << 18)
+    engine.end_tokens = frozenset()
+    # Large passes, so that the first rows have hardly grown when the last one starts.
+    engine._runner.budget = replace(engine._runner.budget, per_pass=1 << 14)
+    jobs = []
+    engine._submit = jobs.append
+    for row in range(options.rows):
+        engine.generate(random.Random(row).choices(range(256), k=options.tokens), max_tokens=1000)
+    seconds = []
+    with torch.inference_mode():
+        for job in jobs:
+            engine._runner.add(job)
+        while len(jobs[-1].tokens) == options.tokens:
+            engine._runner.step()
+        for _ in range(options.passes):
+            start = time.perf_counter()
+            engine._runner.step()
+            seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds), [job.tokens for job in jobs]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("commit")
+    parser.add_argument("--rows", type=int, default=256)
+    parser.add_argument("--tokens", type=int, default=550)
+    parser.add_argument("--passes", type=int, default=30)
+    options = parser.parse_args()
+    archive = subprocess.check_output(["git", "archive", options.commit, "src"], cwd=CHECKOUT)
+    with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+        before, tokens_before = in_fresh_process(time_passes, Path(folder, "src"), options)
+    now, tokens_now = in_fresh_process(time_passes, CHECKOUT / "src", options)
+    if tokens_now != tokens_before:
+        raise SystemExit("The results differ, so no ratio is given.")
+    print(hardware())
+    print(f"{options.commit}: {before * 1e3:.1f} ms; now: {now * 1e3:.1f} ms; {now / before:.2f} of it")
+
+
+if __name__ == "__main__":
+    main()
