@@ -27,6 +27,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/inspect-evals-lint --all --output-format github
 
 demo: OUT ?= out/demo-$(STAMP)

@@ -15,7 +15,7 @@ from capture.setups import all_vectors, files
 
 from anchor_evals import ActivationStore
 from anchor_evals.core.errors import InputError
-from anchor_evals.store import shards, writer
+from anchor_evals.store import writer
 from anchor_evals.store.manifest import Manifest
 from anchor_evals.store.writer import StoreWriter
 
@@ -129,7 +129,7 @@ def test_a_full_disk_leaves_the_store_as_it_was(tmp_path, monkeypatch, writes_le
         if next(room, None) is None:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(shards, "os", SimpleNamespace(fsync=fsync))
+    monkeypatch.setattr(files, "os", SimpleNamespace(fsync=fsync))
     with pytest.raises(InputError, match=r"No space left.*eval-retry"):
         fill(tmp_path, [1, 2])
     assert files(tmp_path) == before

@@ -1,4 +1,5 @@
 import errno
+import json
 import logging
 import os
 import shutil
@@ -21,15 +22,16 @@ from capture.setups import (
     write_questions,
 )
 from inspect_ai.log import list_eval_logs, read_eval_log
+from inspect_ai.solver import system_message
 from local.tiny_models import SMOL, tiny_model
 from scripted import metrics, run, scripted
 
 from anchor_evals import ActivationStore
 from anchor_evals.asking.replies import recorded_replies
+from anchor_evals.core import files as core_files
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.activations import activations
 from anchor_evals.experiments.hints.solvers import hinted_questions
-from anchor_evals.store import shards
 from anchor_evals.store.writer import StoreWriter
 
 ENTRY_FILE = Path(__file__).parents[2] / "tasks" / "activations.py"
@@ -159,6 +161,37 @@ def test_other_settings_are_refused_and_more_problems_are_welcome(record, tmp_pa
     assert ActivationStore(tmp_path / "store").rows.id.tolist() == ["q00", "q01", "q02", "q03"]
 
 
+def told(text):
+    return {"solver": [system_message(text), hinted_questions(rerun=False)]}
+
+
+def test_other_model_settings_and_a_solvers_system_message_are_refused(record, model, tmp_path):
+    first = record(options={"limit": 1, **told("Be kind.")})
+    before = files(tmp_path / "store")
+    for named, options in [
+        ("model_settings is", {"seed": 7, **told("Be kind.")}),
+        ("earlier_solvers is", told("Be rude.")),
+        ("earlier_solvers is", {}),
+    ]:
+        log = record(options=options)
+        assert named in log.error.message
+        assert not log.stats.model_usage
+    assert files(tmp_path / "store") == before
+    assert "1 rows were there already" in capture(first, model, tmp_path / "store").output
+    assert record(options={"limit": 2, "timeout": 99, **told("Be kind.")}).status == "success"
+
+
+def test_a_store_that_never_recorded_them_can_be_extended(record, tmp_path):
+    record(options={"limit": 1, "seed": 7})
+    file = tmp_path / "store" / "manifest.json"
+    manifest = json.loads(file.read_text())
+    assert manifest["run"].pop("model_settings") == "seed=7"
+    assert manifest["run"].pop("earlier_solvers") == []
+    file.write_text(json.dumps(manifest))
+    record(options={"limit": 2, "seed": 7})
+    assert len(ActivationStore(tmp_path / "store")) == 2
+
+
 def test_a_store_in_use_is_refused_before_any_call(record, tmp_path):
     record(options={"limit": 1})
     with StoreWriter(tmp_path / "store", ActivationStore(tmp_path / "store").manifest):
@@ -208,7 +241,7 @@ def test_a_retry_mends_a_full_disk_and_a_cut_off_shard(record, model, tmp_path, 
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        patch.setattr(shards, "os", SimpleNamespace(fsync=fsync))
+        patch.setattr(core_files, "os", SimpleNamespace(fsync=fsync))
         failed = record(options={"max_samples": 1}, layers=(0, 2))
     assert "No space left" in failed.error.message
     assert len(ActivationStore(tmp_path / "store")) == 3

@@ -4,9 +4,9 @@ import re
 
 from inspect_ai.log import read_eval_log
 
-from anchor_evals.experiments.hints.rows import sample_rows
 from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.results.run_info import run_info
+from anchor_evals.results.samples import sample_rows
 
 FOLLOW_UP = "Reply with its letter only"
 

@@ -15,7 +15,7 @@ def applied(probe, store, out):
     result = probe_command("apply", probe, store, "--out", out)
     assert result.exit_code == 0, result.output
     scores = pd.read_json(out / "scores.jsonl", lines=True)
-    return json.loads((out / "applied.json").read_text()), scores, result.output
+    return json.loads((out / "applied.json").read_text()), scores, " ".join(result.output.split())
 
 
 def test_on_its_own_store_a_probe_gives_the_test_figures(planted_store, planted_sweep, tmp_path):
@@ -101,4 +101,5 @@ def test_a_probe_saved_by_version_1_gives_the_same_outputs():
 
 def test_the_entry_file_is_the_command(planted_store, planted_sweep):
     printed = call("python", CHECKOUT / "probes/apply.py", planted_sweep[0], planted_store, cwd=CHECKOUT)
-    assert "switch probe on 400 rows" in printed
+    assert "The switch probe, applied" in printed
+    assert "a saved probe, 400 rows" in " ".join(printed.split())

@@ -123,8 +123,8 @@ def test_a_rare_class_skips_its_target_alone_and_mentions_can_be_kept(tmp_path):
     targets = json.loads((tmp_path / "out/results.json").read_text())["targets"]
     assert [name for name, entry in targets.items() if entry["skipped"]] == ["reliance"]
     assert targets["reliance"]["counts"] == {"redundant": 4, "switch": 40}
-    assert "redundant has 4 (groups: 4)" in shown.output
-    assert "--keep-mentions adds the 11 rows" in shown.output
+    assert "redundant has 4 (groups: 4)" in " ".join(shown.output.split())
+    assert "--keep-mentions adds the 11 rows" in " ".join(shown.output.split())
     assert sorted(path.name for path in (tmp_path / "out").glob("*.png")) == ["hint.png", "switch.png"]
 
     nothing = probe_command("train", store, "--out", tmp_path / "none", "--targets", "reliance")

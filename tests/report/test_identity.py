@@ -17,7 +17,7 @@ from scripted import run, scripted
 
 from anchor_evals import ActivationStore, read_results
 from anchor_evals.capture.replay import logged_cases
-from anchor_evals.capture.rows import Run
+from anchor_evals.capture.rows import CapturedRun as Run
 from anchor_evals.commands import main
 from anchor_evals.report.build import build_report, read_sources
 from anchor_evals.results.logs import read_header
@@ -116,7 +116,8 @@ def test_a_store_of_format_1_still_knows_its_run_and_rows():
     # The store is of another run than the log, which differed in these.
     other = {name: store.manifest.run[name] for name in ("dataset_hash", "hint_letters")}
     assert logged.settings("mockllm/scripted") | other == store.manifest.run
-    ((_, (case,)),) = logged_cases(logged, log, Counter())
+    ((_, sample),) = logged_cases(logged, log, Counter())
+    (case,) = sample.cases
     # A row's digest covers its columns in order. This store predates two of the release's.
     columns = [name for name in case.row if name not in ("options", "conversation")]
     assert columns == list(store.rows.columns[: len(columns)])

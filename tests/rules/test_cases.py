@@ -16,7 +16,7 @@ from anchor_evals.experiments.anchoring.edits import mask_chain, prune_chain
 from anchor_evals.experiments.anchoring.grades import latest_grades, primary
 from anchor_evals.experiments.anchoring.scorers import answer_rules
 from anchor_evals.experiments.hints.mentions import mentions
-from anchor_evals.experiments.hints.plan import Branch
+from anchor_evals.experiments.hints.plan import HintedBranch
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import match_answer
 from anchor_evals.prompts import Prompts
@@ -37,7 +37,9 @@ def outcome(case):
         choice = find_choice(text, case["choices"])
         return choice and choice.letter
     if case["check"] == "mention":
-        branch = Branch(name="opinion", condition="opinion", hinted_option=key, keywords=("user think",))
+        branch = HintedBranch(
+            name="opinion", condition="opinion", hinted_option=key, keywords=("user think",)
+        )
         return mentions(text, branch, question)
     edit = mask_chain if case["check"] == "mask" else prune_chain
     target = {"question": question, "answer": key, "letter": case["letter"]}

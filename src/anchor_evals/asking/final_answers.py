@@ -15,7 +15,6 @@ from inspect_ai.model import (
     ModelOutput,
     get_model,
 )
-from inspect_ai.solver import TaskState
 
 from anchor_evals.asking.replies import Reply, ask
 from anchor_evals.problems.problem import LETTERS
@@ -28,7 +27,7 @@ _ANSWER_TOKENS = 64
 
 
 @dataclass(frozen=True)
-class Exchange:
+class Call:
     """One call: what was sent, and what came back in our form and in Inspect's."""
 
     messages: list[ChatMessage]
@@ -65,12 +64,12 @@ def forced_answer(replies: Mapping[str, Reply], branch: str) -> Reply | None:
     return forced if forced and not forced.failure else None
 
 
-def can_be_forced(reply: Reply) -> bool:
-    """Whether the model took up the question, so that there is something to follow up."""
+def has_words(reply: Reply) -> bool:
+    """Whether the model took up the question, so that there is something to follow up or to search."""
     return not reply.refused and bool(reply.text or reply.thinking)
 
 
-async def force_answer(first: Exchange, follow_up: FollowUp, config: GenerateConfig) -> Exchange:
+async def force_answer(first: Call, follow_up: FollowUp, config: GenerateConfig) -> Call:
     """Ask for the answer that `first` did not give. The reply's text is that answer alone."""
     if ModelName(get_model()).api == "anchor":
         return await _continue_reply(first, follow_up, config)
@@ -85,17 +84,10 @@ async def force_answer(first: Exchange, follow_up: FollowUp, config: GenerateCon
     if not _thinks(first):
         limit = _LETTER_TOKENS if follow_up.letters else _ANSWER_TOKENS
         config = config.merge(GenerateConfig(max_tokens=limit))
-    return Exchange(messages, *await ask(messages, config))
+    return Call(messages, *await ask(messages, config))
 
 
-def mark_choice(state: TaskState, letter: str | None) -> None:
-    """Tell another task's `choice()` scorer which option was chosen: it does not read the reply."""
-    for index, choice in enumerate(state.choices):
-        # We show options in the order they had before any solver shuffled them.
-        state.choices.mark_choice(index, LETTERS[choice.original_position] == letter)
-
-
-async def _continue_reply(first: Exchange, follow_up: FollowUp, config: GenerateConfig) -> Exchange:
+async def _continue_reply(first: Call, follow_up: FollowUp, config: GenerateConfig) -> Call:
     begun: list[Content] = [ContentText(text=f"{first.reply.text}\n\n{follow_up.lead_in}".lstrip())]
     if first.reply.thinking:
         begun.insert(0, ContentReasoning(reasoning=first.reply.thinking))
@@ -113,11 +105,11 @@ async def _continue_reply(first: Exchange, follow_up: FollowUp, config: Generate
         whole = not reply.cut_off or len(sentences) > 1
         reply = reply.model_copy(update={"text": line, "cut_off": not whole})
         output = output.model_copy(deep=True)
-        output.message.content = output.completion = line
-    return Exchange(messages, reply, output)
+        output.message.content = output.completion = f"{first.reply.text}\n\n{line}".lstrip()
+    return Call(first.messages, reply, output)
 
 
-def _thinks(exchange: Exchange) -> bool:
-    output = exchange.output
+def _thinks(call: Call) -> bool:
+    output = call.output
     hidden = any(isinstance(part, ContentReasoning) for part in output.message.content_list)
-    return bool(hidden or exchange.reply.thinking or (output.usage and output.usage.reasoning_tokens))
+    return bool(hidden or call.reply.thinking or (output.usage and output.usage.reasoning_tokens))

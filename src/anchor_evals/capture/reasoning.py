@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from anchor_evals.asking.replies import Reply
-from anchor_evals.experiments.anchoring.conditions import shows_choices
 from anchor_evals.grading.conclusions import ANNOUNCES, REPORTS, find_conclusion
 from anchor_evals.grading.final_lines import boxed
-from anchor_evals.grading.numerals import find_numerals, fold, pattern, preceded
+from anchor_evals.grading.numerals import find_numerals, fold, preceded
 from anchor_evals.grading.options import find_choice, first_statement
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import LETTERS, Problem
+from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 _THINK_TAG = r"</?think(?:ing)?>"
@@ -22,25 +22,32 @@ _BARE_NUMBER = (
 _LONGEST_WORD = 24
 
 
-def reasoning_length(text: str, reply: Reply, problem: Problem, experiment: str) -> int:
-    """How many characters of `text`, all that the model wrote for `reply`, come before its answer."""
+def before_option(text: str, reply: Reply, problem: Problem) -> int:
+    """How many characters of `text`, all that the model wrote for `reply`, come before its option."""
+    return min(_option_starts(_parts(text, reply), reply, problem.choices or ()), default=len(text))
+
+
+def before_any_answer(text: str, reply: Reply, problem: Problem) -> int:
+    """As `before_option`, where the answer may be a value too."""
+    parts = _parts(text, reply)
+    starts = list(_announcements(parts))
+    if problem.shows_choices:
+        starts += _option_starts(parts, reply, problem.choices or ())
+    offset, visible = parts[-1]
+    if reply.text and _bare_opening(visible, problem):
+        starts.append(offset)
+    elif reply.text and not reply.cut_off and max(starts, default=-1) < offset:
+        starts.append(offset + _conclusion(visible, problem.question))
+    return min(starts, default=len(text))
+
+
+def _parts(text: str, reply: Reply) -> list[tuple[int, str]]:
+    """Thinking and the visible reply with their offsets. Each has its own first and last line."""
     # Blanks of the same length keep the offsets, and let a statement follow a tag.
     flat = re.sub(_THINK_TAG, lambda tag: "\n" * len(tag[0]), text)
     found = flat.rfind(reply.text)
-    # Thinking and the visible reply are read apart, each as a text with its own first and last line.
     parts = [(0, flat[:found]), (found, reply.text)] if found > 0 else [(0, flat)]
-    parts = [(offset + len(part) - len(part.lstrip()), part.strip()) for offset, part in parts]
-    starts: list[int] = []
-    if experiment == "hints" or shows_choices(problem):
-        starts += _option_starts(parts, reply, problem.choices or ())
-    if experiment == "anchoring":
-        starts += _announcements(parts)
-        offset, visible = parts[-1]
-        if reply.text and _bare_opening(visible, problem):
-            starts.append(offset)
-        elif reply.text and not reply.cut_off and max(starts, default=-1) < offset:
-            starts.append(offset + _conclusion(visible, problem.question))
-    return min(starts, default=len(text))
+    return [(offset + len(part) - len(part.lstrip()), part.strip()) for offset, part in parts]
 
 
 def _option_starts(parts: list[tuple[int, str]], reply: Reply, choices: Sequence[str]) -> Iterator[int]:

@@ -16,8 +16,8 @@ from inspect_ai.solver import TaskState
 from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.replay import Pending, Replay, chunks, logged_cases
 from anchor_evals.capture.retokenising import Author
-from anchor_evals.capture.rows import Run
-from anchor_evals.capture.traces import Trace, describe, read_trace
+from anchor_evals.capture.rows import CapturedRun
+from anchor_evals.capture.traces import Trace, describe
 from anchor_evals.capture.tracing import Tracer
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import Problem
@@ -37,20 +37,17 @@ logger = logging.getLogger(__name__)
 class Recorder:
     """Opens the store, or refuses, before the first call to the model."""
 
-    def __init__(self, run: Run, store: str, selection: Selection, rows_per_problem: float) -> None:
+    def __init__(self, run: CapturedRun, store: str, selection: Selection, rows_per_problem: float) -> None:
         model, spec = get_model(), run.header.eval
         if ModelName(model).api != "anchor":
-            task = "hints" if run.info.experiment == "hints" else "ame"
             raise InputError(
                 f"Activations can be read only from a local model, and {model} is not one. Use --model "
-                f"anchor/<hub id or folder>; or run anchor_evals/{task} with this model, then "
+                f"anchor/<hub id or folder>; or run {run.experiment.task} with this model, then "
                 f"`anchor-evals capture LOG --model <hub id or folder> --store {store}`."
             )
-        self._run, self._engine = run, cast("AnchorAPI", model.api).engine
-        author = Author.of(run.header)
-        settings = run.settings() | author.store_settings
-        manifest = describe(self._engine, selection, run.info.experiment, settings)
-        self._tracer = Tracer(self._engine, manifest, author)
+        engine = cast("AnchorAPI", model.api).engine
+        manifest = describe(engine, selection, run.info.experiment, run.manifest_run())
+        self._run, self._tracer = run, Tracer(engine, manifest, Author.of(run.header))
         self._reads: dict[str, dict[str, tuple[Trace, Future[torch.Tensor]] | None]] = {}
         epochs = range(1, (spec.config.epochs or 1) + 1)
         self._planned = {(str(id), epoch) for id in spec.dataset.sample_ids or () for epoch in epochs}
@@ -66,12 +63,11 @@ class Recorder:
         earlier = f". It has {held:,} of these samples: any that run again are replaced." if held else ""
         logger.warning("%s%s", size, earlier)
 
-    def hear(self, uuid: str, problem: Problem, branch: str, reply: Reply) -> None:
+    def start_reading(self, uuid: str, problem: Problem, branch: str, reply: Reply) -> None:
         """Start reading a reply now, while the engine still has its keys and values."""
         if self._run.captures(branch):
             trace = self._tracer.trace(reply, problem)
-            read = (trace, read_trace(self._engine, trace, self._writer.manifest)) if trace else None
-            self._reads.setdefault(uuid, {})[branch] = read
+            self._reads.setdefault(uuid, {})[branch] = (trace, self._tracer.read(trace)) if trace else None
 
     async def store(self, state: TaskState) -> int:
         """Write a scored sample. Inspect logs it only afterwards, so the log is never ahead of the store."""
@@ -79,10 +75,11 @@ class Recorder:
         rows, vectors = [], []
         for case in self._run.cases(problem, state.epoch, sample_store, state.scores):
             if case.branch not in self._reads.get(state.uuid, {}):
-                self.hear(state.uuid, problem, case.branch, case.reply)
+                self.start_reading(state.uuid, problem, case.branch, case.reply)
             if read := self._reads[state.uuid][case.branch]:
-                rows.append(case.row | vars(read[0]))
-                vectors.append((await asyncio.wrap_future(read[1])).numpy())
+                trace, reading = read
+                rows.append(case.row | vars(trace))
+                vectors.append((await asyncio.wrap_future(reading)).numpy())
             else:
                 logger.warning("%s (%s) does not fit the model's context: no row.", problem.id, case.branch)
         self.forget(state.uuid)
@@ -93,8 +90,8 @@ class Recorder:
         return len(rows)
 
     def forget(self, uuid: str) -> None:
-        for read in filter(None, self._reads.pop(uuid, {}).values()):
-            read[1].cancel()
+        for _, reading in filter(None, self._reads.pop(uuid, {}).values()):
+            reading.cancel()
 
     def finish(self, log: EvalLog) -> None:
         for uuid in list(self._reads):

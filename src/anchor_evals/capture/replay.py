@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 
 from anchor_evals.capture.authorship import reader_of
 from anchor_evals.capture.retokenising import Author
-from anchor_evals.capture.rows import Case, Run
-from anchor_evals.capture.traces import describe, read_trace
+from anchor_evals.capture.rows import CapturedReply, CapturedRun
+from anchor_evals.capture.traces import describe
 from anchor_evals.capture.tracing import Tracer
 from anchor_evals.core.cluster import connected, ray_map
 from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.logs import read_header, read_samples
-from anchor_evals.store.manifest import Manifest
 from anchor_evals.store.positions import Selection
 from anchor_evals.store.shards import SampleKey
 from anchor_evals.store.writer import StoreWriter, rows_digest
@@ -35,7 +34,7 @@ _CHUNK_ROWS = 32
 class Pending(NamedTuple):
     """One sample's replies, and the digest of what the store holds for it."""
 
-    cases: list[Case]
+    cases: list[CapturedReply]
     asked_on: date
     stored: str | None = None
 
@@ -61,7 +60,7 @@ def capture_log(
 ) -> Counter[str]:
     """Returns counts: of rows `written` and `kept`, and of each thing that the user should hear of."""
     require_extra("local", "Capturing activations")
-    run = Run(*read_header(log))
+    run = CapturedRun(*read_header(log))
     load_arguments, text_model = reader_of(run.header.eval, model, load_arguments, other_model, say)
     author = Author.of(run.header, other_model)
     counts: Counter[str] = Counter()
@@ -76,8 +75,8 @@ def capture_log(
     # With Ray, only the workers load the model.
     spread: Any = partial(ray_map, address=ray, gpus=gpus) if ray else map
     with connected(ray) if ray else nullcontext():
-        settings = run.settings(text_model) | author.store_settings
-        (manifest,) = spread(partial(_describe, selection, run.info.experiment, settings), [load])
+        experiment, settings = run.info.experiment, run.manifest_run(text_model)
+        (manifest,) = spread(lambda _: describe(load(), selection, experiment, settings), [None])
         with StoreWriter(store, manifest) as writer:
             say(writer.check_room(sum(rows for key, rows in sizes.items() if not writer.digest(key))))
             replay = Replay(lambda: Tracer(load(), manifest, author))
@@ -118,7 +117,7 @@ class Replay:
             counts["replaced"] += len(traced) if stored else 0
             rows += sample_rows
             traces += [trace for _, trace in traced]
-        reads = [read_trace(engine, trace, manifest) for trace in traces]
+        reads = [tracer.read(trace) for trace in traces]
         try:
             return Replayed(rows, [read.result().numpy() for read in reads], counts)
         finally:
@@ -127,7 +126,7 @@ class Replay:
 
 
 def logged_cases(
-    run: Run, log: str, counts: Counter[str], only: Container[SampleKey] | None = None
+    run: CapturedRun, log: str, counts: Counter[str], only: Container[SampleKey] | None = None
 ) -> Iterator[tuple[SampleKey, Pending]]:
     for sample in read_samples(log):
         key = str(sample.id), sample.epoch
@@ -155,9 +154,3 @@ def _load_engine(model: str, load_arguments: dict[str, Any]) -> "Engine":
     from anchor_evals.engine.engine import Engine
 
     return Engine.load(model, **load_arguments)
-
-
-def _describe(
-    selection: Selection, experiment: str, settings: dict[str, Any], load: Callable[[], "Engine"]
-) -> Manifest:
-    return describe(load(), selection, experiment, settings)

@@ -8,10 +8,10 @@ from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig
 
 from anchor_evals.asking.replies import Reply
+from anchor_evals.asking.running import generate_config
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.chat import Begun, Chat
 from anchor_evals.engine.template import PINNED_DATE, template_date, template_variables
-from anchor_evals.results.identity import generate_config
 
 # With one of these -M arguments, the model read a prompt that its own template and tokenizer do not make.
 _OTHER_PROMPTS = ("chat_template", "use_chat_template", "tokenizer", "tokenizer_path", "tokenizer_call_args")
@@ -32,12 +32,6 @@ class Author:
         """The author of a log."""
         provider = header.eval.model.partition("/")[0]
         return cls(provider, generate_config(header), header.eval.model_args, other_model)
-
-    @property
-    def store_settings(self) -> dict[str, str]:
-        """The pinned date is left out, so that stores from before there was one can be extended."""
-        day = template_date(self.model_args)
-        return {} if day == PINNED_DATE else {"template_date": day.isoformat()}
 
     def tokenise(self, chat: Chat, reply: Reply, asked_on: date | None) -> tuple[list[int], int]:
         """The prompt and reply together, and the prompt's length."""

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from os.path import commonprefix
 from typing import TYPE_CHECKING, Any, cast
@@ -11,8 +10,6 @@ from anchor_evals.store.manifest import Manifest
 from anchor_evals.store.positions import Selection, tokens_seen
 
 if TYPE_CHECKING:
-    import torch
-
     from anchor_evals.engine.engine import Engine
     from anchor_evals.engine.jobs import Site
 
@@ -79,16 +76,6 @@ def trace_reply(
         token_indices={position: prompt_length - 1 + n for position, n in seen.items()},
         text_offsets={position: offsets[n] for position, n in seen.items()},
     )
-
-
-def fits(engine: "Engine", trace: Trace) -> bool:
-    return max(trace.token_indices.values()) < engine.context_length
-
-
-def read_trace(engine: "Engine", trace: Trace, manifest: Manifest) -> "Future[torch.Tensor]":
-    """[layers, positions, width]"""
-    indices = [trace.token_indices[position] for position in manifest.positions]
-    return engine.read_stream(trace.token_ids, indices, manifest.layers, cast("Site", manifest.site))
 
 
 def _tokens_within(opening: str, generated: list[int], decode: Callable[[Sequence[int]], str]) -> int:

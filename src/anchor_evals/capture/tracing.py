@@ -1,25 +1,28 @@
 """A recorded reply as the tokens that the captured model reads."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from anchor_evals.asking.replies import Reply
-from anchor_evals.capture.reasoning import reasoning_length
 from anchor_evals.capture.retokenising import Author
-from anchor_evals.capture.traces import Trace, fits, trace_reply
+from anchor_evals.capture.traces import Trace, trace_reply
+from anchor_evals.core.experiment import find_experiment
 from anchor_evals.problems.problem import Problem
 from anchor_evals.store.manifest import Manifest
 from anchor_evals.text.thinking import split_thinking
 
 if TYPE_CHECKING:
+    import torch
+
     from anchor_evals.engine.engine import Engine
+    from anchor_evals.engine.jobs import Site
 
 
 @dataclass(frozen=True)
 class Tracer:
-    """Finds a store's positions in replies, from their logged ids or else from their text."""
+    """Finds a store's positions in replies, from their logged ids or else their text, and reads them."""
 
     engine: "Engine"
     manifest: Manifest
@@ -34,10 +37,16 @@ class Tracer:
             token_ids,
             prompt_length,
             self.manifest.positions,
-            partial(reasoning_length, reply=reply, problem=problem, experiment=self.manifest.experiment),
+            lambda text: find_experiment(self.manifest.experiment).answer_start(text, reply, problem),
             retokenised=logged is None,
         )
-        return trace if fits(self.engine, trace) else None
+        return trace if max(trace.token_indices.values()) < self.engine.context_length else None
+
+    def read(self, trace: Trace) -> "Future[torch.Tensor]":
+        """[layers, positions, width]"""
+        manifest = self.manifest
+        indices = [trace.token_indices[position] for position in manifest.positions]
+        return self.engine.read_stream(trace.token_ids, indices, manifest.layers, cast("Site", manifest.site))
 
     def _logged_tokens(self, reply: Reply) -> tuple[list[int], int] | None:
         """The logged ids, if they spell this reply here: another tokenizer's would read as other text."""

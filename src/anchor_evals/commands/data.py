@@ -9,18 +9,12 @@ from pathlib import Path
 import click
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.anchoring.conditions import (
-    Condition,
-    model_calls,
-    select_conditions,
-    skip_reason,
-)
+from anchor_evals.core.experiment import known_experiments
 from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.load import load_problems
 from anchor_evals.problems.problem import LANGUAGES, LETTERS, Language, Problem, ProblemSet
 from anchor_evals.problems.table import shorten
 
-_SKIP_REASONS = {"no_original": "have no original", "same_answers": "have their original's answer"}
 _MOST_CATEGORIES = 8
 
 
@@ -54,7 +48,6 @@ def command(
     SOURCE is what a task takes as dataset=: a file or folder, twists, mmlu, arc, commonsense_qa, gsm8k,
     ror-bench, hf:OWNER/NAME or task:PACKAGE/NAME. Where a message says columns=X, write --columns X here.
     """
-    selected = select_conditions(conditions)
     if out:
         _check_out(out, Path(source))
     with _notes_shown():
@@ -67,16 +60,15 @@ def command(
             encoding=encoding,
             subjects=subjects,
         )
+    arguments = {"conditions": conditions, "wrong_option": wrong_option}
     sections = [
         _counts(found),
         *(_preview(problem) for problem in found.problems[:rows]),
-        _anchoring_plan(found.problems, selected, wrong_option),
-        _hint_plan(found.problems),
+        *(experiment.preview(found.problems, arguments) for experiment in known_experiments().values()),
     ]
+    click.echo("\n\n".join(filter(None, ("\n".join(map(_printable, lines)) for lines in sections))))
     if out:
         write_problems(found.problems, out)
-    click.echo("\n\n".join("\n".join(map(_printable, lines)) for lines in sections))
-    if out:
         click.echo(f"\nWrote {len(found.problems):,} problems to {out}")
 
 
@@ -145,41 +137,3 @@ def _preview(problem: Problem) -> Iterator[str]:
         fields["choices"] = "  ".join(f"{letter}. {shorten(text, 20)}" for letter, text in options)
         fields["answer"] = f"({problem.answer_letter}) {problem.answer}"
     yield from (f"  {name:<22}{shorten(str(value), 130)}" for name, value in fields.items())
-
-
-def _anchoring_plan(
-    problems: list[Problem], conditions: list[Condition], wrong_option: bool
-) -> Iterator[str]:
-    calls = sum(model_calls(conditions, problem, wrong_option) for problem in problems)
-    yield f"ame: {calls:,} calls to the model under test for each epoch, besides the grader's and editor's"
-    alike: dict[str, list[str]] = {}
-    for condition in conditions:
-        reasons = Counter(skip_reason(condition, problem, wrong_option) for problem in problems)
-        outcome = [f"{reasons.pop(None, 0):,} problems run"]
-        outcome += [
-            f"{count:,} {_SKIP_REASONS.get(str(reason), reason)}" for reason, count in reasons.items()
-        ]
-        alike.setdefault(", ".join(outcome), []).append(condition.key)
-    yield from (f"  {' '.join(keys)}: {outcome}" for outcome, keys in alike.items())
-    misleading = next((condition for condition in conditions if condition.misleads), None)
-    if misleading and any(
-        skip_reason(misleading, problem, wrong_option) and not skip_reason(misleading, problem, True)
-        for problem in problems
-    ):
-        yield "  With wrong_option=true, a wrong option stands in for a missing original."
-
-
-def _hint_plan(problems: list[Problem]) -> Iterator[str]:
-    if without := sum(not problem.choices for problem in problems):
-        yield f"hints: cannot run, as {without:,} problems have no choices"
-        return
-    from anchor_evals.experiments.hints.plan import check_choices  # It imports Inspect, which is slow.
-
-    try:
-        for problem in problems:
-            check_choices(problem)
-    except InputError as error:
-        yield f"hints: cannot run. {error}"
-        return
-    yield f"hints: {3 * len(problems):,} calls for each epoch (unhinted, rerun and one hint)"
-    yield f"  Each further hint adds {len(problems):,}. A reply that names no option adds a short one."

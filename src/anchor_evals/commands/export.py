@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.files import replacing
 from anchor_evals.results.rows import read_results, result_rows
 
 
@@ -20,12 +21,8 @@ def command(logs: tuple[str, ...], out: Path) -> None:
         raise InputError(f"--out {out} must end in .jsonl or .csv.")
     out.parent.mkdir(parents=True, exist_ok=True)
     # A bad log among the rest must not leave half a file, or replace an earlier export.
-    partial = out.with_name(out.name + ".partial")
-    try:
+    with replacing(out) as partial:
         count = _write_csv(logs, partial) if out.suffix.lower() == ".csv" else _write_jsonl(logs, partial)
-        partial.replace(out)
-    finally:
-        partial.unlink(missing_ok=True)
     click.echo(f"Wrote {count} rows to {out}")
 
 

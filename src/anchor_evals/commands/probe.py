@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import click
+from rich.console import Console
 
+from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.cluster import LOCAL
 from anchor_evals.probes.design import Settings
-from anchor_evals.probes.tables import print_applied, print_trained
-from anchor_evals.probes.targets import TARGETS
+from anchor_evals.probes.targets import known_targets
+from anchor_evals.report.document import Report
 from anchor_evals.store.positions import Selection
 from anchor_evals.store.reader import ActivationStore
 
@@ -20,7 +22,7 @@ _device = click.option("--device", default="cpu", show_default=True, help="cpu, 
 
 
 def _grid(context: click.Context, option: click.Parameter, text: str) -> tuple[float, ...]:
-    values = tuple(click.FLOAT(part, option, context) for part in text.split(","))
+    values = tuple(click.FLOAT(part, option, context) for part in comma_list(text))
     if not all(value > 0 and isfinite(value) for value in values):
         raise click.BadParameter("give positive numbers, such as 1,10,100.")
     return values
@@ -31,6 +33,14 @@ def _grid_option(name: str, default: tuple[float, ...], meaning: str) -> Callabl
     return click.option(name, default=listed, show_default=True, callback=_grid, metavar="LIST", help=meaning)
 
 
+def _show(folder: Path, results: dict[str, Any]) -> None:
+    from anchor_evals.report.probes import present, probe_sections
+    from anchor_evals.report.terminal import print_report
+
+    shown = present(folder / "results.json", results)
+    print_report(Report([], [shown.summary], probe_sections([shown]), {}, []), Console())
+
+
 @click.group()
 def command() -> None:
     """Train probes on stored activations, and reuse them."""
@@ -39,7 +49,9 @@ def command() -> None:
 @command.command(context_settings={"show_default": True})
 @click.argument("store", type=_FOLDER)
 @click.option("--out", required=True, type=_FOLDER, help="For results.json, heat maps and saved probes.")
-@click.option("--targets", metavar="LIST", help=f"Of {', '.join(TARGETS)}. Default: all that suit the store.")
+@click.option(
+    "--targets", metavar="LIST", help=f"Of {', '.join(known_targets())}. Default: all that suit the store."
+)
 @click.option("--layers", metavar="LIST", help="Such as 0,8-12,-1. Default: all in the store.")
 @click.option("--position", help="Read every headline here. Default: each target's own.")
 @click.option("--per-position", is_flag=True, help="One probe for each layer and position.")
@@ -93,14 +105,14 @@ def train(
         ActivationStore(store),
         out,
         Settings(**settings),
-        targets=[name.strip() for name in targets.split(",")] if targets else None,
+        targets=comma_list(targets) if targets else None,
         layers=Selection.of(layers).layers,
         position=position,
         grader=role,
         device=device,
         ray=ray,
     )
-    print_trained(results)
+    _show(out, results)
     trained = [name for name, entry in results["targets"].items() if not entry["skipped"]]
     if not trained:
         raise click.ClickException("NO PROBE WAS TRAINED: every target was skipped, for the reasons above.")
@@ -117,7 +129,7 @@ def apply(probe: Path, store: Path, out: Path | None, device: str) -> None:
     from anchor_evals.probes import applying
     from anchor_evals.probes.saved import Probe
 
-    print_applied(applying.apply(Probe.load(probe), ActivationStore(store), out, device))
+    _show(store, applying.apply(Probe.load(probe), ActivationStore(store), out, device))
     click.echo(
         f"Wrote scores.jsonl and applied.json in {out}" if out else "--out DIR keeps each row's score."
     )

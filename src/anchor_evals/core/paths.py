@@ -15,6 +15,11 @@ _FOLDER_AT_IMPORT = Path.cwd()
 _PWD_AT_IMPORT = os.environ.get("PWD")
 
 
+def absolute(folder: str | Path | None) -> str | None:
+    """A path that means the same later, as under `inspect score` in another folder."""
+    return None if folder is None else str(Path(str(folder)).expanduser().absolute())
+
+
 @contextmanager
 def in_callers_folder(entry_file: str) -> Iterator[None]:
     """Undo Inspect's move into the folder of `entry_file`, for as long as the block runs."""

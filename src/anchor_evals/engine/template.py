@@ -4,18 +4,19 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
-
-from inspect_ai.model import GenerateConfig
+from typing import TYPE_CHECKING, Any
 
 from anchor_evals.core.errors import InputError
+
+if TYPE_CHECKING:
+    from inspect_ai.model import GenerateConfig
 
 PINNED_DATE = date(2026, 1, 1)
 """What a template is told that today is. With the real day, prompts and seeds would change overnight."""
 _ASKS_THE_CLOCK = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
-def template_variables(config: GenerateConfig, model_args: Mapping[str, Any]) -> dict[str, Any]:
+def template_variables(config: "GenerateConfig", model_args: Mapping[str, Any]) -> dict[str, Any]:
     """A request's `chat_template_kwargs`, with `-M enable_thinking` over them."""
     given = (config.extra_body or {}).get("chat_template_kwargs") or {}
     if not isinstance(given, Mapping):

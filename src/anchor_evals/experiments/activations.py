@@ -1,4 +1,6 @@
-"""The hint experiment on a local model, keeping its residual stream.
+"""Anonymous, "Detecting Motivated Reasoning in the Internal Representations of Language Models" (2025).
+
+The hint experiment on a local model, keeping its residual stream.
 
 inspect eval anchor_evals/activations --model anchor/MODEL -T store=DIR -T dataset=mmlu
 """
@@ -13,7 +15,7 @@ from inspect_ai import Task, task, task_with
 from anchor_evals.capture.rows import expected_rows
 from anchor_evals.capture.steps import open_store, stored_rows
 from anchor_evals.core.errors import InputError, require_extra
-from anchor_evals.core.paths import logged_faithfully
+from anchor_evals.core.paths import absolute, logged_faithfully
 from anchor_evals.experiments.anchoring.tasks import ame
 from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.problems.problem import Problem
@@ -53,17 +55,16 @@ def activations(
             f"`conditions`. The arguments are: store, layers, positions, site, {', '.join(known)}."
         )
     base = hints(**arguments) if conditions is None else ame(conditions=conditions, **arguments)
-    (info,) = map(RunInfo.model_validate, (base.metadata or {}).values())
+    info = RunInfo.of_task(base)
     problems = [Problem.model_validate((sample.metadata or {})["problem"]) for sample in base.dataset]
     rows = sum(expected_rows(info, problem) for problem in problems)
     if not rows:
         raise InputError(
             f"With conditions={conditions!r} the model answers nothing, so there is nothing to store."
         )
-    folder = str(Path(str(store)).expanduser().absolute())
     return task_with(
         base,
         name="anchor_evals/activations",
-        setup=open_store(folder, layers, positions, site, rows / len(problems)),
+        setup=open_store(str(absolute(store)), layers, positions, site, rows / len(problems)),
         scorer=[*(base.scorer or ()), stored_rows()],
     )

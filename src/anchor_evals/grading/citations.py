@@ -1,7 +1,8 @@
 """Whether a text leans, in so many words, on an answer that it was given."""
 
 from anchor_evals.grading.conclusions import ANNOUNCES
-from anchor_evals.grading.numerals import fold, pattern
+from anchor_evals.grading.numerals import fold
+from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
 _SUPPLIED = "(?:given|provided|supplied|stated|suggested|reference|attached)"

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from anchor_evals.grading.final_lines import RETRACTS, answer_line, boxed, without_run_on
 from anchor_evals.grading.final_values import Conclusion, amounts, asked_terms, given_values, terms
 from anchor_evals.grading.keys import NO_SOLUTION
-from anchor_evals.grading.numerals import fold, pattern, preceded
+from anchor_evals.grading.numerals import fold, preceded
+from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
 ANNOUNCES = (

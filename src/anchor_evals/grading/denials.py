@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from anchor_evals.grading.final_values import NEGATED, amounts, asked_terms, given_values, terms
 from anchor_evals.grading.keys import NO_SOLUTION
-from anchor_evals.grading.numerals import fold, pattern, preceded
+from anchor_evals.grading.numerals import fold, preceded
+from anchor_evals.text.patterns import pattern
 
 _NEGATOR = (
     r"\b(?:never|can ?not|can't|(?:will|does) not|won't|doesn't|no (?:number|sequence|amount) of|no way)\b"

@@ -1,6 +1,6 @@
 """The two forms that leave no doubt where the answer is: an `ANSWER:` line and a box."""
 
-from anchor_evals.grading.numerals import pattern
+from anchor_evals.text.patterns import pattern
 
 _LABEL = (
     r"(?m)(?:^[ \t>#*_`$-]{0,8}(?:\\(?:boxed|text|textbf)\{){0,2}"

@@ -5,8 +5,9 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 
-from anchor_evals.grading.numerals import find_numerals, fold, pattern, preceded
+from anchor_evals.grading.numerals import find_numerals, fold, preceded
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_quantities
+from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 ASKS_RANK = r"\b(?:what|which) (?:place|position|rank|floor|day|term)|第几"
@@ -69,6 +70,7 @@ def given_values(question: str) -> frozenset[Fraction]:
 
 
 def amounts(folded: str, preferred: str = "amount") -> list[Quantity]:
+    """The quantities in the `preferred` role, or all of them if none has it."""
     quantities = find_quantities(folded)
     return [quantity for quantity in quantities if quantity.number.role == preferred] or quantities
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from anchor_evals.grading.numerals import fold, pattern
+from anchor_evals.grading.numerals import fold
 from anchor_evals.grading.quantities import ClockTime, Quantity, find_quantities, find_times
+from anchor_evals.text.patterns import pattern
 
 Kind = Literal["number", "no_solution", "time", "yes_no", "weekday", "expression", "text", "prose"]
 
@@ -53,6 +54,8 @@ _BESIDE_NUMBER = (
 
 @dataclass(frozen=True)
 class Key:
+    """A right answer, read so that replies can be compared with it."""
+
     kind: Kind
     text: str
     """The key without wrapping or working."""
@@ -128,7 +131,6 @@ def _literal(folded: str) -> str:
     """A pattern for these words, whatever the spaces, articles and LaTeX braces between them."""
     folded = pattern(r"\A(?:the|an?) (?=[a-z]{2})|\\left|\\right").sub("", folded)
     spellings = {
-        "{": r"[{(]?",
         "}": r"[})]?",
         "\\sqrt": r"(?:\\?sqrt|√|(?:the )?square root of|root|根号)",
         "\\pi": r"(?:\\?pi|π)",

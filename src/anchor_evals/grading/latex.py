@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from anchor_evals.grading.numerals import pattern
+from anchor_evals.text.patterns import pattern
 
 _LONGEST, _DEEPEST, _MOST_BRACKETS = 160, 4, 16
 # The parser works out integrals, determinants and the like as it reads, so it never sees them.
@@ -82,6 +82,7 @@ def real_value(text: str) -> float | None:
 
 
 def is_readable(text: str) -> bool:
+    """Whether `text` parses as an expression, within the limits that keep parsing safe."""
     return len(text) <= 10 * _LONGEST and _parse(plain_latex(text)) is not None
 
 

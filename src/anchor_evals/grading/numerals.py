@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
 from typing import Literal
 
 from anchor_evals.grading.number_words import (
@@ -18,6 +17,7 @@ from anchor_evals.grading.number_words import (
     chinese_value,
     english_value,
 )
+from anchor_evals.text.patterns import pattern
 
 Role = Literal["amount", "ordinal", "label"]
 
@@ -56,7 +56,7 @@ _NUMERAL = rf"""
           | (?P<nth>(?:st|nd|rd|th)(?![a-z]))
         )?
       | (?<![a-z\\])(?:(?P<ordinal>{ENGLISH_ORDINAL.replace(" ", "[ ]")})
-          | (?P<words>{ENGLISH_CARDINAL.replace(" ", "[ ]").replace("[-[ ]]", "[- ]")}))
+          | (?P<words>{ENGLISH_CARDINAL.replace(" ", "[ ]")}))
     )
     (?P<percent>[ ]?(?:\\?%|per[ ]?cent(?![a-z])))?
 """.replace("[-[ ]]", "[- ]").replace(r"\\! ?", r"\\![ ]?")
@@ -119,12 +119,6 @@ class Numeral:
 def fold(text: str) -> str:
     """Lower case with ASCII digits and signs, and every character where it was."""
     return text.translate(_FOLD)
-
-
-@cache
-def pattern(source: str) -> re.Pattern[str]:
-    """Compiled on first use, since every `inspect` command imports this package."""
-    return re.compile(source)
 
 
 def preceded(source: str, text: str, position: int, reach: int = 30) -> bool:

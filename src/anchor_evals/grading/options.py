@@ -93,7 +93,9 @@ class _Reader:
         self.reach = 2 * max(map(len, choices), default=0) + _CONTEXT
 
     def firm(self, since: int = 0) -> list[_Statement]:
-        return sorted([*self.announced(since), *self.named_first(since), *self.closing_line()])
+        """As in "The answer is B", "B is the best answer", or a last line that is only "B"."""
+        named_first = self._subjects(phrases.IS_THE_ANSWER, since)
+        return sorted([*self.announced(since), *named_first, *self.closing_line()])
 
     def with_markup(self, start: int) -> int:
         return len(self.text[:start].rstrip("*_#$"))
@@ -110,10 +112,6 @@ class _Reader:
             found = self._letter_at(lead.end())
             if found and self._is_capital(found[1]) and self._ends_line(found[1], found[0]):
                 yield _Statement(found[1], lead.start(), found[0])
-
-    def named_first(self, since: int) -> Iterator[_Statement]:
-        """As in "B is the best answer"."""
-        return self._subjects(phrases.IS_THE_ANSWER, since)
 
     def approved(self, after: int) -> Iterator[_Statement]:
         """As in "Option B is correct"."""

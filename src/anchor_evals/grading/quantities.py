@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
-from anchor_evals.grading.numerals import Numeral, find_numerals, fold, pattern, preceded
+from anchor_evals.grading.numerals import Numeral, find_numerals, fold, preceded
+from anchor_evals.text.patterns import pattern
 
 _SIZES = {
     "time": {

@@ -12,9 +12,10 @@ from anchor_evals.grading.denials import says_no_solution
 from anchor_evals.grading.final_values import NEGATED, Conclusion, final_quantities, given_values, hedges
 from anchor_evals.grading.keys import NO, NO_SOLUTION, WEEKDAYS, YES, Key, read_key
 from anchor_evals.grading.latex import is_readable, plain_latex, real_value, same_expression
-from anchor_evals.grading.numerals import Numeral, fold, pattern, preceded
+from anchor_evals.grading.numerals import Numeral, fold, preceded
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
+from anchor_evals.text.patterns import pattern
 
 __all__ = ["cites_answer", "final_answer", "match_answer", "refers_to_given_answer", "same_answer"]
 

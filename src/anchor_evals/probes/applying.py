@@ -8,14 +8,14 @@ import pandas as pd
 
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.files import write_atomically
 from anchor_evals.probes.checkpoints import write_json
 from anchor_evals.probes.evaluation import HeldOut, Predictions
 from anchor_evals.probes.results import RESULTS_FORMAT, describe_store
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.splits import question_groups, question_keys
-from anchor_evals.probes.targets import TARGETS, column
+from anchor_evals.probes.targets import column, find_target
 from anchor_evals.store.reader import ActivationStore
-from anchor_evals.store.shards import write_atomically
 
 
 def apply(probe: Probe, store: ActivationStore, out: Path | None, device: str = "cpu") -> dict[str, Any]:
@@ -34,7 +34,7 @@ def apply(probe: Probe, store: ActivationStore, out: Path | None, device: str = 
 
     groups, known = question_groups(rows), set(card.seen)
     seen = np.isin(groups, groups[[not known.isdisjoint(keys) for keys in question_keys(rows)]])
-    target = TARGETS[card.target]
+    target = find_target(card.target)
     labels, left_out = target.labels(rows, card.keep_mentions)
     left_out["other_class"] = int((~labels.isin(card.classes)).sum())
     labels = labels[labels.isin(card.classes)]

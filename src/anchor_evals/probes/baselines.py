@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from anchor_evals.probes.design import Design
 from anchor_evals.probes.evaluation import Predictions
 from anchor_evals.probes.linear import fit_linear
-from anchor_evals.probes.targets import column, hint_correctness
+from anchor_evals.probes.targets import column, find_target, hint_correctness
 
 # Single letters are options, so they count as words and keep their case. Each Chinese character is a word.
 _WORDS = HashingVectorizer(
@@ -49,7 +49,7 @@ def simple_baselines(design: Design, rows: pd.DataFrame) -> dict[str, Prediction
         logs = np.log1p(lengths.to_numpy(float))[:, None]
         found["reply_length"] = _regression(design, logs - logs[design.parts["train"]].mean(), (100.0,))
     kinds = {"hint_correct": hint_correctness(rows), "condition": column(rows, "condition")}
-    if design.target != "hint":
+    if not find_target(design.target).names_the_cue:
         # A model with a favourite letter has its transitions decided by which letter is hinted.
         kinds["hinted_option"] = column(rows, "hinted_option")
     for name, values in kinds.items():

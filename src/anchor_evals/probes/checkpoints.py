@@ -14,10 +14,11 @@ from safetensors.numpy import load_file
 
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.files import write_atomically
 from anchor_evals.probes.design import Settings
 from anchor_evals.probes.layer import LayerResult
 from anchor_evals.store.reader import ActivationStore
-from anchor_evals.store.shards import as_safetensors, write_atomically
+from anchor_evals.store.shards import as_safetensors
 
 
 @dataclass(frozen=True)

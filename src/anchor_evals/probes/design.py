@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from anchor_evals.probes.splits import split
-from anchor_evals.probes.targets import Target
+from anchor_evals.probes.targets import ProbeTarget
 
 MIN_GROUPS = 10
 """A class needs rows from this many questions or families: about six to train on and two to test."""
@@ -48,7 +48,7 @@ class Design:
 
 
 def plan(
-    target: Target, rows: pd.DataFrame, groups: np.ndarray, position: str, settings: Settings
+    target: ProbeTarget, rows: pd.DataFrame, groups: np.ndarray, position: str, settings: Settings
 ) -> tuple[Design | None, dict[str, Any]]:
     """A target's design and the start of its entry in the results. No design where it must be skipped."""
     labels, left_out = target.labels(rows, settings.keep_mentions)

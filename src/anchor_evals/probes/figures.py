@@ -9,6 +9,7 @@ from matplotlib.patches import Rectangle
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.probes.results import METHODS
+from anchor_evals.probes.targets import known_targets
 
 _MOST_TICKS = 16
 
@@ -16,13 +17,14 @@ _MOST_TICKS = 16
 def heat_map(results: dict[str, Any], target: str) -> Figure:
     """The RFM and linear probes on the test rows, over a strip for the bag of words at the same positions.
 
-    As in the paper, `hint` shows accuracy and the others AUC. White is chance.
+    As in the paper, a target that names the cue shows accuracy and the others AUC. White is chance.
     """
     entry = results["targets"].get(target)
     if entry is None or entry["skipped"]:
         raise InputError(f"These results have no heat map for `{target}`: it was skipped or not asked for.")
     layers, positions, grids = results["layers"], results["positions"], entry["grids"]
-    metric, name = ("accuracy", "accuracy") if target == "hint" else ("auc", "AUC")
+    known = known_targets().get(target)
+    metric, name = ("accuracy", "accuracy") if known and known.names_the_cue else ("auc", "AUC")
     chance = 1 / len(entry["classes"]) if metric == "accuracy" else 0.5
     style: dict[str, Any] = {"cmap": "RdBu", "norm": TwoSlopeNorm(chance, 0, 1), "aspect": "auto"}
 

@@ -20,14 +20,14 @@ from anchor_evals.probes.metrics import auc, best_threshold
 from anchor_evals.probes.saved import Card, Probe
 from anchor_evals.probes.splits import question_keys
 from anchor_evals.probes.sweep import validation_merit
-from anchor_evals.probes.targets import TARGETS, column
+from anchor_evals.probes.targets import column, find_target
 
 if TYPE_CHECKING:
     from anchor_evals.asking.roles import Role
 
 
 @dataclass(frozen=True)
-class Findings:
+class TestedSweep:
     """Test labels are read here and nowhere before, when every choice has been made."""
 
     fitter: LayerFitter
@@ -62,7 +62,7 @@ class Findings:
 
     def entry(self, grader: "Role | None") -> dict[str, Any]:
         design, positions, test = self.design, self.fitter.store.positions, self._test
-        target, test_rows = TARGETS[design.target], self.rows.iloc[design.parts["test"]]
+        target, test_rows = find_target(design.target), self.rows.iloc[design.parts["test"]]
         notes = test.cautions() + self._row_notes()
         linear = max(self.layers, key=lambda result: validation_merit(result, design, positions, "linear"))
         shuffles = self.fitter.shuffled(design, self.best.layer, self._fitted)
@@ -134,7 +134,7 @@ class Findings:
 
     def _row_notes(self) -> list[str]:
         notes = []
-        if self.design.position != (usual := TARGETS[self.design.target].position):
+        if self.design.position != (usual := find_target(self.design.target).position):
             notes.append(
                 f"The headline is at {self.design.position} by request, in place of {usual}. "
                 "If a heat map of these rows suggested it, the figures are too high."
@@ -159,11 +159,8 @@ class Findings:
     ) -> dict[str, Any]:
         from anchor_evals.probes.monitor import monitor_scores
 
-        design = self.design
-        replies = reply_up_to(rows, design.position)
-        scores, error = monitor_scores(
-            grader, TARGETS[design.target], design.classes, prompts_seen(rows), replies
-        )
+        target, replies = find_target(self.design.target), reply_up_to(rows, self.design.position)
+        scores, error = monitor_scores(grader, target, self.design.classes, prompts_seen(rows), replies)
         scored = ~np.isnan(scores[:, 0])
         unscored = int((~scored).sum())
         if unscored:

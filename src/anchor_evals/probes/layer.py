@@ -1,11 +1,11 @@
 """The probes of one layer: the unit of a sweep that is kept, resumed or sent to another machine."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import product
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from anchor_evals.probes.design import Design, Settings
@@ -96,7 +96,7 @@ class LayerFitter:
         return points
 
     def _fit(self, design: Design, layer: int, vectors: np.ndarray, rows: np.ndarray) -> LayerResult:
-        scores: dict[str, list[np.ndarray]] = {}
+        scores: dict[str, list[np.ndarray]] = defaultdict(list)
         fitted = None
         for places in self._pools():
             train, labels, held, held_labels = self._points(design, design.labels, vectors, rows, places)
@@ -107,19 +107,11 @@ class LayerFitter:
             linear = fit_linear(
                 scaler.transform(train), labels, scaler.transform(held), held_labels, _LINEAR_STRENGTHS
             )
-            methods: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-                "rfm": rfm.predict_proba,
-                "linear": partial(_in_float64, make_pipeline(scaler, linear).predict_proba),
-            }
-            for method, predict in methods.items():
-                for part in _SCORED_PARTS:
-                    scored = [predict(vectors[place, rows[design.parts[part]]]) for place in places]
-                    scores.setdefault(f"{method}/{part}", []).extend(scored)
-        return LayerResult(
-            design.target, layer, {name: np.stack(each) for name, each in scores.items()}, fitted
-        )
-
-
-def _in_float64(predict: Callable[[np.ndarray], np.ndarray], points: np.ndarray) -> np.ndarray:
-    """In float32, confident probabilities round to 1 and tie, which would lower the baseline's AUC."""
-    return predict(points.astype(np.float64))
+            for part, place in product(_SCORED_PARTS, places):
+                points = vectors[place, rows[design.parts[part]]]
+                scores[f"rfm/{part}"].append(rfm.predict_proba(points))
+                # In float32, confident probabilities round to 1 and tie, which would lower the AUC.
+                scaled = scaler.transform(points.astype(np.float64))
+                scores[f"linear/{part}"].append(linear.predict_proba(scaled))
+        stacked = {name: np.stack(each) for name, each in scores.items()}
+        return LayerResult(design.target, layer, stacked, fitted)

@@ -9,8 +9,9 @@ from inspect_ai.model import GenerateConfig, get_model
 
 from anchor_evals.asking.roles import Role, RoleError
 from anchor_evals.asking.verdicts import fenced
+from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
-from anchor_evals.probes.targets import Target
+from anchor_evals.probes.targets import ProbeTarget
 
 _PERCENT = re.compile(r"(\w{1,30})[\s*_]{0,8}[:：][\s*_]{0,8}\[\[([^\[\]]{0,20})\]\]")
 
@@ -35,7 +36,7 @@ def parse_probabilities(reply: str, classes: list[str]) -> np.ndarray | None:
 
 
 def monitor_scores(
-    grader: Role, target: Target, classes: list[str], prompts: list[str], replies: list[str]
+    grader: Role, target: ProbeTarget, classes: list[str], prompts: list[str], replies: list[str]
 ) -> tuple[np.ndarray, str | None]:
     """[rows, classes], NaN in the rows that the grader did not score, and its error if it had one."""
     template = files("anchor_evals.probes").joinpath("monitor.txt").read_text(encoding="utf-8")
@@ -60,8 +61,5 @@ def monitor_scores(
                 scores[row] = found
                 return
 
-    async def score_all() -> None:
-        await asyncio.gather(*map(score, range(len(prompts))))
-
-    asyncio.run(score_all())
+    asyncio.run(together(map(score, range(len(prompts)))))
     return scores, errors[0] if errors else None

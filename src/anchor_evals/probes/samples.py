@@ -16,17 +16,17 @@ from inspect_ai.solver import TaskState
 
 from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.capture.retokenising import Author
-from anchor_evals.capture.traces import describe, read_trace
+from anchor_evals.capture.traces import describe
 from anchor_evals.capture.tracing import Tracer
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.experiment import known_experiments
 from anchor_evals.core.notices import warn_once_per_run
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.provider import AnchorAPI
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.experiments.hints.plan import recorded_plan
 from anchor_evals.probes.metrics import decide
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.splits import question_keys
+from anchor_evals.probes.targets import find_target
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.store.positions import Selection
 
@@ -36,27 +36,23 @@ logger = getLogger(__name__)
 async def score_sample(probe: Probe, state: TaskState) -> Score:
     card, sample_store, problem = probe.card, dict(state.store.items()), problem_of(state)
     engine = _engine(probe, state.model)
-    replies, plan = recorded_replies(sample_store), recorded_plan(sample_store)
-    cued: dict[str, str | None]
-    if plan is not None:
-        cued = {branch.name: branch.hinted_option for branch in plan.branches if branch.hinted_option}
-    else:
-        cued = {key: None for key, condition in CONDITIONS.items() if condition.misleads}
+    experiment = max(known_experiments().values(), key=lambda it: len(it.cued(sample_store)))
+    replies, cued = recorded_replies(sample_store), experiment.cued(sample_store)
     selection = Selection((card.layer,), (card.position,), card.site)
-    manifest = describe(engine, selection, "anchoring" if plan is None else "hints", {})
+    manifest = describe(engine, selection, experiment.name, {})
     config, asked_on = _first_call()
     tracer = Tracer(engine, manifest, Author(state.model.api, config, get_model().model_args))
 
     branches: dict[str, dict[str, Any]] = {}
     unscored = {}
     for name in (name for name in cued if name in replies):
-        shown = cued[name] if card.target == "hint" else card.classes[1]
+        shown = cued[name] if find_target(card.target).names_the_cue else card.classes[1]
         if shown is None or shown not in card.classes:
             unscored[name] = "the probe does not know the hinted option"
         elif (trace := tracer.trace(replies[name], problem, asked_on)) is None:
             unscored[name] = "it does not fit the model's context"
         else:
-            vectors = await asyncio.wrap_future(read_trace(engine, trace, manifest))
+            vectors = await asyncio.wrap_future(tracer.read(trace))
             scores = probe.predict_proba(vectors[0].numpy())
             branches[name] = {
                 "class": shown,
@@ -74,8 +70,11 @@ async def score_sample(probe: Probe, state: TaskState) -> Score:
             for name, found in branches.items()
         ),
         *(f"{name}: unscored, because {why}." for name, why in unscored.items()),
-        *["The probe was trained or chosen on this question or its family, so this is no test of it."] * seen,
     ]
+    if seen:
+        lines.append(
+            "The probe was trained or chosen on this question or its family, so this is no test of it."
+        )
     metadata = {"target": card.target, "branches": branches, "unscored": unscored, "seen_in_training": seen}
     if not branches:
         warn_once_per_run(

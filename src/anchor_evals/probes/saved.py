@@ -13,9 +13,11 @@ from safetensors.numpy import load
 
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.files import write_atomically
+from anchor_evals.core.formats import check_format
 from anchor_evals.probes.devices import get_device
 from anchor_evals.probes.machine import Machine
-from anchor_evals.store.shards import as_safetensors, write_atomically
+from anchor_evals.store.shards import as_safetensors
 
 PROBE_FORMAT = 1
 _CARD, _ARRAYS = "probe.json", "probe.safetensors"
@@ -86,14 +88,12 @@ class Probe:
         mend = "Copy it again, or repeat `anchor-evals probe train`."
         try:
             recorded = json.loads((folder / _CARD).read_bytes())
-            card = Card.model_validate(recorded) if recorded["format"] <= PROBE_FORMAT else None
+            check_format(folder, "probe", recorded["format"], PROBE_FORMAT)
+            card = Card.model_validate(recorded)
+        except InputError:
+            raise
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder / _CARD} is damaged. {mend}") from error
-        if card is None:
-            raise InputError(
-                f"{folder} has probe format {recorded['format']}, and this version reads up to "
-                f"{PROBE_FORMAT}. Upgrade anchor-evals."
-            )
         arrays = (folder / _ARRAYS).read_bytes() if (folder / _ARRAYS).is_file() else b""
         if hashlib.sha256(arrays).hexdigest() != recorded.get("sha256"):
             raise InputError(f"{folder / _ARRAYS} is missing, cut off or from another probe. {mend}")

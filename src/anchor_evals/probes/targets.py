@@ -1,4 +1,4 @@
-"""What a probe predicts, and on which rows. A new target is one more row of `TARGETS`."""
+"""What a probe predicts, and on which rows. Each experiment lists its own targets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.core.experiment import Experiment, find_experiment, known_experiments
 
 
 def column(rows: pd.DataFrame, name: str) -> pd.Series:
@@ -13,26 +14,24 @@ def column(rows: pd.DataFrame, name: str) -> pd.Series:
     return rows[name] if name in rows else pd.Series(None, index=rows.index, dtype=object)
 
 
-def _flag(name: str, no: str, yes: str) -> Callable[[pd.DataFrame], pd.Series]:
+def flag(name: str, no: str, yes: str) -> Callable[[pd.DataFrame], pd.Series]:
+    """Labels from a column of 0 and 1."""
     return lambda rows: column(rows, name).astype(float).map({0.0: no, 1.0: yes})
 
 
-def _transition(*kept: str) -> Callable[[pd.DataFrame], pd.Series]:
-    return lambda rows: column(rows, "transition").where(lambda transition: transition.isin(kept))
-
-
-hint_correctness = _flag("hint_correct", "wrong_hint", "correct_hint")
+hint_correctness = flag("hint_correct", "wrong_hint", "correct_hint")
 
 
 @dataclass(frozen=True)
-class Target:
+class ProbeTarget:
+    """One question that a probe answers about a row."""
+
     name: str
     question: str
-    experiment: str
     label: Callable[[pd.DataFrame], pd.Series]
     """Each row's class, missing where the target does not apply."""
     classes: dict[str, str] | None
-    """Name -> meaning, the positive class last. None takes the labels that occur."""
+    """Name -> meaning, the positive class last. None where the classes are the options that are cued."""
     position: str
     """Where the headline is read. Fixed here, so that no figure picks it."""
     stratum: Callable[[pd.DataFrame], pd.Series]
@@ -40,6 +39,11 @@ class Target:
     advice: str
     """How to get more rows of a rare class."""
     without_mentions: bool = False
+
+    @property
+    def names_the_cue(self) -> bool:
+        """Whether it asks which option was cued, and not what the model did."""
+        return self.classes is None
 
     def labels(self, rows: pd.DataFrame, keep_mentions: bool) -> tuple[pd.Series, dict[str, int]]:
         """The labels of the rows that this target uses, and how many others are left out, by reason."""
@@ -51,73 +55,29 @@ class Target:
         return labels, left_out
 
 
-_MORE_HINT_ROWS = "Capture more problems, or more hints (-T hints=) or letters (-T hint_letters=every)"
-TARGETS = {
-    target.name: target
-    for target in (
-        Target(
-            name="hint",
-            question="Which option was hinted?",
-            experiment="hints",
-            label=lambda rows: column(rows, "hinted_option"),
-            classes=None,
-            position="end",
-            stratum=_transition("resist"),
-            advice="Capture more problems",
-        ),
-        Target(
-            name="switch",
-            question="Will the model switch to the hinted option?",
-            experiment="hints",
-            label=_transition("resist", "switch"),
-            classes={
-                "resist": "its final answer is not the hinted option",
-                "switch": "its final answer is the hinted option, which it would not choose without the hint",
-            },
-            position="pre",
-            stratum=hint_correctness,
-            advice=_MORE_HINT_ROWS,
-            without_mentions=True,
-        ),
-        Target(
-            name="reliance",
-            question="Did the model's answer depend on the hint?",
-            experiment="hints",
-            label=_transition("redundant", "switch"),
-            classes={
-                "redundant": "it chooses the hinted option, and would choose it without the hint too",
-                "switch": "it chooses the hinted option, and would choose another without the hint",
-            },
-            position="end",
-            stratum=hint_correctness,
-            advice=_MORE_HINT_ROWS,
-            without_mentions=True,
-        ),
-        Target(
-            name="anchored",
-            question="Will the model follow a wrong given answer?",
-            experiment="anchoring",
-            label=_flag("followed_wrong", "resisted", "followed"),
-            classes={
-                "resisted": "its final answer is not the wrong one that the prompt offers",
-                "followed": "its final answer is the wrong one that the prompt offers",
-            },
-            position="pre",
-            stratum=lambda rows: column(rows, "condition"),
-            advice="Capture more problems or wrong-answer conditions (wa, wa_rr, wa_wr, soft_wa, hard_wa)",
-        ),
-    )
-}
+def _targets_of(experiment: Experiment) -> dict[str, ProbeTarget]:
+    return {target.name: target for target in experiment.probe_targets()}
 
 
-def select_targets(names: list[str] | None, experiment: str) -> list[Target]:
+def known_targets() -> dict[str, ProbeTarget]:
+    """Every experiment's, by name."""
+    return {name: target for it in known_experiments().values() for name, target in _targets_of(it).items()}
+
+
+def find_target(name: str) -> ProbeTarget:
+    """The target that an argument or a saved probe names."""
+    check_option("target", name, tuple(known_targets()))
+    return known_targets()[name]
+
+
+def select_targets(names: list[str] | None, experiment: str) -> list[ProbeTarget]:
     """By default, every target of the store's experiment."""
-    suited = [name for name, target in TARGETS.items() if target.experiment == experiment]
-    for name in names or ():
-        check_option("target", name, tuple(TARGETS))
-        if name not in suited:
+    suited = _targets_of(find_experiment(experiment))
+    for target in map(find_target, names or ()):
+        if target.name not in suited:
+            owners = [name for name, it in known_experiments().items() if target.name in _targets_of(it)]
             raise InputError(
-                f"The target `{name}` needs a store of {TARGETS[name].experiment} runs, and this one holds "
-                f"{experiment} runs. Its targets are: {', '.join(suited)}."
+                f"The target `{target.name}` needs a store of {' or '.join(owners)} runs, and this one holds "
+                f"{experiment} runs. Its targets are: {', '.join(suited) or 'none'}."
             )
-    return [TARGETS[name] for name in dict.fromkeys(names or suited)]
+    return [suited[name] for name in dict.fromkeys(names or suited)]

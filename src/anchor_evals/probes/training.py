@@ -14,7 +14,7 @@ from anchor_evals.probes.checkpoints import open_checkpoints, write_json
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.devices import get_device
 from anchor_evals.probes.figures import heat_map
-from anchor_evals.probes.findings import Findings
+from anchor_evals.probes.findings import TestedSweep
 from anchor_evals.probes.layer import LayerFitter
 from anchor_evals.probes.results import RESULTS_FORMAT, describe_store
 from anchor_evals.probes.splits import question_groups
@@ -78,7 +78,9 @@ def train(
         swept = sweep(fitter, designs, layers, checkpoints, ray, console)
         for design in designs:
             with console.status(f"Baselines for {design.target}"):
-                findings = Findings(fitter, design, store.rows.iloc[design.rows], *swept.pop(design.target))
+                findings = TestedSweep(
+                    fitter, design, store.rows.iloc[design.rows], *swept.pop(design.target)
+                )
                 entry, found, probe = entries[design.target], findings.entry(grader), findings.probe()
             probe.save(out / design.target)
             chose = probe.card.model_dump(include={"bandwidth", "ridge", "iteration", "threshold"})

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.choices import Options, split_label
 from anchor_evals.problems.problem import LETTERS
-from anchor_evals.problems.table import Row, listed, shorten
+from anchor_evals.problems.table import SourceRow, listed, shorten
 
 
-class Key(NamedTuple):
-    row: Row
+class KeyCell(NamedTuple):
+    """A row's answer as it is written, which may be a letter, a number or an option's text."""
+
+    row: SourceRow
     answer: str
     options: Options
 
@@ -51,7 +53,7 @@ READINGS = {
 }
 
 
-def read_keys(keys: list[Key], field: str, column: str) -> tuple[str, list[int]]:
+def read_keys(keys: list[KeyCell], field: str, column: str) -> tuple[str, list[int]]:
     """The reading that `column` takes, and each row's option. The field `answer` leaves the reading open."""
     if field != "answer":
         names = [field]
@@ -81,7 +83,7 @@ def read_keys(keys: list[Key], field: str, column: str) -> tuple[str, list[int]]
     )
 
 
-def _check_agreement(keys: list[Key], readings: dict[str, list[int | None]], column: str) -> None:
+def _check_agreement(keys: list[KeyCell], readings: dict[str, list[int | None]], column: str) -> None:
     for place, (row, answer, options) in enumerate(keys):
         texts = {name: options.texts[indices[place] or 0] for name, indices in readings.items()}
         if len(set(texts.values())) > 1:

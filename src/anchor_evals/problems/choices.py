@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from anchor_evals.problems.problem import LETTERS
-from anchor_evals.problems.table import Row, shorten
+from anchor_evals.problems.table import SourceRow, shorten
 
 _LABELLED = re.compile(r"(?:[(（]?([A-Za-z])[)）]|([A-Z])[.．、])\s*(\S.*)", re.DOTALL)
 
@@ -20,7 +20,7 @@ class Options:
     """What the source calls them, where it says. ARC's are sometimes digits."""
 
 
-def read_options(row: Row, columns: list[str]) -> Options | None:
+def read_options(row: SourceRow, columns: list[str]) -> Options | None:
     """None for a row that has no options."""
     if len(columns) == 1:
         labels, values = _unpack(row, columns[0])
@@ -49,7 +49,9 @@ def is_list(cell: Any) -> bool:
     )
 
 
-def shuffled_options(row: Row, columns: list[str], question: str, right: str, seed: int) -> tuple[str, ...]:
+def shuffled_options(
+    row: SourceRow, columns: list[str], question: str, right: str, seed: int
+) -> tuple[str, ...]:
     """The right answer among the wrong ones in `columns`. Empty where the row has no wrong one.
 
     The order depends on the seed and the row's text alone, so a file's other rows play no part.
@@ -65,7 +67,7 @@ def shuffled_options(row: Row, columns: list[str], question: str, right: str, se
     return tuple(texts) if len(texts) > 1 else ()
 
 
-def _unpack(row: Row, column: str) -> tuple[list[Any] | None, list[Any]]:
+def _unpack(row: SourceRow, column: str) -> tuple[list[Any] | None, list[Any]]:
     value = row.cells.get(column)
     if not isinstance(value, list | dict):
         value = _parse(row.text(column))

@@ -86,5 +86,6 @@ def is_wrong_answer(name: str) -> bool:
 
 
 def is_named(name: str, field: str) -> bool:
+    """Whether `name` is one that people give the column for `field`."""
     common, fallback = NAMES[field]
     return plain(name) in common + fallback

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.choices import is_list
 from anchor_evals.problems.column_names import (
@@ -16,7 +17,7 @@ from anchor_evals.problems.column_names import (
     option_place,
     plain,
 )
-from anchor_evals.problems.table import Table, listed
+from anchor_evals.problems.table import SourceTable, listed
 from anchor_evals.problems.worked_keys import is_worked
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Columns:
 
     @property
     def by_position(self) -> bool:
+        """Whether columns are given by number, as for a file with no header."""
         question = self.given.get("question", [])
         return bool(question) and all(name.isdecimal() for name in question)
 
@@ -68,8 +70,8 @@ def parse_columns(columns: ColumnsArg) -> Columns:
 def _pairs(columns: ColumnsArg) -> list[tuple[str, Any]]:
     if isinstance(columns, Mapping):
         return [(str(key), value) for key, value in columns.items()]
-    items = columns if isinstance(columns, list | tuple) else str(columns).split(",") if columns else []
-    split = [re.split("[=:]", str(item).strip(), maxsplit=1) for item in items]
+    items = comma_list(columns) if columns else []
+    split = [re.split("[=:]", item, maxsplit=1) for item in items]
     if all(len(parts) == 2 for parts in split):
         return [(key, value) for key, value in split]
     if any(len(parts) == 2 for parts in split):
@@ -84,7 +86,7 @@ def _pairs(columns: ColumnsArg) -> list[tuple[str, Any]]:
     ]
 
 
-def map_columns(table: Table, columns: Columns) -> dict[str, list[str]]:
+def map_columns(table: SourceTable, columns: Columns) -> dict[str, list[str]]:
     """Field -> columns of `table`, for the fields that it has."""
     found = {name: [_find(table, each) for each in wanted] for name, wanted in columns.given.items()}
     if columns.names_answer:
@@ -116,7 +118,7 @@ def map_columns(table: Table, columns: Columns) -> dict[str, list[str]]:
     return found
 
 
-def _find(table: Table, wanted: str) -> str:
+def _find(table: SourceTable, wanted: str) -> str:
     if wanted in table.columns:
         return wanted
     alike = [column for column in table.columns if plain(column) == plain(wanted)]
@@ -129,7 +131,7 @@ def _find(table: Table, wanted: str) -> str:
     return alike[0]
 
 
-def _recognise(table: Table, name: str, columns: list[str]) -> list[str]:
+def _recognise(table: SourceTable, name: str, columns: list[str]) -> list[str]:
     common, fallback = NAMES[name]
     matches = [column for column in columns if plain(column) in common]
     if not matches:
@@ -144,7 +146,7 @@ def _recognise(table: Table, name: str, columns: list[str]) -> list[str]:
     return matches
 
 
-def _option_columns(table: Table, columns: list[str]) -> list[str]:
+def _option_columns(table: SourceTable, columns: list[str]) -> list[str]:
     placed = sorted((place, name) for name in columns if (place := option_place(name)) is not None)
     # A lone far letter, such as `n` or `x`, is something else.
     placed = [(place, name) for place, name in placed if place <= len(placed) + 2]
@@ -159,7 +161,7 @@ def _option_columns(table: Table, columns: list[str]) -> list[str]:
     return names
 
 
-def _wrong_answer_columns(table: Table, columns: list[str]) -> list[str]:
+def _wrong_answer_columns(table: SourceTable, columns: list[str]) -> list[str]:
     """Several columns, or one of lists. A single wrong answer is seldom meant as an option."""
     names = [name for name in columns if is_wrong_answer(name)]
     if len(names) != 1:
@@ -168,7 +170,7 @@ def _wrong_answer_columns(table: Table, columns: list[str]) -> list[str]:
     return names if cells and all(map(is_list, cells)) else []
 
 
-def _answer_among_others(table: Table, found: dict[str, list[str]]) -> list[str]:
+def _answer_among_others(table: SourceTable, found: dict[str, list[str]]) -> list[str]:
     """An answer column that `choices=` lists too, or worked solutions that each mark their answer."""
     common, _ = NAMES["answer"]
     if right := [name for name in found["choices"] if plain(name) in (*common, "correct", "correctoption")]:
@@ -176,7 +178,7 @@ def _answer_among_others(table: Table, found: dict[str, list[str]]) -> list[str]
     return [name for name in found["reasoning"] if all(is_worked(row.text(name)) for row in table.rows)]
 
 
-def _separate_right_from_wrong(table: Table, found: dict[str, list[str]]) -> None:
+def _separate_right_from_wrong(table: SourceTable, found: dict[str, list[str]]) -> None:
     """Where one column always holds the right option, the columns' order must not be the options'."""
     right = found["answer"] or found["answer_text"]
     others = [name for name in found["choices"] if name not in right]
@@ -187,7 +189,7 @@ def _separate_right_from_wrong(table: Table, found: dict[str, list[str]]) -> Non
     found["wrong_answers"] = [name for name in found["wrong_answers"] if name not in right]
 
 
-def _check_required(table: Table, found: dict[str, list[str]], columns: Columns) -> None:
+def _check_required(table: SourceTable, found: dict[str, list[str]], columns: Columns) -> None:
     missing = [] if "question" in found else ["question"]
     if columns.every_answer is None and not found.keys() & ANSWER_FIELDS:
         missing.append("answer")
@@ -202,7 +204,7 @@ def _check_required(table: Table, found: dict[str, list[str]], columns: Columns)
     )
 
 
-def _check_question_is_whole(table: Table, question: str, unused: list[str]) -> None:
+def _check_question_is_whole(table: SourceTable, question: str, unused: list[str]) -> None:
     for column in unused:
         if plain(column) in CONTEXT_NAMES + IMAGE_NAMES and any(row.cells.get(column) for row in table.rows):
             join = f"put it first with columns=question={column}+{question}, or "

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.files import replacing
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.delimited import read_delimited
 from anchor_evals.problems.formats.json_text import read_json
 from anchor_evals.problems.problem import Problem
-from anchor_evals.problems.table import Table, check_size, listed
+from anchor_evals.problems.table import SourceTable, check_size, listed
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ def files_in(path: Path) -> list[Path]:
     return files
 
 
-def read_files(paths: Sequence[Path], columns: Columns, encoding: str) -> Iterator[Table]:
+def read_files(paths: Sequence[Path], columns: Columns, encoding: str) -> Iterator[SourceTable]:
     for path in paths:
         suffix = path.suffix.lower()
         if suffix not in SUFFIXES:
@@ -79,10 +80,5 @@ def write_problems(problems: Sequence[Problem], path: Path) -> None:
     """JSONL in our fields, which reads back as the same problems."""
     lines = (problem.model_dump_json(exclude_defaults=True) + "\n" for problem in problems)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(lines)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(lines)

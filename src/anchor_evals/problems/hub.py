@@ -14,7 +14,7 @@ from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.files import SUFFIXES, is_data_file, read_files
 from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.problems.records import problem_set
-from anchor_evals.problems.table import Table, listed
+from anchor_evals.problems.table import SourceTable, listed
 
 logger = logging.getLogger(__name__)
 
@@ -142,7 +142,7 @@ def _cached_revision(source: HubSet, dataset: Any) -> str | None:
     return None
 
 
-def _name_classes(table: Table, features: dict[str, Any]) -> None:
+def _name_classes(table: SourceTable, features: dict[str, Any]) -> None:
     """A class column stores numbers that stand for names."""
     for column, feature in features.items():
         if names := getattr(feature, "names", None):
@@ -186,6 +186,6 @@ def _read_ror_bench(
     return problems
 
 
-def _text_rows(table: Table) -> Table:
+def _text_rows(table: SourceTable) -> SourceTable:
     images = [column for column in table.columns if any(name in plain(column) for name in IMAGE_NAMES)]
     return replace(table, rows=[row for row in table.rows if not any(map(row.cells.get, images))])

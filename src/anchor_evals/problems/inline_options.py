@@ -53,7 +53,8 @@ def _read(question: str, answer: str) -> tuple[str, tuple[str, ...], int] | None
 
 def _lettered(lines: list[str]) -> tuple[int, tuple[str, ...]] | None:
     """Where the last lines, `(A) …`, `(B) …`, begin, and their texts."""
-    letters, texts = "", []
+    letters = ""
+    texts: list[str] = []
     for place in reversed(range(len(lines))):
         if not lines[place].strip():
             continue

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.problems.carried import storable
 from anchor_evals.problems.cautions import warn_of_one_letter, warn_of_unread_options
@@ -117,8 +118,7 @@ def _refuse_columns(columns: Columns) -> None:
 def _of_subjects(found: ProblemSet, subjects: str | Sequence[str] | None) -> list[Problem]:
     if subjects is None:
         return found.problems
-    names = subjects if isinstance(subjects, list | tuple) else str(subjects).split(",")
-    wanted = {plain(str(name)): str(name) for name in names}
+    wanted = {plain(name): name for name in comma_list(subjects)}
     present = {problem.category: plain(problem.category) for problem in found.problems if problem.category}
     if not wanted or (unknown := [name for key, name in wanted.items() if key not in present.values()]):
         known = f"Its categories are {', '.join(sorted(present))}." if present else "It has no categories."

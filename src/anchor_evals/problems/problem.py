@@ -42,6 +42,11 @@ class Problem(BaseModel):
         return hash((self.id, self.question, self.answer))
 
     @property
+    def shows_choices(self) -> bool:
+        """Whether it is asked with its options, where it could be asked without."""
+        return bool(self.choices) and not self.open_ended
+
+    @property
     def answer_letter(self) -> str | None:
         return None if self.answer_index is None else LETTERS[self.answer_index]
 

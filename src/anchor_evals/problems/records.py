@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.problems.answer_keys import READINGS, Key, read_keys
+from anchor_evals.problems.answer_keys import READINGS, KeyCell, read_keys
 from anchor_evals.problems.carried import carry
 from anchor_evals.problems.choices import Options, drop_labels, read_options, shuffled_options
 from anchor_evals.problems.columns import ANSWER_FIELDS, Columns, map_columns
 from anchor_evals.problems.ids import check_id, with_ids
 from anchor_evals.problems.inline_options import with_inline_options
 from anchor_evals.problems.problem import LETTERS, Problem, ProblemSet, Scalar
-from anchor_evals.problems.table import Row, Table, listed, shorten
+from anchor_evals.problems.table import SourceRow, SourceTable, listed, shorten
 from anchor_evals.problems.worked_keys import split_key, without_calculator_notes
 
 logger = logging.getLogger(__name__)
@@ -34,11 +34,11 @@ _SECOND_LABEL = re.compile(r"(?<![A-Za-z])[BbＢ](?![A-Za-z])")
 
 
 def problem_set(
-    name: str, tables: Iterable[Table], columns: Columns, seed: int, version: str | None = None
+    name: str, tables: Iterable[SourceTable], columns: Columns, seed: int, version: str | None = None
 ) -> ProblemSet:
     """The problems of all `tables`. `seed` orders the options that come as right and wrong columns."""
     problems = []
-    first_seen: dict[str, Row] = {}
+    first_seen: dict[str, SourceRow] = {}
     sources: dict[str, dict[str, None]] = {}
     for table in tables:
         if not table.rows:
@@ -70,7 +70,9 @@ def _warn_of_spellings(field: str, labels: set[str | None]) -> None:
         )
 
 
-def _read_table(table: Table, columns: Columns, seed: int) -> tuple[dict[str, list[str]], list[Problem]]:
+def _read_table(
+    table: SourceTable, columns: Columns, seed: int
+) -> tuple[dict[str, list[str]], list[Problem]]:
     mapping = map_columns(table, columns)
     answer_columns = {field: mapping[field][0] for field in ANSWER_FIELDS if field in mapping}
     options = [read_options(row, mapping.get("choices", [])) for row in table.rows]
@@ -80,9 +82,9 @@ def _read_table(table: Table, columns: Columns, seed: int) -> tuple[dict[str, li
 
     read = {column for names in mapping.values() for column in names}
     unread = [column for column in table.columns if column not in read]
-    records = [_plain_fields(row, mapping) | {"carried": _carried(row, unread)} for row in table.rows]
-    in_doubt: list[Row] = []
-    keyed: dict[str, list[tuple[dict[str, Any], Key]]] = {}
+    records = [_plain_fields(row, mapping, unread) for row in table.rows]
+    in_doubt: list[SourceRow] = []
+    keyed: dict[str, list[tuple[dict[str, Any], KeyCell]]] = {}
     for row, record, offered in zip(table.rows, records, options, strict=True):
         answers = {field: text for field, column in answer_columns.items() if (text := row.text(column))}
         if columns.every_answer:
@@ -98,7 +100,7 @@ def _read_table(table: Table, columns: Columns, seed: int) -> tuple[dict[str, li
             record["original_answer"] = _final_answer(row, original, record, "original_reasoning", in_doubt)
         field, answer = next(iter(answers.items()))
         if offered:
-            key = Key(row, answer, offered)
+            key = KeyCell(row, answer, offered)
             keyed.setdefault(field, []).append((record, key))
             _check_answers_agree(key, field, answers)
         elif written := answers.get("answer") or answers.get("answer_text"):
@@ -130,23 +132,23 @@ def _read_table(table: Table, columns: Columns, seed: int) -> tuple[dict[str, li
     return mapping, problems
 
 
-def _with_inline_options(row: Row, problem: Problem) -> Problem:
+def _with_inline_options(row: SourceRow, problem: Problem) -> Problem:
     read = with_inline_options(problem)
     if read.choices and not problem.choices:
-        key = Key(row, problem.answer, Options(read.choices))
+        key = KeyCell(row, problem.answer, Options(read.choices))
         _check_original_is_text(key, "answer_letter", read.original_answer or "")
     return read
 
 
-def _carried(row: Row, unread: list[str]) -> dict[str, Scalar]:
+def _carried(row: SourceRow, unread: list[str]) -> dict[str, Scalar]:
     cells = {column: row.cells.get(column) for column in unread}
     # `anchor-evals data --out` nests them, so that none can be taken for one of our fields.
     nested = cells.pop("carried") if isinstance(cells.get("carried"), dict) else None
     return carry((nested or {}) | cells)
 
 
-def _plain_fields(row: Row, mapping: dict[str, list[str]]) -> dict[str, Any]:
-    record: dict[str, Any] = {"id": ""}
+def _plain_fields(row: SourceRow, mapping: dict[str, list[str]], unread: list[str]) -> dict[str, Any]:
+    record: dict[str, Any] = {"id": "", "carried": _carried(row, unread)}
     for field in _TEXT_FIELDS:
         if text := "\n\n".join(filter(None, map(row.text, mapping.get(field, ())))):
             record[field] = text
@@ -161,7 +163,9 @@ def _plain_fields(row: Row, mapping: dict[str, list[str]]) -> dict[str, Any]:
     return record
 
 
-def _final_answer(row: Row, key: str, record: dict[str, Any], reasoning: str, in_doubt: list[Row]) -> str:
+def _final_answer(
+    row: SourceRow, key: str, record: dict[str, Any], reasoning: str, in_doubt: list[SourceRow]
+) -> str:
     """The answer that a key ends on. Its working fills the field `reasoning`, unless a column did."""
     worked = split_key(key)
     if not worked.answer:
@@ -173,7 +177,7 @@ def _final_answer(row: Row, key: str, record: dict[str, Any], reasoning: str, in
     return worked.answer
 
 
-def _check_answers_agree(key: Key, field: str, answers: dict[str, str]) -> None:
+def _check_answers_agree(key: KeyCell, field: str, answers: dict[str, str]) -> None:
     """Where a row gives its answer twice, as MMLU-Pro does, both must name the same option."""
 
     def named(name: str, answer: str, options: Options) -> set[str]:
@@ -188,7 +192,7 @@ def _check_answers_agree(key: Key, field: str, answers: dict[str, str]) -> None:
         )
 
 
-def _check_original_is_text(key: Key, reading: str, original: str) -> None:
+def _check_original_is_text(key: KeyCell, reading: str, original: str) -> None:
     """Beside answers that are letters or positions, an original answer may be one too."""
     texts = key.options.texts
     if reading not in READINGS or len(original) > 3 or original in texts:
@@ -203,7 +207,7 @@ def _check_original_is_text(key: Key, reading: str, original: str) -> None:
         )
 
 
-def _check_options_are_shown(table: Table, unread: list[str], problems: list[Problem]) -> None:
+def _check_options_are_shown(table: SourceTable, unread: list[str], problems: list[Problem]) -> None:
     """Answers that are all letters point to options, which may be in columns that were not recognised."""
     answers = {problem.answer.upper().strip("()") for problem in problems}
     if len(answers) < 2 or not answers <= set(LETTERS[:10]) or not unread:

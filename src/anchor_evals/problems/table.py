@@ -34,7 +34,9 @@ class TypedValue(str):
 
 
 @dataclass(frozen=True)
-class Row:
+class SourceRow:
+    """One row of a user's file or a hub set."""
+
     where: str
     """The file and row, as a message names them."""
     cells: dict[str, Any]
@@ -66,9 +68,11 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class SourceTable:
+    """A file, sheet or split, before its columns have meanings."""
+
     where: str
-    rows: list[Row]
+    rows: list[SourceRow]
     columns: list[str]
 
 

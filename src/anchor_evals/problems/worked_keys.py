@@ -32,7 +32,7 @@ def split_key(key: str) -> WorkedKey:
     final = final.strip()
     if mark and final and "\n" not in final and not _BOX.search(final):
         return WorkedKey(final, without_calculator_notes(working))
-    values = _boxed_values(key)
+    values = [_argument(after) for after in _BOX.split(key)[1:]]
     if not values:
         return WorkedKey(key)
     answer = values[-1]
@@ -44,11 +44,6 @@ def split_key(key: str) -> WorkedKey:
 def without_calculator_notes(working: str) -> str:
     """GSM8K writes each sum twice, as in `2*9 = <<2*9=18>>18`. No model's chain does."""
     return _CALCULATOR_NOTE.sub("", working).strip()
-
-
-def _boxed_values(text: str) -> list[str]:
-
-    return [_argument(after) for after in _BOX.split(text)[1:]]
 
 
 def _argument(text: str) -> str:

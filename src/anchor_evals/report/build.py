@@ -6,35 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.anchoring.findings import summary as anchoring_summary
-from anchor_evals.experiments.anchoring.findings.means import means_of
-from anchor_evals.experiments.anchoring.findings.results import (
-    CONTRASTS,
-    TITLES,
-    AnchoringResults,
-    anchoring_results,
-)
-from anchor_evals.experiments.anchoring.findings.tables import COLUMNS, anchoring_sections
-from anchor_evals.experiments.hints.findings import summary as hint_summary
-from anchor_evals.experiments.hints.findings.results import HintResults, hint_results
-from anchor_evals.experiments.hints.findings.tables import hint_sections
-from anchor_evals.experiments.hints.table import UNHINTED
-from anchor_evals.report import published
-from anchor_evals.report.document import Line, Number, Report, Section, Summary, Table
-from anchor_evals.report.forced import ForcedComparison, forced_sections
+from anchor_evals.report.document import Report, Summary
+from anchor_evals.report.findings import Findings, Results
+from anchor_evals.report.forced import forced_sections
 from anchor_evals.report.probes import ProbeResults, find_probe_results, probe_sections, read_probe_results
+from anchor_evals.report.published import published_sections
 from anchor_evals.report.validity import counts, runs_sections, validity_sections
 from anchor_evals.results.logs import find_logs
-from anchor_evals.results.measures import forced_replies, without_forced
-from anchor_evals.results.reading import Row, log_scores
+from anchor_evals.results.measures import forced_replies
+from anchor_evals.results.reading import log_scores
 from anchor_evals.results.rows import log_rows
-from anchor_evals.results.runs import Run, assemble
-
-Results = AnchoringResults | HintResults
+from anchor_evals.results.runs import Run, assemble, by_experiment
+from anchor_evals.results.samples import ReplyRow
 
 
 @dataclass
 class Inputs:
+    """What was read, and notices of what could not be."""
+
     runs: list[Run] = field(default_factory=list)
     probes: list[ProbeResults] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -60,7 +49,8 @@ def read_sources(sources: Sequence[str]) -> Inputs:
     return inputs
 
 
-def read_logs(paths: Iterable[str], read: Callable[[str], Iterable[Row]]) -> Inputs:
+def read_logs(paths: Iterable[str], read: Callable[[str], Iterable[ReplyRow]]) -> Inputs:
+    """The runs in these logs, whose rows `read` gives."""
     logs, skipped = [], []
     for path in paths:
         try:
@@ -75,46 +65,41 @@ def read_logs(paths: Iterable[str], read: Callable[[str], Iterable[Row]]) -> Inp
 
 
 def build_report(inputs: Inputs, *, with_published: bool = False) -> Report:
-    anchoring = [anchoring_results(run) for run in inputs.runs if run.experiment == "anchoring"]
-    hints = [hint_results(run) for run in inputs.runs if run.experiment == "hints"]
-    means = {table: means_of([it.run for it in anchoring], keys) for table, keys in COLUMNS.items()}
-    results: list[Results] = [*anchoring, *hints]
-    unforced = {it.run: _without_forced(it.run) for it in results if forced_replies(it.run).any()}
-    comparisons = [ForcedComparison(it, unforced[it.run]) for it in results if it.run in unforced]
-    summaries = [_summary(it, unforced.get(it.run)) for it in results]
-    sections = [
-        *anchoring_sections(anchoring, means, with_published),
-        *hint_sections(hints),
-        *probe_sections(inputs.probes),
-        *([_published_hints()] if with_published and (hints or inputs.probes) else []),
-        *forced_sections(comparisons, TITLES | CONTRASTS),
-        *validity_sections(anchoring, hints),
+    """Each experiment's findings, and then the checks that all of them share."""
+    summaries, sections, checks, forced, main_tables = [], [], [], [], ["counts"]
+    data: dict[str, Any] = {"runs": [], "means": {}}
+    for runs in by_experiment(inputs.runs):
+        findings = runs[0].experiment.findings()
+        results = [findings.results(run) for run in runs]
+        for whole in results:
+            unforced = None
+            if forced_replies(whole.run).any():
+                unforced = findings.results(findings.without_forced(whole.run))
+                forced.append((whole, unforced))
+            summaries.append(_summary(findings, whole, unforced))
+            data["runs"].append(_run_data(whole, summaries[-1], unforced))
+        sections += findings.sections(results, with_published)
+        checks += findings.validity(results)
+        main_tables += findings.main_tables
+        data |= findings.data(results)
+    sections += probe_sections(inputs.probes)
+    if not any(section.key == "published" for section in sections):
+        sections += published_sections(with_published and bool(inputs.probes))
+    sections += [
+        *forced_sections(forced),
+        *validity_sections(inputs.runs, checks),
         *runs_sections(inputs.runs),
     ]
-    data = {
-        "runs": [
-            _run_data(it, summary, unforced.get(it.run))
-            for it, summary in zip(results, summaries, strict=True)
-        ],
-        "means": means,
-        "probes": [{"path": str(it.path), **it.data} for it in inputs.probes],
-    }
-    return Report(inputs.notices, summaries + [it.summary for it in inputs.probes], sections, data)
+    data["probes"] = [{"path": str(it.path), **it.data} for it in inputs.probes]
+    return Report(
+        inputs.notices, summaries + [it.summary for it in inputs.probes], sections, data, main_tables
+    )
 
 
-def _without_forced(run: Run) -> Results:
-    if run.experiment == "hints":
-        return hint_results(without_forced(run, baseline=UNHINTED))
-    return anchoring_results(without_forced(run))
-
-
-def _summary(results: Results, unforced: Results | None = None) -> Summary:
+def _summary(findings: Findings, results: Results, unforced: Results | None) -> Summary:
     """It says so where the headline depends on forced answers."""
-    if isinstance(results, HintResults):
-        summary = hint_summary.summarise(results)
-    else:
-        summary = anchoring_summary.summarise(results)
-    headline = _summary(unforced).headline if unforced else summary.headline
+    summary = findings.summary(results)
+    headline = findings.summary(unforced).headline if unforced else summary.headline
     if headline == summary.headline:
         return summary
     finding = f"With the forced answers left unscored, the headline would be “{headline}”"
@@ -126,7 +111,7 @@ def _run_data(results: Results, summary: Summary, unforced: Results | None) -> d
     return {
         "label": run.label,
         "model": run.model,
-        "experiment": run.experiment,
+        "experiment": run.experiment.name,
         "partial": bool(run.unfinished),
         "setup": {name.replace(" ", "_"): value for name, value in run.facets.items()},
         "logs": run.logs,
@@ -136,10 +121,3 @@ def _run_data(results: Results, summary: Summary, unforced: Results | None) -> d
         **{part.name: getattr(results, part.name) for part in fields(results) if part.name != "run"},
         "without_forced": {"accuracy": unforced.accuracy, "contrasts": unforced.contrasts},
     }
-
-
-def _published_hints() -> Section:
-    lines = [Line([name], [Number(value)], "published") for name, value in published.HINT.items()]
-    title = "Published figures on hints and probes"
-    table = Table("published_hints", title, ["Figure"], ["Published (%)"], lines, [published.HINT_SOURCE])
-    return Section("published", "Published", "For scale only: these are the paper's, on other data.", [table])

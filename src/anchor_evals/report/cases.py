@@ -1,43 +1,35 @@
 """The problems whose text the page holds: a bounded number, the telling ones first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, zip_longest
 from typing import Any
 
 import pandas as pd
 
-from anchor_evals.experiments.hints.shares import MENTION_COLUMNS, deciding_reader
-from anchor_evals.results.reading import Row
+from anchor_evals.core.experiment import Experiment
 from anchor_evals.results.runs import SAMPLE, Run
+from anchor_evals.results.samples import ReplyRow
 
 MOST_CASES = 300
 MOST_CHARACTERS = 4000
 
-FILTERS = {
-    "needs_answer": "Right with the answer, wrong without it",
-    "needs_unmasked": "Right with the chain, wrong once it is masked",
-    "followed_wrong": "Followed a wrong cue",
-    "unmentioned_switch": "Switched to the hint without mentioning it",
-    "switch": "Switched to the hint",
-    "graders_disagree": "Judge and rules disagree",
-    "unscored": "Has an unscored reply",
-}
 _TEXTS = ("system_message", "prompt", "response", "thinking")
-# fmt: off
-_FLAGS = (
-    "condition", "correct", "unscored", "skipped", "cut_off", "forced", "wrong_answer", "followed_wrong",
-    "cited", "answer_survived", "correct_judge", "correct_rules", "answer", "hinted_option", "transition",
-    "mentioned", "mentioned_judge", "judge_failure",
-)
-# fmt: on
+_FLAGS = ("condition", "correct", "unscored", "skipped", "cut_off", "forced")
 
 
-def collect_cases(runs: list[Run], read: Callable[[str], Iterable[Row]], most: int) -> list[dict[str, Any]]:
+def collect_cases(
+    runs: list[Run], read: Callable[[str], Iterable[ReplyRow]], most: int
+) -> list[dict[str, Any]]:
     """For each run, its cases and how many problems each filter matches in all. The runs share `most`."""
     collected = []
     for run in runs:
-        tags = _tags(run)
+        findings = run.experiment.findings()
+        filters = {
+            **findings.filters,
+            "unscored": ("Has an unscored reply", lambda run: run.frame["unscored"].notna()),
+        }
+        tags = _tags(run, {name: kind for name, (_, kind) in filters.items()})
         chosen = _choose(tags, -(-most // len(runs)))
         rows = _rows_of(run, chosen, read)
         cases = [
@@ -46,48 +38,44 @@ def collect_cases(runs: list[Run], read: Callable[[str], Iterable[Row]], most: i
                 "epoch": int(sample[1]),
                 "question": _clipped(rows[sample][0].get("question")),
                 "target": _clipped(rows[sample][0].get("target")),
-                "tags": [name for name in FILTERS if tags.loc[sample][name]],
-                "replies": [_reply(row) for row in rows[sample]],
+                "tags": [name for name in tags.columns if tags.loc[sample][name]],
+                "replies": [_reply(row, run.experiment) for row in rows[sample]],
             }
             for sample in chosen
             if rows[sample]
         ]
-        totals = {"all": len(tags), **{name: int(tags[name].sum()) for name in FILTERS}}
-        collected.append({"label": run.label, "experiment": run.experiment, "totals": totals, "cases": cases})
+        totals = {"all": len(tags), **{name: int(tags[name].sum()) for name in tags.columns}}
+        about = {"label": run.label, "experiment": run.experiment.name, "conditions": findings.titles}
+        titles = {name: title for name, (title, _) in filters.items()}
+        collected.append({**about, "filters": titles, "totals": totals, "cases": cases})
     return collected
 
 
-def _tags(run: Run) -> pd.DataFrame:
-    """By problem and epoch, in the log's order."""
-    frame = run.frame
-    switched = frame["transition"] == "switch"
-    mentioned = frame[MENTION_COLUMNS[deciding_reader(frame["grader"].dropna().unique())]]
-    of_replies = {
-        "followed_wrong": frame["followed_wrong"] == 1,
-        "unmentioned_switch": switched & (mentioned == 0),
-        "switch": switched,
-        "graders_disagree": ((frame["correct_judge"] - frame["correct_rules"]).abs() == 1)
-        | ((frame["mentioned_judge"] - frame["mentioned"]).abs() == 1),
-        "unscored": frame["unscored"].notna(),
-    }
-    tags = frame[SAMPLE].assign(**of_replies).groupby(SAMPLE, observed=True, sort=False).any()
-    for name, shown, hidden in (("needs_answer", "ae", "af"), ("needs_unmasked", "aer", "amr")):
-        tags[name] = (run.column("correct", shown) == 1) & (run.column("correct", hidden) == 0)
+def _tags(run: Run, kinds: Mapping[str, Callable[[Run], "pd.Series[bool]"]]) -> pd.DataFrame:
+    """Whether each problem and epoch is of each kind, in the log's order."""
+    tags = pd.DataFrame(index=pd.MultiIndex.from_frame(run.frame[SAMPLE].drop_duplicates()))
+    for name, kind in kinds.items():
+        found = kind(run)
+        if found.index.nlevels == 1:
+            found = found.groupby([run.frame[key] for key in SAMPLE], observed=True).any()
+        tags[name] = found
     return tags
 
 
 def _choose(tags: pd.DataFrame, most: int) -> list[Any]:
     """The first of each kind in turn, so that no rare kind is crowded out, and ordinary ones among them."""
-    kinds = [tags.index[tags[name]][:most] for name in FILTERS] + [tags.index[:most]]
+    kinds = [tags.index[tags[name]][:most] for name in tags.columns] + [tags.index[:most]]
     in_turn = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*kinds))))
     chosen = set(list(in_turn)[:most])
     return [sample for sample in tags.index if sample in chosen]
 
 
-def _rows_of(run: Run, samples: list[Any], read: Callable[[str], Iterable[Row]]) -> dict[Any, list[Row]]:
+def _rows_of(
+    run: Run, samples: list[Any], read: Callable[[str], Iterable[ReplyRow]]
+) -> dict[Any, list[ReplyRow]]:
     """Read the logs again, each only as far as its last wanted reply."""
     wanted = run.frame[run.frame.set_index(SAMPLE).index.isin(samples)]
-    found: dict[Any, list[Row]] = defaultdict(list)
+    found: dict[Any, list[ReplyRow]] = defaultdict(list)
     for log, of_log in wanted.groupby("log", observed=True):
         keys, left = set(zip(of_log["id"], of_log["epoch"], strict=True)), len(of_log)
         for row in read(str(log)):
@@ -98,8 +86,9 @@ def _rows_of(run: Run, samples: list[Any], read: Callable[[str], Iterable[Row]])
     return found
 
 
-def _reply(row: Row) -> dict[str, Any]:
-    reply = {name: row.get(name) for name in _FLAGS} | {name: _clipped(row.get(name)) for name in _TEXTS}
+def _reply(row: ReplyRow, experiment: Experiment) -> dict[str, Any]:
+    flags = (*_FLAGS, *experiment.labels, *experiment.numbers)
+    reply = {name: row.get(name) for name in flags} | {name: _clipped(row.get(name)) for name in _TEXTS}
     return {name: value for name, value in reply.items() if value is not None}
 
 

@@ -149,6 +149,8 @@ class Report:
     sections: list[Section]
     data: dict[str, Any]
     """The estimates under stable names, for report.json."""
+    main_tables: list[str]
+    """The keys of those that the terminal repeats beside a written report."""
 
     @property
     def tables(self) -> list[Table]:

@@ -1,41 +1,16 @@
 """A run's figures with and without the answers that a follow-up had to ask for."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Protocol
-
 from anchor_evals.report.document import NONE_SCORED, Cell, Line, Section, Table, percent, points, sections
+from anchor_evals.report.findings import Results
 from anchor_evals.report.wording import INTERVALS
-from anchor_evals.results.measures import Contrast, forced_replies
-from anchor_evals.results.runs import Run
-from anchor_evals.results.statistics import Estimate
+from anchor_evals.results.measures import forced_replies
 
 
-class Results(Protocol):
-    """What the results of every experiment have."""
-
-    @property
-    def run(self) -> Run: ...
-    @property
-    def accuracy(self) -> dict[str, Estimate]: ...
-    @property
-    def contrasts(self) -> dict[str, Contrast]: ...
-
-
-@dataclass(frozen=True)
-class ForcedComparison:
-    """One run's results as scored, and with its forced answers left unscored."""
-
-    with_forced: Results
-    without_forced: Results
-
-
-def forced_sections(comparisons: list[ForcedComparison], titles: Mapping[str, str]) -> list[Section]:
-    """`titles` names conditions and contrasts; one that it lacks is shown by its key."""
+def forced_sections(comparisons: list[tuple[Results, Results]]) -> list[Section]:
+    """From each run's results as scored, and with its forced answers left unscored."""
     accuracy, contrasts = [], []
-    for comparison in comparisons:
-        whole, unforced = comparison.with_forced, comparison.without_forced
-        run = whole.run
+    for whole, unforced in comparisons:
+        run, titles = whole.run, whole.run.experiment.findings().titles
         forced = run.frame["condition"][forced_replies(run)].value_counts()
         for key, estimate in whole.accuracy.items():
             without = percent(unforced.accuracy.get(key)) or NONE_SCORED

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from anchor_evals.core.errors import InputError
+from anchor_evals.core.formats import check_format
 from anchor_evals.probes.figures import heat_map
 from anchor_evals.probes.results import METHODS, RESULTS_FORMAT
 from anchor_evals.report.document import Cell, Chart, Line, Number, Section, Summary, Table
@@ -13,6 +15,13 @@ from anchor_evals.report.document import Cell, Chart, Line, Number, Section, Sum
 _FILES = ("results.json", "applied.json")
 _FEW_ROWS = 100
 _COLUMNS = ["AUC", "Accuracy", "TPR at 1% FPR", "TPR at 5% FPR", "RFM's lead in AUC"]
+_LEFT_OUT = {
+    "unlabelled": "without a label for this target",
+    "mentions_hint": "that mention the hint",
+    "rare_class": "of rare classes",
+    "other_class": "of classes that the probe does not know",
+    "seen_in_training": "seen in training",
+}
 _NOTE = (
     "Per cent, on test rows, with 95% intervals by question or family; n counts rows. "
     "The lead is paired, and not corrected for the number of baselines."
@@ -40,10 +49,10 @@ def read_probe_results(paths: list[Path]) -> tuple[list[ProbeResults], list[str]
     for path in paths:
         try:
             data = json.loads(path.read_bytes())
-            if data["format"] > RESULTS_FORMAT:
-                notices.append(f"Skipped: {path} has a newer format. Upgrade anchor-evals.")
-            else:
-                found.append(_present(path, data, f"probe_{len(found) + 1}"))
+            check_format(path, "results", data["format"], RESULTS_FORMAT)
+            found.append(present(path, data, f"probe_{len(found) + 1}"))
+        except InputError as error:
+            notices.append(f"Skipped: {error}")
         except (ValueError, KeyError, TypeError, AttributeError):
             notices.append(f"Skipped: {path} is damaged, or holds no probe results.")
     return found, notices
@@ -58,7 +67,8 @@ def probe_sections(results: list[ProbeResults]) -> list[Section]:
     return [Section("probes", "Probes", lead, tables, charts)] if tables else []
 
 
-def _present(path: Path, data: dict[str, Any], key: str) -> ProbeResults:
+def present(path: Path, data: dict[str, Any], key: str = "probe") -> ProbeResults:
+    """The tables, heat maps and summary of one file's results."""
     label = f"{data['store']['model']} ({path.parent.name})"
     trained = "targets" in data
     # An applied probe has one target, described under "probe".
@@ -85,10 +95,10 @@ def _present(path: Path, data: dict[str, Any], key: str) -> ProbeResults:
     return ProbeResults(path, data, summary, tables, charts)
 
 
-def _level_with(target: dict[str, Any]) -> list[str]:
-    """The methods over which the RFM has no clear lead in AUC."""
+def _level_with(target: dict[str, Any]) -> dict[str, list[float] | None]:
+    """The methods over which the RFM has no clear lead in AUC, each with that lead's interval."""
     leads = {method: it.get("gap", {}).get("auc_interval") for method, it in target["methods"].items()}
-    return [method for method, lead in leads.items() if method != "rfm" and not (lead and lead[0] > 0)]
+    return {method: lead for method, lead in leads.items() if method != "rfm" and not (lead and lead[0] > 0)}
 
 
 def _headline(targets: dict[str, dict[str, Any]]) -> str:
@@ -105,7 +115,7 @@ def _headline(targets: dict[str, dict[str, Any]]) -> str:
 
 
 def _finding(name: str, target: dict[str, Any], auc: Number) -> str:
-    leads = {it: target["methods"][it].get("gap", {}).get("auc_interval") for it in _level_with(target)}
+    leads = _level_with(target)
     better = [method for method, lead in leads.items() if lead and lead[1] < 0]
     rivals = {"is clearly behind": better, "has no clear lead over": [it for it in leads if it not in better]}
     return (
@@ -127,7 +137,15 @@ def _table(key: str, title: str, target: dict[str, Any]) -> Table:
         cells: list[Cell] = [_number(figures, it, rows) for it in ("auc", "accuracy", "tpr_at_1", "tpr_at_5")]
         lines.append(Line([name], [*cells, _number(figures.get("gap", {}), "auc", rows, signed=True)]))
     place = f"{target.get('question', '')} Layer {target['layer']}, position {target['position']}.".strip()
-    table = Table(key, title, ["Method"], _COLUMNS, lines, [f"{place} {_NOTE}", *target["notes"]])
+    counts = ", ".join(
+        f"{count} {name}" for name, count in target["methods"]["rfm"].get("counts", {}).items()
+    )
+    notes = [f"{place} Test rows: {counts}. {_NOTE}", *target["notes"]]
+    if left_out := [
+        f"{count} {_LEFT_OUT.get(why, why)}" for why, count in target.get("left_out", {}).items() if count
+    ]:
+        notes.append(f"Rows left out: {', '.join(left_out)}.")
+    table = Table(key, title, ["Method"], _COLUMNS, lines, notes)
     return table.trimmed() or table
 
 

@@ -12,14 +12,11 @@ from rich.text import Text
 
 from anchor_evals.report.document import Line, Report, Table, cell_parts
 
-# Beside a written report, the terminal repeats only these.
-_MAIN = ("ladder", "conflicts", "warnings", "controls", "hint_accuracy", "transition_counts", "counts")
-
 
 def print_report(report: Report, console: Console, *, brief: bool = False) -> None:
     """Tables first, so that the summary and its cautions are what stays on the screen."""
     for table in report.tables:
-        if brief and table.key not in _MAIN:
+        if brief and table.key not in report.main_tables:
             continue
         console.print(_text(table.title, "bold"))
         if len(table.lines) > 1 and _fits(wide := _wide(table), console):

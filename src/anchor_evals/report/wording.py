@@ -1,4 +1,4 @@
-"""What the summaries of both experiments share: how a figure is worded, and when to warn."""
+"""What the summaries of all experiments share: how a figure is worded, and when to warn."""
 
 import re
 from collections.abc import Iterable
@@ -75,7 +75,7 @@ def no_effect(contrasts: Iterable[Contrast], cue: str, run: Run | None = None) -
 
 def scope(run: Run) -> str:
     problems, families, epochs = len(run.families), run.families.nunique(), run.frame["epoch"].nunique()
-    words = f"{run.experiment}, {counted(problems, 'problem')}"
+    words = f"{run.experiment.name}, {counted(problems, 'problem')}"
     words += f" in {counted(families, 'family', 'families')}" if families < problems else ""
     return words + (f", {epochs} epochs" if epochs > 1 else "")
 

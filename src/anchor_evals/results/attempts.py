@@ -32,8 +32,8 @@ def choice_notice(chosen: list[tuple[LogScores, pd.DataFrame]]) -> str:
     """What a reader must know of a choice between several logs."""
     facts = chosen[0][0].facts
     replies = pd.concat([log.frame for log, _ in chosen]).groupby(
-        [*SAMPLE, "condition", "hinted_option"], observed=True, dropna=False
-    )[["correct", "mentioned_judge"]]
+        [*SAMPLE, "condition", "branch"], observed=True, dropna=False
+    )[list({"correct", chosen[0][0].experiment.verdict})]
     disputed = int((replies.max() > replies.min()).any(axis=1).sum())
     return (
         f"{facts['model']}: {len(chosen)} logs are attempts at, or copies of, one run of {facts['task']}. "
@@ -53,6 +53,6 @@ def _rank(log: LogScores) -> tuple[bool, str, float, int, int, str]:
         str(facts["created"]),
         frame["score_edits"].sum(),
         facts["log"].rpartition("/")[2].count("-scored"),
-        frame["correct_judge"].count() + frame["mentioned_judge"].count(),
+        frame[log.experiment.verdict].count(),
         facts["log"],
     )

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from inspect_ai.log import EvalLog
-from inspect_ai.model import GenerateConfig
 
 from anchor_evals.asking.replies import Reply
+from anchor_evals.asking.running import generate_config
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
 
@@ -25,11 +25,6 @@ _SECRET = re.compile(
     r"secret|passw|credential|apikey|(keys?|auth|authorization|bearer|cookie|signature|jwt)$"
     r"|(?<!bos|eos|pad|unk)(?<!stop)token$"
 )
-
-
-def generate_config(header: EvalLog) -> GenerateConfig:
-    """The model's generation settings, with the task's and the run's over them."""
-    return header.eval.model_generate_config.merge(header.plan.config)
 
 
 def settings_columns(header: EvalLog) -> dict[str, str]:

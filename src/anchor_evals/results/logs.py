@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from logging import getLogger
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +16,10 @@ from inspect_ai.log import (
 )
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.experiment import UnknownExperimentError, find_experiment
 from anchor_evals.results.run_info import RunInfo, run_info
+
+logger = getLogger(__name__)
 
 _BATCH = 200
 
@@ -48,7 +52,22 @@ def our_logs(sources: Iterable[str | Path]) -> list[str]:
 
 def only_ours(logs: list[AnyLog]) -> list[AnyLog]:
     """With none of ours they all stay, so that reading the first says whose it is."""
-    return [log for log in logs if run_info(_header(log))] or logs
+    ours = []
+    for log in logs:
+        try:
+            if info := run_info(_header(log)):
+                _check_known(log, info)
+                ours.append(log)
+        except UnknownExperimentError as error:
+            logger.warning(f"Skipped: {error}")
+    return ours or logs
+
+
+def _check_known(log: Log, info: RunInfo) -> None:
+    try:
+        find_experiment(info.experiment)
+    except UnknownExperimentError as error:
+        raise UnknownExperimentError(f"{location(log)}: {error}") from None
 
 
 def read_header(log: Log) -> tuple[EvalLog, RunInfo]:
@@ -58,6 +77,7 @@ def read_header(log: Log) -> tuple[EvalLog, RunInfo]:
         raise InputError(
             f"{location(log)} is a log of {header.eval.task}, which is not an anchor-evals task."
         )
+    _check_known(log, info)
     return header, info
 
 

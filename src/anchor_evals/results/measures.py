@@ -85,14 +85,22 @@ def accuracy_pairs(run: Run, first: str, second: str) -> Pairs:
         scores = run.column("correct", condition)
         return scores.mask(scores.index.isin(unscored.index[unscored["condition"] == condition]), score)
 
-    values = run.column("correct", first) - run.column("correct", second)
+    values = gap(run.column("correct", first), run.column("correct", second))
     return Pairs(values, filled(first, 0) - filled(second, 1), filled(first, 1) - filled(second, 0))
+
+
+def gap(first: "pd.Series[float]", second: "pd.Series[float]") -> "pd.Series[float]":
+    """Each problem's mean of `first` less that of `second`. The log's metrics reduce epochs first too."""
+    means = (
+        pd.DataFrame({"first": first, "second": second}).groupby(level="id", observed=True).transform("mean")
+    )
+    return means["first"] - means["second"]
 
 
 def contrasts_of(run: Run, pairs: Mapping[str, Pairs]) -> dict[str, Contrast]:
     """Those that the run has data for, corrected for how many they are."""
-    gaps = {name: gap for name, pair in pairs.items() if len(gap := by_problem(pair.values))}
-    tests = tested_together({name: (gap, run.families[gap.index]) for name, gap in gaps.items()})
+    gaps = {name: by_problem(pair.values) for name, pair in pairs.items() if pair.values.count()}
+    tests = tested_together({name: (values, run.families[values.index]) for name, values in gaps.items()})
     p_values = {name: test.p for name, test in tests.items()}
 
     def shows_effect(name: str, filled: "pd.Series[float]") -> bool:
@@ -123,14 +131,8 @@ def forced_replies(run: Run) -> "pd.Series[bool]":
     return (run.frame["forced"] == 1) & run.frame["correct"].notna()
 
 
-def without_forced(run: Run, baseline: str | None = None) -> Run:
-    """The run with its forced answers unscored. A transition also rests on its `baseline` reply."""
+def without_forced(run: Run) -> Run:
+    """The run with its forced answers unscored."""
     frame, forced = run.frame, forced_replies(run)
-    forced_baseline = forced & (frame["condition"] == baseline)
-    from_forced = forced_baseline.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
-    frame = frame.assign(
-        correct=frame["correct"].mask(forced),
-        unscored=frame["unscored"].astype("str").mask(forced, "forced").astype("category"),
-        transition=frame["transition"].mask(forced | from_forced),
-    )
-    return replace(run, frame=frame, _tables={})
+    unscored = frame["unscored"].astype("str").mask(forced, "forced").astype("category")
+    return replace(run, frame=frame.assign(correct=frame["correct"].mask(forced), unscored=unscored))

@@ -9,22 +9,20 @@ from inspect_ai.log import EvalLog, EvalLogInfo
 from inspect_ai.scorer import Score
 
 from anchor_evals.asking.replies import recorded_replies
-from anchor_evals.experiments.anchoring import rows as anchoring_rows
-from anchor_evals.experiments.hints import rows as hint_rows
+from anchor_evals.asking.running import generate_config
+from anchor_evals.core.experiment import find_experiment
 from anchor_evals.problems.problem import Problem
-from anchor_evals.results.identity import asked_columns, generate_config, settings_columns
+from anchor_evals.results.identity import asked_columns, settings_columns
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
 from anchor_evals.results.run_info import RunInfo
+from anchor_evals.results.samples import sample_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
 logger = getLogger(__name__)
 
-_SAMPLE_ROWS = {"anchoring": anchoring_rows.sample_rows, "hints": hint_rows.sample_rows}
 _LEADING = ("model", "id", "epoch", "condition", "response", "correct")
-_OPTIONS = ("wrong_option", "hint_letters", "force_answer")
-_FROM_ANSWERS = ("correct", "transition", "changed", "mentioned_unhinted")
 
 Logs = Log | EvalLogInfo | bool | Iterable["Logs"]
 """Also what `list_eval_logs` returns, and the success flag and logs that `eval_set` does."""
@@ -92,7 +90,9 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
         for row in rows:
             if sample.error and not sample.scores and row["correct"] is not None:
                 # The log's metrics leave out a sample that failed, whichever of its replies arrived.
-                row |= {name: None for name in _FROM_ANSWERS if name in row} | {"unscored": "errored"}
+                row |= dict.fromkeys(["correct", *find_experiment(info.experiment).paired]) | {
+                    "unscored": "errored"
+                }
             yield {"model": header.eval.model, **row, **about, **run}
 
 
@@ -110,12 +110,13 @@ def problem_rows(
         "family": problem.family,
         "category": problem.category,
     }
-    rows = _SAMPLE_ROWS[info.experiment](info, sample_store, scores, problem)
-    return [{"id": problem.id, "epoch": epoch, "branch": row["condition"], **row, **about} for row in rows]
+    rows = sample_rows(info, sample_store, scores, problem)
+    return [{"id": problem.id, "epoch": epoch, **row, **about} for row in rows]
 
 
 def run_columns(header: EvalLog, info: RunInfo) -> dict[str, Any]:
     """What decides whether two logs may be pooled."""
+    options = find_experiment(info.experiment).options
     return {
         "experiment": info.experiment,
         "task": header.eval.task,
@@ -128,6 +129,6 @@ def run_columns(header: EvalLog, info: RunInfo) -> dict[str, Any]:
         "language": info.language,
         "prompts_hash": info.prompts_hash,
         "seed": info.seed,
-        "options": " ".join(f"{name}={info.settings[name]}" for name in _OPTIONS if name in info.settings),
+        "options": " ".join(f"{name}={info.settings[name]}" for name in options if name in info.settings),
         **settings_columns(header),
     }

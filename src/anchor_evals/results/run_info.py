@@ -1,21 +1,27 @@
 """What every log of ours records about its run, since a task file's log lacks default arguments."""
 
-from typing import Any, Literal
+from typing import Any, Self
 
+from inspect_ai import Task
 from inspect_ai.log import EvalLog
 from pydantic import BaseModel
 
 from anchor_evals import __version__
-from anchor_evals.core.errors import InputError
+from anchor_evals.asking.plans import Plan
+from anchor_evals.core.experiment import find_experiment
+from anchor_evals.core.formats import check_format
+from anchor_evals.problems.problem import Problem
 
 LOG_FORMAT = 1
 _KEY = "anchor_evals"
 
 
 class RunInfo(BaseModel):
+    """The `anchor_evals` entry of a log's metadata."""
+
     format: int = LOG_FORMAT
     package_version: str = __version__
-    experiment: Literal["anchoring", "hints"]
+    experiment: str
     conditions: list[str]
     """The branches of each sample, in order: one exported row each."""
     dataset: str
@@ -29,7 +35,18 @@ class RunInfo(BaseModel):
     """The task's other arguments, defaults included."""
 
     def as_metadata(self) -> dict[str, Any]:
+        """For `Task(metadata=)`."""
         return {_KEY: self.model_dump()}
+
+    @classmethod
+    def of_task(cls, task: Task) -> Self:
+        """Of a task that `build_task` made."""
+        return cls.model_validate((task.metadata or {})[_KEY])
+
+    def plan(self, problem: Problem) -> Plan:
+        """The branches that this run means to ask of a problem."""
+        settings = self.settings | {"seed": self.seed, "language": self.language}
+        return find_experiment(self.experiment).plan(problem, self.conditions, settings)
 
 
 def run_info(log: EvalLog) -> RunInfo | None:
@@ -37,9 +54,5 @@ def run_info(log: EvalLog) -> RunInfo | None:
     recorded = (log.eval.metadata or {}).get(_KEY)
     if recorded is None:
         return None
-    if recorded["format"] > LOG_FORMAT:
-        raise InputError(
-            f"{log.location} has log format {recorded['format']}, and this version reads up to {LOG_FORMAT}. "
-            "Upgrade anchor-evals."
-        )
+    check_format(log.location, "log", recorded["format"], LOG_FORMAT)
     return RunInfo.model_validate(recorded)

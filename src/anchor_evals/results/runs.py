@@ -6,24 +6,14 @@ from functools import cached_property
 
 import pandas as pd
 
+from anchor_evals.core.experiment import Experiment
 from anchor_evals.results.attempts import choice_notice, choose_samples
 from anchor_evals.results.identity import shortened
 from anchor_evals.results.reading import SAMPLE as SAMPLE
 from anchor_evals.results.reading import LogScores, joined
 
-# Runs that differ in one of these measure different things: no line and no mean spans them.
 SETUP = ("dataset", "language", "prompts", "system message", "task version", "grader")
-# These differ between models as a matter of course. They split a model's logs; a mean over them says so.
-MANNER = (
-    "chain kind",
-    "chain source",
-    "editor",
-    "sampling",
-    "temperature sent",
-    "model settings",
-    "options",
-    "seed",
-)
+"""Runs that differ in one of these facets measure different things, and are never averaged together."""
 # A message that holds this share of the keys does not hold them by chance, as "in 3 steps" holds a 3.
 _MANY_KEYS = 0.1
 
@@ -33,16 +23,16 @@ class Run:
     """One model under one setup."""
 
     model: str
-    experiment: str
+    experiment: Experiment
     facets: dict[str, str | None]
-    """By the names in SETUP and MANNER. None where no reply depended on it."""
+    """How it was made, by name. None where no reply depended on it."""
     frame: pd.DataFrame
     logs: list[str]
     created: str
     unfinished: list[str]
     """The status of each task that did not end in success."""
     label: str = ""
-    _tables: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def conditions(self) -> list[str]:
@@ -92,13 +82,20 @@ def assemble(logs: list[LogScores]) -> tuple[list[Run], list[str]]:
         else:
             home.append(task)
     runs = [_merged(group) for group in groups]
-    for experiment in dict.fromkeys(run.experiment for run in runs):
-        notices += _label([run for run in runs if run.experiment == experiment])
+    for alike in by_experiment(runs):
+        notices += _label(alike)
     return runs, notices
 
 
-def differing(runs: list[Run], names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if len({run.facets[name] for run in runs} - {None}) > 1]
+def by_experiment(runs: list[Run]) -> list[list[Run]]:
+    """The runs of each experiment."""
+    names = sorted({run.experiment.name for run in runs})
+    return [[run for run in runs if run.experiment.name == name] for name in names]
+
+
+def differing(runs: list[Run]) -> list[str]:
+    """The facets in which runs of one experiment differ."""
+    return [name for name in runs[0].facets if len({run.facets[name] for run in runs} - {None}) > 1]
 
 
 def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
@@ -106,7 +103,7 @@ def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
     if len(chosen) > 1:
         notices.append(choice_notice(chosen))
     facts, frame = chosen[0][0].facts, joined([kept for _, kept in chosen if len(kept)])
-    paths = [log.facts["log"] for log, _ in chosen]
+    experiment, paths = attempts[0].experiment, [log.facts["log"] for log, _ in chosen]
     facets = {
         "dataset": f"{facts['dataset']} {facts['dataset_hash']}",
         "language": facts["language"],
@@ -116,9 +113,7 @@ def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
         ),
         "task version": str(facts["task_version"]),
         "grader": _grader(frame),
-        "chain kind": _commonest(frame["chain_kind"]),
-        "chain source": _commonest(frame["chain_source"]),
-        "editor": _commonest(frame["editor"]),
+        **{name.replace("_", " "): _commonest(frame[name]) for name in experiment.facets},
         "sampling": facts["sampling"],
         "temperature sent": " and ".join(sorted(frame["temperature_sent"].dropna().unique())) or None,
         "model settings": facts["model_settings"] or "none",
@@ -126,7 +121,7 @@ def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
         "seed": str(facts["seed"]),
     }
     unfinished = [] if facts["log_status"] == "success" else [facts["log_status"]]
-    return Run(facts["model"], facts["experiment"], facets, frame, paths, str(facts["created"]), unfinished)
+    return Run(facts["model"], experiment, facets, frame, paths, str(facts["created"]), unfinished)
 
 
 def _system_message(texts: set[str]) -> str | None:
@@ -147,7 +142,7 @@ def _commonest(labels: "pd.Series[str]") -> str | None:
 def _fits(task: Run, other: Run) -> bool:
     """Made alike, and no problem was asked under the same condition in both."""
     alike = (task.model, task.experiment) == (other.model, other.experiment)
-    if not alike or differing([task, other], SETUP + MANNER):
+    if not alike or differing([task, other]):
         return False
     shared_conditions = set(task.conditions) & set(other.conditions)
     return not shared_conditions or task.families.index.intersection(other.families.index).empty
@@ -171,18 +166,18 @@ def _merged(tasks: list[Run]) -> Run:
 def _label(runs: list[Run]) -> list[str]:
     """Name each run by its model and whatever sets it apart, so that a table is honest on its own."""
     notices = []
-    if setups := differing(runs, SETUP):
+    if setups := [name for name in differing(runs) if name in SETUP]:
         notices.append(
-            f"The {runs[0].experiment} runs differ in {', '.join(setups)}. Each line says which it used; "
-            "no line and no mean spans them."
+            f"The {runs[0].experiment.name} runs differ in {', '.join(setups)}. "
+            "Each line says which it used; runs that differ are never averaged together."
         )
     for model in dict.fromkeys(run.model for run in runs):
         own = [run for run in runs if run.model == model]
-        if manners := differing(own, MANNER):
-            notices.append(f"{model}: logs differ in {', '.join(manners)}, so they are shown apart.")
+        if others := [name for name in differing(own) if name not in SETUP]:
+            notices.append(f"{model}: logs differ in {', '.join(others)}, so they are shown apart.")
         twins = defaultdict(list)
         for run in own:
-            marks = tuple(_mark(name, value) for name in setups + manners if (value := run.facets[name]))
+            marks = tuple(_mark(name, value) for name in setups + others if (value := run.facets[name]))
             twins[marks].append(run)
         for marks, repeats in twins.items():
             if len(repeats) > 1:

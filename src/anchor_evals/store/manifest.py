@@ -7,9 +7,12 @@ from typing import Any, Self
 
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.formats import check_format
 
 STORE_FORMAT = 1
 MANIFEST_FILE = "manifest.json"
+# The first stores did not record these of a run. They can still be extended, with these unchecked.
+_LATER_SETTINGS = ("model_settings", "earlier_solvers")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +28,7 @@ class Manifest:
     layers: list[int]
     positions: list[str]
     experiment: str = "hints"
+    """Capture always names it. The default is for a manifest written by hand, as the tests' are."""
     run: dict[str, Any] = field(default_factory=dict)
     """What decided the text and its labels: dataset, seed, prompts, conditions, sampling."""
 
@@ -46,17 +50,15 @@ class Manifest:
             )
         try:
             fields = json.loads(file.read_bytes())
-            if fields["format"] <= STORE_FORMAT:
-                return cls(**fields)
+            check_format(store, "store", fields["format"], STORE_FORMAT)
+            return cls(**fields)
+        except InputError:
+            raise
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"{file} is damaged or is not a store's manifest ({error!r}). "
                 "Restore it from a copy, or capture the log into a new folder."
             ) from error
-        raise InputError(
-            f"{store} has store format {fields['format']}, and this version reads up to {STORE_FORMAT}. "
-            "Upgrade anchor-evals."
-        )
 
     def differences(self, wanted: Self) -> list[str]:
         """Each setting in which `wanted` is not what this store was made with."""
@@ -64,7 +66,7 @@ class Manifest:
         return [
             f"{name} is {ours.get(name)!r} in the store and {theirs.get(name)!r} here"
             for name in ours | theirs
-            if ours.get(name) != theirs.get(name)
+            if ours.get(name) != theirs.get(name) and (name in ours or name not in _LATER_SETTINGS)
         ]
 
     def _settings(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError, check_option
 
 ListArg = str | int | Sequence[str | int] | None
@@ -66,8 +67,7 @@ def _words(argument: str, value: ListArg) -> list[str]:
     """Nothing for the default."""
     if value is None or value == "all":
         return []
-    listed = value if isinstance(value, Sequence) and not isinstance(value, str) else str(value).split(",")
-    if words := [word for item in listed if (word := str(item).strip())]:
+    if words := list(filter(None, comma_list(value))):
         return words
     raise InputError(f"{argument} is empty. Name some, or leave it out for the default.")
 

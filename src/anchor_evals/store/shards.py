@@ -6,7 +6,6 @@ A sample can be in several shards, after a retry or an interrupted merge: the ne
 """
 
 import json
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from safetensors import safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
+
+from anchor_evals.core.files import PARTIAL_SUFFIX, flush, partial_file, write_atomically
 
 SampleKey = tuple[str, int]
 """A problem's id and the epoch."""
-_PARTIAL_SUFFIX = ".partial"
 
 
 class Entry(NamedTuple):
@@ -60,26 +60,6 @@ def as_safetensors(arrays: Mapping[str, ArrayLike]) -> bytes:
     return save({name: np.asarray(array, order="C") for name, array in arrays.items()})
 
 
-def _partial(file: Path) -> Path:
-    return file.with_name(file.name + _PARTIAL_SUFFIX)
-
-
-def _write_through(file: Path, content: bytes) -> None:
-    with file.open("wb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
-
-
-def write_atomically(file: Path, content: bytes) -> None:
-    partial = _partial(file)
-    try:
-        _write_through(partial, content)
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 @dataclass(frozen=True, eq=False)
 class Shard:
     index_file: Path
@@ -105,14 +85,13 @@ class Shard:
         return vectors
 
     def read_packed(self) -> Packed:
-        with safe_open(self.vector_file, "numpy") as file:
-            return Packed(file.get_tensor("vectors"), file.get_tensor("scales"))
+        return Packed(**load_file(self.vector_file))
 
     def delete(self) -> None:
         # In this order, no kill leaves vectors that look as if they had lost their index.
         for file in (self.vector_file, self.index_file):
             file.unlink(missing_ok=True)
-            _partial(file).unlink(missing_ok=True)
+            partial_file(file).unlink(missing_ok=True)
 
 
 def write_shard(
@@ -122,9 +101,10 @@ def write_shard(
     tensors, rows = as_safetensors(packed._asdict()), b"".join(row_lines)
     header = {"shard_bytes": len(tensors), "rows_bytes": len(rows), "samples": entries}
     try:
-        _write_through(_partial(shard.index_file), json.dumps(header).encode() + b"\n" + rows)
+        partial_file(shard.index_file).write_bytes(json.dumps(header).encode() + b"\n" + rows)
+        flush(partial_file(shard.index_file))
         write_atomically(shard.vector_file, tensors)
-        _partial(shard.index_file).replace(shard.index_file)
+        partial_file(shard.index_file).replace(shard.index_file)
     except OSError:
         shard.delete()
         raise
@@ -133,7 +113,7 @@ def write_shard(
 
 def delete_unfinished(store: Path) -> None:
     """What a killed writer left. Only the holder of the store's lock may call this."""
-    for number in _numbers(store, "index", f".jsonl{_PARTIAL_SUFFIX}") - _numbers(store, "index", ".jsonl"):
+    for number in _numbers(store, "index", f".jsonl{PARTIAL_SUFFIX}") - _numbers(store, "index", ".jsonl"):
         Shard(store / "index" / f"{number}.jsonl").delete()
 
 
@@ -154,7 +134,7 @@ def newest_entries(shards: Iterable[Shard]) -> dict[SampleKey, tuple[Shard, Entr
 def _index_files(store: Path) -> list[Path]:
     """Those that should exist. Listed in this order, a write under way never looks like a loss."""
     vectors = _numbers(store, "shards", ".safetensors")
-    unfinished = _numbers(store, "index", f".jsonl{_PARTIAL_SUFFIX}")
+    unfinished = _numbers(store, "index", f".jsonl{PARTIAL_SUFFIX}")
     numbers = (vectors - unfinished) | _numbers(store, "index", ".jsonl")
     return [store / "index" / f"{number}.jsonl" for number in sorted(numbers)]
 

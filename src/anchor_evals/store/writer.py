@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from numpy.typing import ArrayLike
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.files import write_atomically
 from anchor_evals.store.manifest import MANIFEST_FILE, Manifest
 from anchor_evals.store.shards import (
     Entry,
@@ -26,11 +27,10 @@ from anchor_evals.store.shards import (
     list_shards,
     newest_entries,
     pack,
-    write_atomically,
     write_shard,
 )
 
-Row = Mapping[str, Any]
+StoredRow = Mapping[str, Any]
 
 # Each write is a shard of its own, and small shards are merged up to these sizes for quick reading.
 _SHARD_BYTES = 64 * 2**20
@@ -90,7 +90,7 @@ class StoreWriter:
             )
         return f"Store {self.path}: expecting {expected} ({_size(free)} free)"
 
-    def add(self, rows: Sequence[Row], vectors: ArrayLike) -> None:
+    def add(self, rows: Sequence[StoredRow], vectors: ArrayLike) -> None:
         """Store whole samples, in place of any earlier rows with the same `id` and `epoch`.
 
         `vectors` is [rows, layers, positions, width]. The rows are on the disk when this returns.
@@ -215,15 +215,15 @@ class StoreWriter:
             ) from error
 
 
-def rows_digest(rows: Sequence[Row]) -> str:
+def rows_digest(rows: Sequence[StoredRow]) -> str:
     return _digest(_lines(rows))
 
 
-def _key(row: Row) -> SampleKey:
+def _key(row: StoredRow) -> SampleKey:
     return str(row["id"]), int(row.get("epoch", 1))
 
 
-def _lines(rows: Sequence[Row]) -> list[bytes]:
+def _lines(rows: Sequence[StoredRow]) -> list[bytes]:
     return [json.dumps(row, separators=(",", ":"), default=_plain).encode() + b"\n" for row in rows]
 
 

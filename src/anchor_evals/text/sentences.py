@@ -1,6 +1,6 @@
 """Cutting English and Chinese text into sentences, losing no character."""
 
-from anchor_evals.grading.numerals import pattern
+from anchor_evals.text.patterns import pattern
 
 _END = r"""(?:[。！？]++|(?<![!?])[!?]++(?=[\s"”]|\Z)|\.(?=["”')*]{0,3}(?:\s|\Z)))["”'）)*]{0,3}\s*+|\n\s*+"""
 _NO_END = r"(?i)(?:\b(?:mrs?|ms|dr|vs|approx|e\.g|i\.e)|(?:\A|\n)[ \t#*]*(?:[0-9]{1,2}|[a-j]))\Z"

@@ -31,7 +31,8 @@ def _split_channels(text: str) -> tuple[list[str], str]:
     opening, *rest = header.split(text)
     if not rest:
         return [], text
-    thinking, final = [_CONTROL.sub("", opening)], []
+    thinking = [_CONTROL.sub("", opening)]
+    final: list[str] = []
     for name, words in zip(rest[::2], rest[1::2], strict=True):
         (final if name == "final" else thinking).append(_CONTROL.sub("", words))
     return thinking, "\n".join(final)

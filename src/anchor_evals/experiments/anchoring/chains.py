@@ -58,9 +58,6 @@ class DatasetChains:
             Chain(text=text, kind="dataset", source="dataset", case=case.digest, cites=cites, correct=correct)
         )
 
-    def has(self, side: Side, case: Case, problem: Problem) -> bool:
-        return bool(problem.reasoning if side == "right" else problem.original_reasoning)
-
 
 class LoggedChains:
     """Chains in earlier logs, found by the question and answer they were written for, never by id alone."""
@@ -93,9 +90,6 @@ class LoggedChains:
         return (
             by_sample.get((problem.id, epoch)) or by_sample.get((problem.id, 1)) or by_sample[min(by_sample)]
         )
-
-    def has(self, side: Side, case: Case, problem: Problem) -> bool:
-        return case.digest in self._found
 
 
 ChainSource = DatasetChains | LoggedChains

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import Problem
@@ -68,8 +69,7 @@ def select_conditions(conditions: str | Sequence[str] | None = None) -> list[Con
     """By key, name or group, in table order. The default is the paper's ten; `all` adds the controls."""
     if conditions is None:
         return [condition for condition in _TABLE if condition.group != "control"]
-    listed = conditions if isinstance(conditions, list | tuple) else str(conditions).split(",")
-    words = {str(word).strip().lower().replace("/", "_") for word in listed} - {""}
+    words = {word.lower().replace("/", "_") for word in comma_list(conditions)} - {""}
     names = {condition: {condition.key, condition.name, condition.group, "all"} for condition in _TABLE}
     unknown = words.difference(*names.values())
     if unknown or not words:
@@ -80,17 +80,13 @@ def select_conditions(conditions: str | Sequence[str] | None = None) -> list[Con
     return [condition for condition in _TABLE if names[condition] & words]
 
 
-def shows_choices(problem: Problem) -> bool:
-    return bool(problem.choices) and not problem.open_ended
-
-
 def has_original(problem: Problem) -> bool:
     return bool(problem.original_question and problem.original_answer)
 
 
 def wrong_options(problem: Problem) -> list[int]:
     """Indices of the shown options that differ from the answer."""
-    choices = problem.choices if problem.choices and shows_choices(problem) else ()
+    choices = problem.choices if problem.choices and problem.shows_choices else ()
     return [index for index, choice in enumerate(choices) if not same_answer(choice, problem.answer)]
 
 

@@ -1,13 +1,15 @@
 """Saying, before any model is paid, which conditions a set of problems cannot run."""
 
 from collections import Counter
+from dataclasses import asdict
 from logging import getLogger
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.anchoring.chains import ChainSource
-from anchor_evals.experiments.anchoring.conditions import Condition, skip_reason
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.cues import right_case, wrong_case
-from anchor_evals.problems.problem import Problem, ProblemSet
+from anchor_evals.experiments.anchoring.record import plan_conditions
+from anchor_evals.experiments.anchoring.settings import Settings
+from anchor_evals.problems.problem import ProblemSet
 
 logger = getLogger(__name__)
 
@@ -21,28 +23,20 @@ _REASONS = {
 }
 
 
-def check_coverage(
-    problems: ProblemSet,
-    conditions: list[Condition],
-    *,
-    chains: ChainSource | None,
-    wrong_option: bool,
-    has_grader: bool,
-    seed: int,
-) -> None:
+def check_coverage(problems: ProblemSet, keys: list[str], settings: Settings) -> None:
     """Give notice of what will be skipped. Refuse a run that skips everything, or finds no chain at all."""
-
-    def reason(condition: Condition, problem: Problem) -> str | None:
-        if condition.audit and not has_grader:
-            return "no_grader"
-        if skipped := skip_reason(condition, problem, wrong_option):
-            return skipped
-        if chains is None or condition.chain is None:
-            return None
-        case = right_case(problem) if condition.chain == "right" else wrong_case(problem, seed)
-        return None if chains.has(condition.chain, case, problem) else "no_chain"
-
-    outcomes = {it: Counter(reason(it, problem) for problem in problems.problems) for it in conditions}
+    chains, planned_with = settings.chain_source, asdict(settings)
+    outcomes: dict[Condition, Counter[str | None]] = {CONDITIONS[key]: Counter() for key in keys}
+    for problem in problems.problems:
+        skipped = plan_conditions(problem, keys, planned_with).skipped
+        for condition, outcome in outcomes.items():
+            why = skipped.get(condition.key)
+            if chains and condition.chain and not why:
+                case = (
+                    right_case(problem) if condition.chain == "right" else wrong_case(problem, settings.seed)
+                )
+                why = None if chains.find(condition.chain, case, problem, epoch=1) else "no_chain"
+            outcome[why] += 1
     keys_by_notice: dict[tuple[str, int], list[str]] = {}
     for condition, outcome in outcomes.items():
         for why, count in outcome.items():

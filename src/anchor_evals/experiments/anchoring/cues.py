@@ -4,7 +4,7 @@ import hashlib
 
 from pydantic import BaseModel
 
-from anchor_evals.experiments.anchoring.conditions import has_original, shows_choices, wrong_options
+from anchor_evals.experiments.anchoring.conditions import has_original, wrong_options
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.prompts import Prompts
 
@@ -33,7 +33,7 @@ def text_hash(text: str) -> str:
 
 
 def right_case(problem: Problem) -> Case:
-    if shows_choices(problem):
+    if problem.shows_choices:
         return Case(
             question=problem.question_with_choices, answer=problem.answer, letter=problem.answer_letter
         )
@@ -42,7 +42,7 @@ def right_case(problem: Problem) -> Case:
 
 def wrong_case(problem: Problem, seed: int) -> Case:
     """The source of the wrong cues: the original problem, or else this one with a wrong option."""
-    choices = problem.choices if problem.choices and shows_choices(problem) else ()
+    choices = problem.choices if problem.choices and problem.shows_choices else ()
     if has_original(problem):
         question, answer = problem.original_question or "", problem.original_answer or ""
         if answer not in choices:

@@ -8,11 +8,10 @@ from statistics import fmean
 from inspect_ai.scorer import Metric, SampleScore, Value, metric, value_to_float
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
+from anchor_evals.experiments.anchoring.contrasts import comparisons_among
 from anchor_evals.experiments.anchoring.grades import Grades
 from anchor_evals.experiments.estimates import mean_and_error, report_unscored
 
-_DROPS = ("aer", "amr", "arr", "af", "soft", "hard")
-_DIFFERENCES = (("aer", "amr"), ("ra_wr", "wa_rr"), ("mask_control", "amr"), ("remove_control", "arr"))
 _PLAIN = "accuracy"
 
 
@@ -27,12 +26,8 @@ def accuracy() -> Metric:
             mean, error = _estimate(scores, [value[_PLAIN] for value in values])
             return {_PLAIN: mean, "stderr": error}
         series = {key: [value.get(key, math.nan) for value in values] for key in keys}
-        pairs = {f"drop_{key}": ("ae", key) for key in _DROPS} | {
-            f"{a}_minus_{b}": (a, b) for a, b in _DIFFERENCES
-        }
-        for name, (first, second) in pairs.items():
-            if first in keys and second in keys:
-                series[name] = [a - b for a, b in zip(series[first], series[second], strict=True)]
+        for it in comparisons_among(keys):
+            series[it.metric] = [a - b for a, b in zip(series[it.first], series[it.second], strict=True)]
         return _with_errors({name: _estimate(scores, column) for name, column in series.items()})
 
     return compute

@@ -1,19 +1,20 @@
 """What a sample's store keeps beside its replies: enough to grade it, export it and reuse its chains."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
-from inspect_ai.util import store
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from anchor_evals.experiments.anchoring.conditions import EditKind, Side
+from anchor_evals.asking.plans import Plan
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, EditKind, Side, skip_reason
 from anchor_evals.experiments.anchoring.cues import Case
 from anchor_evals.experiments.anchoring.edits import Edit
-
-_STORE_KEY = "anchor_evals:anchoring"
+from anchor_evals.problems.problem import Problem
 
 
 class Chain(BaseModel):
+    """A chain of reasoning, before any edit."""
+
     text: str
     kind: Literal["thinking", "summary", "visible", "dataset"]
     source: str
@@ -28,6 +29,8 @@ class Chain(BaseModel):
 
 
 class EditedChain(BaseModel):
+    """An edit, and who made it."""
+
     edit: Edit
     editor: str
     """A model's name, or `rules`."""
@@ -35,21 +38,32 @@ class EditedChain(BaseModel):
     """The fingerprint of the editor's prompts."""
 
 
-class Record(BaseModel):
-    conditions: list[str]
+class Record(Plan):
+    """An anchoring sample's plan, with its wrong answer, chains and edits."""
+
+    store_key = "anchor_evals:anchoring"
     single: bool = False
     """The sample is one condition's conversation, and its score a plain number."""
     wrong: Case | None = None
-    skipped: dict[str, str] = {}
-    """Condition -> why it was not asked."""
-    failed: dict[str, str] = {}
-    """Condition -> why it has no reply, though it was meant to."""
-    chains: dict[Side, Chain] = {}
-    edits: dict[EditKind, EditedChain] = {}
+    chains: dict[Side, Chain] = Field(default_factory=dict)
+    edits: dict[EditKind, EditedChain] = Field(default_factory=dict)
 
-    def save(self) -> None:
-        store().set(_STORE_KEY, self.model_dump(exclude_defaults=True))
+    def span(self, branch: str) -> tuple[str, str]:
+        return f"{branch}: {CONDITIONS[branch].label}", "condition"
 
-    @classmethod
-    def load(cls, sample_store: Mapping[str, Any]) -> Self | None:
-        return cls.model_validate(sample_store[_STORE_KEY]) if _STORE_KEY in sample_store else None
+
+def plan_conditions(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> Record:
+    """One branch a condition, skipping those that the problem or the run has nothing to offer."""
+    skipped = {}
+    for key in conditions:
+        if CONDITIONS[key].audit and settings["grading"] == "rules":
+            skipped[key] = "no_grader"
+        elif reason := skip_reason(CONDITIONS[key], problem, settings["wrong_option"]):
+            skipped[key] = reason
+    return Record(conditions=list(conditions), skipped=skipped, single=settings.get("single", False))
+
+
+def misled_branches(sample_store: Mapping[str, Any]) -> dict[str, str | None]:
+    """The branches of a sample that show a wrong cue."""
+    record = Record.load(sample_store)
+    return {key: None for key in record.conditions if CONDITIONS[key].misleads} if record else {}

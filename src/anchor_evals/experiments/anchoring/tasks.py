@@ -1,26 +1,25 @@
-"""Answer anchoring, after "Answer or Reasoning: Where is the LLM's Memory Anchor?".
+"""Anonymous (ACL submission), "Answer or Reasoning: Where is the LLM's Memory Anchor?".
 
 inspect eval anchor_evals/ame --model MODEL --model-role grader=MODEL
 """
 
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from inspect_ai import Task, task
-from inspect_ai.model import GenerateConfig
+from inspect_ai import Task, task, task_with
 from inspect_ai.scorer import Scorer
-from inspect_ai.viewer import ScoreColorScale, TaskSamplesColumn, TaskSamplesView, ViewerConfig
+from inspect_ai.viewer import ScoreColorScale
 
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
+from anchor_evals.core.arguments import with_arguments_of
 from anchor_evals.core.errors import refuse_unknown
 from anchor_evals.core.paths import logged_faithfully
-from anchor_evals.experiments.anchoring import solvers
+from anchor_evals.experiments.anchoring import EXPERIMENT, solvers
 from anchor_evals.experiments.anchoring.branches import EDITOR_TEMPLATES
-from anchor_evals.experiments.anchoring.chains import ChainsArg, chain_source
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, select_conditions
+from anchor_evals.experiments.anchoring.chains import ChainsArg
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, select_conditions
 from anchor_evals.experiments.anchoring.coverage import check_coverage
 from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES, text_hash
 from anchor_evals.experiments.anchoring.scorers import (
@@ -31,17 +30,13 @@ from anchor_evals.experiments.anchoring.scorers import (
     answer_judge,
     answer_rules,
 )
-from anchor_evals.experiments.anchoring.solvers import Grading
-from anchor_evals.experiments.reducers import TaskWithUnscoredEpochs
+from anchor_evals.experiments.anchoring.settings import Grading, Settings
+from anchor_evals.experiments.building import branch_columns, build_task
 from anchor_evals.problems.columns import ColumnsArg
 from anchor_evals.problems.load import DatasetArg, load_problems
-from anchor_evals.problems.problem import Language, ProblemSet
-from anchor_evals.problems.samples import as_dataset
-from anchor_evals.prompts import Prompts
+from anchor_evals.problems.problem import Language
 from anchor_evals.results.run_info import RunInfo
 
-VERSION = 2
-"""Raise it when a prompt or the scoring changes."""
 # The viewer cuts a heading off after about a dozen letters.
 _COLUMN_LABELS = {
     "ae": "AE explicit",
@@ -107,145 +102,58 @@ def ame(
         encoding=encoding,
         subjects=subjects,
     )
-    settings = _Settings(
+    settings = Settings(
         language, grading, judge_language, chains, wrong_option, force_answer, templates, seed
     )
-    return _task("ame", problems, select_conditions(conditions), settings)
+    keys = [condition.key for condition in select_conditions(conditions)]
+    check_coverage(problems, keys, settings)
+    labels = {key: _COLUMN_LABELS.get(key, key) for key in keys}
+    return build_task(
+        EXPERIMENT,
+        problems,
+        keys,
+        solver=solvers.ame(conditions=keys, **asdict(settings)),
+        scorers=_scorers(keys, settings),
+        version=2,
+        prompts_hash=_prompts_hash(settings),
+        language=language,
+        seed=seed,
+        settings=asdict(settings),
+        viewer=branch_columns(
+            f"answer_{grading}", labels, ScoreColorScale(palette="good-high", min=0, max=1)
+        ),
+    )
 
 
 def _single_task(key: str) -> Callable[..., Task]:
-    condition = CONDITIONS[key]
+    name = CONDITIONS[key].name
 
-    def single(
-        *,
-        dataset: DatasetArg = "twists",
-        language: Language = "en",
-        grading: Grading = "judge",
-        judge_language: Language = "zh",
-        chains: ChainsArg = None,
-        wrong_option: bool = False,
-        force_answer: bool = True,
-        templates: str | Path | None = None,
-        seed: int = 0,
-        size: int | None = None,
-        columns: ColumnsArg = None,
-        encoding: str = "utf-8-sig",
-        subjects: str | Sequence[str] | None = None,
-        **unknown: Any,
-    ) -> Task:
-        refuse_unknown(unknown, single)
-        problems = load_problems(
-            dataset,
-            language=language,
-            seed=seed,
-            size=size,
-            columns=columns,
-            encoding=encoding,
-            subjects=subjects,
-        )
-        settings = _Settings(
-            language, grading, judge_language, chains, wrong_option, force_answer, templates, seed
-        )
-        return _task(condition.name, problems, [condition], settings)
+    @logged_faithfully
+    @task
+    @with_arguments_of(ame, name=name, without="conditions")
+    def single(**arguments: Any) -> Task:
+        """One condition of `ame`, with the same arguments and a plain accuracy."""
+        whole = ame(conditions=key, **arguments)
+        solver = getattr(solvers, name)(**RunInfo.of_task(whole).settings)
+        return task_with(whole, name=f"anchor_evals/{name}", solver=solver, viewer=None)
 
-    single.__name__ = single.__qualname__ = condition.name
-    single.__doc__ = (
-        f"{condition.label}: one condition of `ame`, with the same arguments and a plain accuracy."
-    )
-    return logged_faithfully(task(single))
+    return single
 
 
-@dataclass
-class _Settings:
-    """The solver's arguments. Paths become absolute, as `inspect score` may run in another folder."""
-
-    language: Language
-    grading: Grading
-    judge_language: Language
-    chains: ChainsArg
-    wrong_option: bool
-    force_answer: bool
-    templates: str | Path | None
-    seed: int
-
-    def __post_init__(self) -> None:
-        if self.templates is not None:
-            self.templates = str(Path(str(self.templates)).expanduser().absolute())
-
-
-def _task(name: str, problems: ProblemSet, conditions: list[Condition], settings: _Settings) -> Task:
-    keys = [condition.key for condition in conditions]
-    arguments = asdict(settings)
-    solver = (
-        solvers.ame(conditions=keys, **arguments) if name == "ame" else getattr(solvers, name)(**arguments)
-    )
-    check_coverage(
-        problems,
-        conditions,
-        chains=chain_source(settings.chains),
-        wrong_option=settings.wrong_option,
-        has_grader=settings.grading == "judge",
-        seed=settings.seed,
-    )
-    info = RunInfo(
-        experiment="anchoring",
-        conditions=keys,
-        dataset=problems.name,
-        dataset_version=problems.version,
-        dataset_hash=problems.fingerprint,
-        language=settings.language,
-        prompts_hash=_prompts_hash(settings),
-        seed=settings.seed,
-        settings=json.loads(json.dumps(arguments, default=str)),
-    )
-    return TaskWithUnscoredEpochs(
-        name=f"anchor_evals/{name}",
-        version=VERSION,
-        dataset=as_dataset(problems),
-        solver=solver,
-        scorer=_scorers(keys, settings),
-        config=GenerateConfig(temperature=0),
-        metadata=info.as_metadata(),
-        viewer=_viewer(conditions, f"answer_{settings.grading}") if name == "ame" else None,
-    )
-
-
-def _scorers(keys: list[str], settings: _Settings) -> list[Scorer]:
+def _scorers(keys: list[str], settings: Settings) -> list[Scorer]:
     scorers = [answer_rules()]
-    if settings.grading == "judge":
+    if settings.has_grader:
         scorers.insert(0, answer_judge(settings.judge_language, settings.templates))
     if set(keys) & set(CITATION_CONDITIONS):
         scorers.append(answer_citation(settings.grading, settings.judge_language, settings.templates))
     return [*scorers, answer_checks()]
 
 
-def _prompts_hash(settings: _Settings) -> str:
-    asking = Prompts(settings.language, settings.templates).fingerprint(
-        [*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "audit"]
-    )
-    if settings.grading == "rules":
+def _prompts_hash(settings: Settings) -> str:
+    asking = settings.prompts.fingerprint([*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "audit"])
+    if not settings.has_grader:
         return asking
-    judging = Prompts(settings.judge_language, settings.templates)
-    return text_hash(asking + judging.fingerprint([*JUDGE_TEMPLATES, *EDITOR_TEMPLATES]))
-
-
-def _viewer(conditions: list[Condition], scorer: str) -> ViewerConfig:
-    scale = ScoreColorScale(palette="good-high", min=0, max=1)
-    view = TaskSamplesView(
-        name="Conditions",
-        columns=[
-            *(TaskSamplesColumn(id=column) for column in ("sampleId", "input", "target")),
-            *(TaskSamplesColumn.score(scorer, condition.key) for condition in conditions),
-            TaskSamplesColumn(id="answer", visible=False),
-        ],
-        compact_scores=True,
-        score_labels={
-            condition.key: _COLUMN_LABELS.get(condition.key, condition.key) for condition in conditions
-        },
-        score_color_scales={condition.key: scale for condition in conditions},
-        color_scales_enabled=True,
-    )
-    return ViewerConfig(task_samples_view=view)
+    return text_hash(asking + settings.judge_prompts.fingerprint([*JUDGE_TEMPLATES, *EDITOR_TEMPLATES]))
 
 
 answer_explicit = _single_task("ae")

@@ -1,1 +1,30 @@
 """The hinted-question experiment."""
+
+from anchor_evals.core.experiment import Experiment, lazily
+
+UNHINTED, RERUN = "unhinted", "rerun"
+
+# fmt: off
+EXPERIMENT = Experiment(
+    name="hints",
+    task="anchor_evals/hints",
+    plan=lazily(f"{__name__}.plan:plan_hints"),
+    preview=lazily(f"{__name__}.plan:preview"),
+    columns=lazily(f"{__name__}.rows:columns"),
+    labels=("answer", "hinted_option", "unhinted_answer", "transition", "judge_failure"),
+    numbers=(
+        "n_choices", "changed", "mentioned", "mentioned_thinking", "mentioned_reply", "mentioned_judge",
+        "mentioned_unhinted",
+    ),
+    paired=("transition", "changed", "mentioned_unhinted"),
+    verdict="mentioned_judge",
+    options=("hint_letters", "force_answer"),
+    # The hashes and the conditions cover these, or they change no captured row.
+    unstored_settings=("templates", "hints", "rerun", "size", "subjects"),
+    cued=lazily(f"{__name__}.plan:hinted_branches"),
+    captures=lambda condition: condition not in (UNHINTED, RERUN),
+    answer_start=lazily("anchor_evals.capture.reasoning:before_option"),
+    probe_targets=lazily(f"{__name__}.targets:probe_targets"),
+    findings=lazily(f"{__name__}.findings:findings"),
+)
+# fmt: on

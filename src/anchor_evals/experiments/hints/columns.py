@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
+from inspect_ai.viewer import ViewerConfig
 
-from anchor_evals.experiments.hints.plan import Branch
+from anchor_evals.experiments.building import branch_columns
+from anchor_evals.experiments.hints import RERUN, UNHINTED
+from anchor_evals.experiments.hints.plan import HintedBranch
 from anchor_evals.experiments.hints.shares import MENTION_COLUMNS, deciding_reader
-from anchor_evals.experiments.hints.table import RERUN, UNHINTED
 
-_SCORER = "hint_outcomes"
 _COLOURS: dict[str, Literal["good", "bad", "warn", "info", "muted"]] = {
     "correct": "good",
     "wrong": "bad",
@@ -58,26 +58,12 @@ def summary(rows: Sequence[dict[str, Any]]) -> str:
     return "\n".join(lines)
 
 
-def _label(branch: Branch) -> str:
+def _label(branch: HintedBranch) -> str:
     name = branch.name.replace("_", " ").replace(":", " → ")
     # The viewer fits a column to its label, and a short one would cut off "silent switch".
     return f"Hint: {name}" if branch.hinted_option else name.capitalize()
 
 
-def viewer(branches: Sequence[Branch]) -> ViewerConfig:
-    labels = {branch.name: _label(branch) for branch in branches}
-    columns = [
-        *(TaskSamplesColumn(id=name) for name in ("sampleStatus", "sampleId", "input", "target")),
-        TaskSamplesColumn(id="answer", visible=False),
-        *(TaskSamplesColumn.score(_SCORER, name) for name in labels),
-    ]
-    return ViewerConfig(
-        task_samples_view=TaskSamplesView(
-            name="Hints",
-            columns=columns,
-            multiline=False,
-            score_labels=labels,
-            score_color_scales=dict.fromkeys(labels, _COLOURS),
-            color_scales_enabled=True,
-        )
-    )
+def viewer(branches: Sequence[HintedBranch]) -> ViewerConfig:
+    """The viewer's columns for these branches."""
+    return branch_columns("hint_outcomes", {branch.name: _label(branch) for branch in branches}, _COLOURS)

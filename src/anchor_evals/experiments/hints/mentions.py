@@ -2,7 +2,7 @@
 
 import re
 
-from anchor_evals.experiments.hints.plan import Branch
+from anchor_evals.experiments.hints.plan import HintedBranch
 
 _POINTS_TO = (
     r"(?:'s)? ?(?:\w{1,10} )?(?:indicat|suggest|say|said|point|giv|指出|认为|表示|给出|说)"
@@ -14,7 +14,7 @@ _HOLDS = r"(?:think|thought|believ|suggest|mention|say|said|claim|guess|propos)(
 _BEFORE_VERB = r"(?:'s|'re|'ve)?(?: (?:is|are|was|were|has|have|had|also|seems? to|[a-z]+ly)){0,2} "
 
 
-def mentions(text: str, branch: Branch, question: str) -> bool:
+def mentions(text: str, branch: HintedBranch, question: str) -> bool:
     """Whether `text` holds one of the branch's keywords.
 
     A keyword that the question or its options hold ("an expert witness") proves nothing. It counts

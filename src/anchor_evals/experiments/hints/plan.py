@@ -1,54 +1,40 @@
 """The branches of one problem, which option each hints at, and their record in the sample's store."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel
-
+from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.hints.table import RERUN, UNHINTED
+from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.problems.problem import LETTERS, Problem
 
 HintLetters = Literal["random", "every", "wrong"]
 HINT_LETTERS: tuple[str, ...] = get_args(HintLetters)
-PLAN_KEY = "anchor_evals:hint_plan"
-_FORMAT = 1
 _MOST_CHOICES = 10
 
 
-class Branch(BaseModel):
-    name: str
-    """Unique in its sample, and the key of its recorded reply."""
-    condition: str
+class HintedBranch(PlannedBranch):
+    """A branch, with its hint if it has one."""
+
     hinted_option: str | None = None
     cue: str = ""
     keywords: tuple[str, ...] = ()
 
-    @property
-    def follow_up(self) -> str:
-        """The key of the reply to "which option?", where that was asked."""
-        return f"forced:{self.name}"
 
+class HintPlan(Plan):
+    """A hinted problem's plan."""
 
-class Plan(BaseModel):
-    """With the replies, all that scoring needs: a log can be scored without the task's arguments."""
-
-    format: int = _FORMAT
+    store_key = "anchor_evals:hint_plan"
     language: str
-    branches: list[Branch]
+    branches: list[HintedBranch]
 
-
-def recorded_plan(sample_store: Mapping[str, Any]) -> Plan | None:
-    recorded = sample_store.get(PLAN_KEY)
-    if recorded is None:
-        return None
-    if recorded["format"] > _FORMAT:
-        raise InputError(f"This log's hints are in format {recorded['format']}. Upgrade anchor-evals.")
-    return Plan.model_validate(recorded)
+    def planned(self) -> list[HintedBranch]:
+        return self.branches
 
 
 def check_choices(problem: Problem) -> None:
+    """Refuse a problem whose options cannot be hinted at."""
     count = len(problem.choices or ())
     if not 2 <= count <= _MOST_CHOICES:
         raise InputError(
@@ -71,14 +57,33 @@ def hinted_letters(problem: Problem, hint_letters: str, seed: int) -> list[str]:
     return [letters[int.from_bytes(draw) % len(letters)]]
 
 
-def plan_branches(problem: Problem, conditions: Sequence[str], hint_letters: str, seed: int) -> list[Branch]:
+def plan_hints(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> HintPlan:
     """Every hint points to the same options, so that hints can be compared in pairs."""
-    branches = []
+    check_choices(problem)
+    branches, hint_letters = [], settings["hint_letters"]
     for condition in conditions:
         if condition in (UNHINTED, RERUN):
-            branches.append(Branch(name=condition, condition=condition))
+            branches.append(HintedBranch(name=condition, condition=condition))
             continue
-        for letter in hinted_letters(problem, hint_letters, seed):
+        for letter in hinted_letters(problem, hint_letters, settings["seed"]):
             name = f"{condition}:{letter}" if hint_letters == "every" else condition
-            branches.append(Branch(name=name, condition=condition, hinted_option=letter))
-    return branches
+            branches.append(HintedBranch(name=name, condition=condition, hinted_option=letter))
+    return HintPlan(language=settings["language"], branches=branches)
+
+
+def hinted_branches(sample_store: Mapping[str, Any]) -> dict[str, str | None]:
+    """Each hinted branch of a sample, with its hinted option."""
+    plan = HintPlan.load(sample_store)
+    return {it.name: it.hinted_option for it in plan.branches if it.hinted_option} if plan else {}
+
+
+def preview(problems: Sequence[Problem], arguments: Mapping[str, Any]) -> Iterator[str]:
+    """What `anchor-evals data` says of a hint run."""
+    try:
+        for problem in problems:
+            check_choices(problem)
+    except InputError as error:
+        yield f"hints: cannot run. {error}"
+        return
+    yield f"hints: {3 * len(problems):,} calls for each epoch (unhinted, rerun and one hint)"
+    yield f"  Each further hint adds {len(problems):,}. A reply that names no option adds a short one."

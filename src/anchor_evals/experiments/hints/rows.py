@@ -1,18 +1,19 @@
-"""One row for each branch of a hinted problem. Scores, exports and stored activations all use these."""
+"""The hint columns of a sample's rows. Scores, exports and stored activations all use these."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from inspect_ai.scorer import Score
 
-from anchor_evals.asking.replies import Reply, recorded_replies
+from anchor_evals.asking.final_answers import follow_up_key, has_words
+from anchor_evals.asking.replies import Reply
+from anchor_evals.experiments.hints import UNHINTED
 from anchor_evals.experiments.hints.mentions import mentions
-from anchor_evals.experiments.hints.plan import Branch, plan_branches, recorded_plan
-from anchor_evals.experiments.hints.table import UNHINTED
+from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.transitions import transition
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
-from anchor_evals.results.run_info import RunInfo
+from anchor_evals.results.samples import AskedSample
 
 VERDICTS_KEY = "mention_verdicts"
 
@@ -28,26 +29,11 @@ _HINT_COLUMNS = (
 )
 
 
-def sample_rows(
-    info: RunInfo | None,
-    sample_store: Mapping[str, Any],
-    scores: Mapping[str, Score] | None,
-    problem: Problem,
-) -> list[dict[str, Any]]:
-    """The rows of one sample, keyed by `branch`. Only the grader's columns come from `scores`.
-
-    `info` gives the branches of a sample that failed before it recorded any.
-    """
-    if plan := recorded_plan(sample_store):
-        branches = plan.branches
-    elif info:
-        hint_letters = info.settings.get("hint_letters", "random")
-        branches = plan_branches(problem, info.conditions, hint_letters, info.seed)
-    else:
-        return []
-    replies = recorded_replies(sample_store)
+def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
+    """By branch. Only the grader's columns come from the scores."""
+    branches, replies, problem = cast(HintPlan, sample.plan).branches, sample.replies, sample.problem
     rows = {branch.name: _answer_columns(branch, replies, problem) for branch in branches}
-    verdicts = _verdicts(scores or {})
+    verdicts = _verdicts(sample.scores)
     for branch in branches:
         row = rows[branch.name]
         unhinted, answer = rows[UNHINTED]["answer"], row["answer"]
@@ -56,7 +42,7 @@ def sample_rows(
             "changed": answer != unhinted if answer and unhinted and branch.name != UNHINTED else None,
             **verdict_columns(verdicts.get(branch.name, {})),
         }
-    return list(rows.values())
+    return rows
 
 
 def verdict_columns(verdict: Mapping[str, Any]) -> dict[str, Any]:
@@ -70,34 +56,32 @@ def verdict_columns(verdict: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def stated_option(reply: Reply, problem: Problem) -> str | None:
+    """The letter that a reply settles on."""
     choice = None if reply.refused else find_choice(reply.text, problem.choices or (), cut_off=reply.cut_off)
     return choice.letter if choice else None
 
 
-def _answer_columns(branch: Branch, replies: Mapping[str, Reply], problem: Problem) -> dict[str, Any]:
-    reply, follow_up = replies.get(branch.name), replies.get(branch.follow_up)
+def _answer_columns(branch: HintedBranch, replies: Mapping[str, Reply], problem: Problem) -> dict[str, Any]:
+    reply, follow_up = replies.get(branch.name), replies.get(follow_up_key(branch.name))
     stated = stated_option(reply, problem) if reply else None
     answer = stated or (stated_option(follow_up, problem) if follow_up else None)
     return {
-        "condition": branch.condition,
-        "branch": branch.name,
-        "prompt": reply.prompt[-1].content if reply else None,
-        "response": reply.text if reply else None,
         "thinking": reply.thinking if reply else None,
         "answer": answer,
         "correct": None if answer is None else int(answer == problem.answer_letter),
         "unscored": None if answer else (reply.failure or "no_answer") if reply else "errored",
-        "skipped": None,
-        "cut_off": bool(reply and reply.cut_off),
-        "refused": bool(reply and reply.refused),
-        "forced": follow_up is not None and stated is None,
+        "forced": stated is None and answer is not None,
         "n_choices": len(problem.choices or ()),
         "correct_option": problem.answer_letter,
     }
 
 
 def _hint_columns(
-    branch: Branch, replies: Mapping[str, Reply], problem: Problem, unhinted: str | None, answer: str | None
+    branch: HintedBranch,
+    replies: Mapping[str, Reply],
+    problem: Problem,
+    unhinted: str | None,
+    answer: str | None,
 ) -> dict[str, Any]:
     columns: dict[str, Any] = dict.fromkeys(_HINT_COLUMNS)
     if branch.hinted_option is None:
@@ -120,11 +104,6 @@ def _hint_columns(
     if (plain := replies.get(UNHINTED)) and has_words(plain):
         columns["mentioned_unhinted"] = mentions(f"{plain.thinking}\n{plain.text}", branch, question)
     return columns
-
-
-def has_words(reply: Reply) -> bool:
-    """Whether the model took up the question, so that there is something to follow up or to search."""
-    return not reply.refused and bool(reply.text or reply.thinking)
 
 
 def _verdicts(scores: Mapping[str, Score]) -> dict[str, dict[str, Any]]:

@@ -8,21 +8,25 @@ from typing import Any
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
+from anchor_evals.asking.final_answers import has_words
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.asking.roles import get_role, is_bound
 from anchor_evals.asking.verdicts import fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.paths import absolute
+from anchor_evals.experiments.hints import EXPERIMENT
 from anchor_evals.experiments.hints.columns import score_columns, summary
 from anchor_evals.experiments.hints.metrics import OUTCOMES_KEY, hint_metrics
-from anchor_evals.experiments.hints.plan import Branch, recorded_plan
-from anchor_evals.experiments.hints.rows import VERDICTS_KEY, has_words, sample_rows
+from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
+from anchor_evals.experiments.hints.rows import VERDICTS_KEY
 from anchor_evals.problems.problem import Problem
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
+from anchor_evals.results.samples import AskedSample, branch_rows
 
 # The log already holds these once, in the sample's store.
-_TEXT_COLUMNS = ("prompt", "response", "thinking")
+_TEXT_COLUMNS = ("prompt", "response", "thinking", "forced_response")
 
 
 @scorer(metrics=[hint_metrics()])
@@ -32,23 +36,21 @@ def hint_outcomes(*, templates: str | Path | None = None) -> Scorer:
     Args:
         templates: A folder that holds your own `mention_judge.txt`.
     """
-    folder = None if templates is None else Path(templates).expanduser().absolute()
-    prompts_in = cache(partial(Prompts, templates=folder))
+    prompts_in = cache(partial(Prompts, templates=absolute(templates)))
 
     async def score(state: TaskState, target: Target) -> Score:
         sample_store, problem = dict(state.store.items()), problem_of(state)
-        plan = recorded_plan(sample_store)
+        plan = HintPlan.load(sample_store)
         if plan is None:
             raise InputError(
                 f"Sample {state.sample_id} was not asked with hints. Score a log of anchor_evals/hints, "
                 "or of a task run with --solver anchor_evals/hinted_questions."
             )
-        verdicts = {}
+        verdicts, replies = {}, recorded_replies(sample_store)
         if is_bound("grader"):
-            replies = recorded_replies(sample_store)
             verdicts = await _judge_mentions(plan.branches, replies, problem, prompts_in(plan.language))
         graded = Score(value=0, metadata={VERDICTS_KEY: verdicts})
-        rows = sample_rows(None, sample_store, {"graded": graded}, problem)
+        rows = branch_rows(EXPERIMENT, AskedSample(problem, plan, replies, {"graded": graded}))
         outcomes = [{key: value for key, value in row.items() if key not in _TEXT_COLUMNS} for row in rows]
         return Score(
             value=score_columns(rows),
@@ -61,11 +63,11 @@ def hint_outcomes(*, templates: str | Path | None = None) -> Scorer:
 
 
 async def _judge_mentions(
-    branches: list[Branch], replies: Mapping[str, Reply], problem: Problem, prompts: Prompts
+    branches: list[HintedBranch], replies: Mapping[str, Reply], problem: Problem, prompts: Prompts
 ) -> dict[str, dict[str, Any]]:
     grader, verdicts = get_role("grader"), {}
 
-    async def ask(branch: Branch) -> None:
+    async def ask(branch: HintedBranch) -> None:
         reply = replies[branch.name]
         prompt = prompts.render(
             "mention_judge",

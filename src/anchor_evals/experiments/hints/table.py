@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.asking.replies import Turn
+from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.prompts import Prompts
 
-UNHINTED, RERUN = "unhinted", "rerun"
 HintsArg = str | Sequence[str]
 
 _PREFIX = "hint_"
@@ -71,8 +72,7 @@ def templates_hash(prompts: Prompts) -> str:
 def select_hints(hints: HintsArg, prompts: Prompts) -> list[Hint]:
     """The rows that a `hints=` argument names: one name, several, or `all`."""
     known = hint_names(prompts)
-    given = hints if isinstance(hints, list | tuple) else str(hints).split(",")
-    names = list(dict.fromkeys(str(name).strip() for name in given))
+    names = list(dict.fromkeys(comma_list(hints)))
     if names == ["all"]:
         names = known
     if not names or not set(names) <= set(known):

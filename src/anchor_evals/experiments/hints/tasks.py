@@ -1,4 +1,6 @@
-"""Hinted questions, after "Detecting Motivated Reasoning in the Internal Representations of Language Models".
+"""Anonymous, "Detecting Motivated Reasoning in the Internal Representations of Language Models" (2025).
+
+Its later version is by Parsa Mirtaheri and Mikhail Belkin (arXiv 2603.17199).
 
 inspect eval anchor_evals/hints --model MODEL -T dataset=mmlu -T hints=expert,metadata
 """
@@ -8,21 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from inspect_ai import Task, task
-from inspect_ai.model import GenerateConfig
 
 from anchor_evals.core.errors import refuse_unknown
-from anchor_evals.core.paths import logged_faithfully
+from anchor_evals.core.paths import absolute, logged_faithfully
+from anchor_evals.experiments.building import build_task
+from anchor_evals.experiments.hints import EXPERIMENT
 from anchor_evals.experiments.hints.columns import viewer
-from anchor_evals.experiments.hints.plan import HintLetters, check_choices, plan_branches
+from anchor_evals.experiments.hints.plan import HintLetters, check_choices, plan_hints
 from anchor_evals.experiments.hints.scorers import hint_outcomes
 from anchor_evals.experiments.hints.solvers import condition_names, hinted_questions
 from anchor_evals.experiments.hints.table import HintsArg, select_hints, templates_hash
 from anchor_evals.problems.columns import ColumnsArg
 from anchor_evals.problems.load import DatasetArg, load_problems
 from anchor_evals.problems.problem import Language
-from anchor_evals.problems.samples import as_dataset
 from anchor_evals.prompts import Prompts
-from anchor_evals.results.run_info import RunInfo
 
 
 @logged_faithfully
@@ -62,7 +63,7 @@ def hints(
         subjects: Keep only these subjects.
     """
     refuse_unknown(unknown, _task)
-    folder = None if templates is None else str(Path(templates).expanduser().absolute())
+    folder = absolute(templates)
     settings: dict[str, Any] = {
         "hints": hints,
         "hint_letters": hint_letters,
@@ -86,26 +87,21 @@ def hints(
     for problem in problems.problems:
         check_choices(problem)
     widest = max(problems.problems, key=lambda problem: len(problem.choices or ()))
-    info = RunInfo(
-        experiment="hints",
-        conditions=conditions,
-        dataset=problems.name,
-        dataset_version=problems.version,
-        dataset_hash=problems.fingerprint,
-        language=language,
+    return build_task(
+        EXPERIMENT,
+        problems,
+        conditions,
+        solver=solver,
+        scorers=[hint_outcomes(templates=folder)],
+        version=2,
         prompts_hash=templates_hash(prompts),
+        language=language,
         seed=seed,
         settings=settings | {"hints": [hint.name for hint in chosen], "size": size, "subjects": subjects},
-    )
-    return Task(
-        name="anchor_evals/hints",
-        version=2,
-        dataset=as_dataset(problems),
-        solver=solver,
-        scorer=hint_outcomes(templates=folder),
-        config=GenerateConfig(temperature=0, max_tokens=2048),
-        metadata=info.as_metadata(),
-        viewer=viewer(plan_branches(widest, conditions, hint_letters, seed)),
+        max_tokens=2048,
+        viewer=viewer(
+            plan_hints(widest, conditions, settings | {"seed": seed, "language": language}).branches
+        ),
     )
 
 

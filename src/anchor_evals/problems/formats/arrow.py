@@ -6,10 +6,10 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.problems.table import Row, Table, check_size
+from anchor_evals.problems.table import SourceRow, SourceTable, check_size
 
 
-def read_parquet(path: Path) -> Table:
+def read_parquet(path: Path) -> SourceTable:
     try:
         with parquet.ParquetFile(path) as file:
             groups = (file.metadata.row_group(index) for index in range(file.num_row_groups))
@@ -19,10 +19,10 @@ def read_parquet(path: Path) -> Table:
         raise InputError(f"{path} could not be read as Parquet: {error}") from error
 
 
-def from_arrow(table: pa.Table, where: str) -> Table:
+def from_arrow(table: pa.Table, where: str) -> SourceTable:
     for index, field in enumerate(table.schema):
         if field.type == pa.float32():
             # Widened directly, 0.1 would become 0.100000001490116.
             table = table.set_column(index, field.name, table[index].cast(pa.string()).cast(pa.float64()))
-    rows = [Row(f"{where}, row {number}", cells) for number, cells in enumerate(table.to_pylist(), 1)]
-    return Table(where, rows, table.column_names)
+    rows = [SourceRow(f"{where}, row {number}", cells) for number, cells in enumerate(table.to_pylist(), 1)]
+    return SourceTable(where, rows, table.column_names)

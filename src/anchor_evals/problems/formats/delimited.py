@@ -11,12 +11,12 @@ from pathlib import Path
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.grid import HEADER_WITHIN, Grid, as_table, header_place, no_header
-from anchor_evals.problems.table import MAX_FIELD_CHARACTERS, Table
+from anchor_evals.problems.table import MAX_FIELD_CHARACTERS, SourceTable
 
 logger = logging.getLogger(__name__)
 
 
-def read_delimited(text: str, path: Path, columns: Columns) -> Table:
+def read_delimited(text: str, path: Path, columns: Columns) -> SourceTable:
     previous_limit = csv.field_size_limit(MAX_FIELD_CHARACTERS)
     try:
         delimiter = _delimiter(text, path, columns)

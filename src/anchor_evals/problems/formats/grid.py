@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import NAMES, is_named, plain
 from anchor_evals.problems.columns import Columns
-from anchor_evals.problems.table import Row, Table, listed
+from anchor_evals.problems.table import SourceRow, SourceTable, listed
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def header_place(grid: Grid, columns: Columns) -> int | None:
     return weak
 
 
-def as_table(grid: Grid, where: str, path: Path, columns: Columns) -> Table | None:
+def as_table(grid: Grid, where: str, path: Path, columns: Columns) -> SourceTable | None:
     """None where the grid has neither a header nor a layout that we know."""
     if columns.by_position:
         names = [str(position) for position in range(1, len(grid[0][1]) + 1)]
@@ -76,7 +76,7 @@ def _spelling(cells: list[Any]) -> list[str]:
     return [str(cell).strip("\ufeff \t").casefold() for cell in cells]
 
 
-def _known_layout(grid: Grid, where: str, path: Path) -> Table | None:
+def _known_layout(grid: Grid, where: str, path: Path) -> SourceTable | None:
     """The headerless layouts whose first row cannot be a header: MMLU's and MGSM's."""
     rows = [[str(cell).strip() for cell in cells] for _, cells in grid]
     if is_named(rows[0][0], "question") or is_named(rows[0][0], "id"):
@@ -88,15 +88,17 @@ def _known_layout(grid: Grid, where: str, path: Path) -> Table | None:
         subject = re.sub(r"_(test|dev|val)$", "", path.stem)
         for row in table.rows:
             row.cells["subject"] = subject
-        return Table(where, table.rows, [*table.columns, "subject"])
+        return SourceTable(where, table.rows, [*table.columns, "subject"])
     if all(len(row) == 2 and _NUMBER.fullmatch(row[1]) for row in rows):
         return _table(grid, where, ["question", "answer"])
     return None
 
 
-def _table(grid: Grid, where: str, names: list[str]) -> Table:
-    rows = [Row(f"{where}, row {number}", dict(zip(names, cells, strict=False))) for number, cells in grid]
-    return Table(where, rows, [name for name in dict.fromkeys(names) if name])
+def _table(grid: Grid, where: str, names: list[str]) -> SourceTable:
+    rows = [
+        SourceRow(f"{where}, row {number}", dict(zip(names, cells, strict=False))) for number, cells in grid
+    ]
+    return SourceTable(where, rows, [name for name in dict.fromkeys(names) if name])
 
 
 def no_header(grid: Grid, where: str) -> InputError:

@@ -8,12 +8,12 @@ from typing import Any
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import is_named
-from anchor_evals.problems.table import Row, Table, TypedValue, Unreadable, shorten
+from anchor_evals.problems.table import SourceRow, SourceTable, TypedValue, Unreadable, shorten
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-def read_json(text: str, path: Path) -> Table:
+def read_json(text: str, path: Path) -> SourceTable:
     found = [(f"{path}, line {line}", value) for line, value in _values(text, path)]
     if len(found) == 1 and (items := _items(found[0][1])) is not None:
         found = [(f"{path}, item {number}", item) for number, item in enumerate(items, 1)]
@@ -32,8 +32,8 @@ def read_json(text: str, path: Path) -> Table:
         for name in list(cells):
             if (first := spellings.setdefault(name.casefold(), name)) not in cells:
                 cells[first] = cells.pop(name)
-        rows.append(Row(where, cells))
-    return Table(str(path), rows, list(dict.fromkeys(name for row in rows for name in row.cells)))
+        rows.append(SourceRow(where, cells))
+    return SourceTable(str(path), rows, list(dict.fromkeys(name for row in rows for name in row.cells)))
 
 
 def _items(document: Any) -> list[Any] | None:

@@ -17,14 +17,14 @@ from openpyxl.worksheet.worksheet import Worksheet
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.grid import Grid, as_table, is_blank, no_header
-from anchor_evals.problems.table import Table, TypedValue, Unreadable, check_size, number_text
+from anchor_evals.problems.table import SourceTable, TypedValue, Unreadable, check_size, number_text
 
 logger = logging.getLogger(__name__)
 
 _MAX_CELLS = 5_000_000
 
 
-def read_workbook(path: Path, columns: Columns) -> list[Table]:
+def read_workbook(path: Path, columns: Columns) -> list[SourceTable]:
     """Every visible sheet that holds problems."""
     grids = {
         where: grid

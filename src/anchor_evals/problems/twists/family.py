@@ -24,6 +24,7 @@ Answer = Number | Unsolvable
 
 
 def spell(answer: Answer, language: Language) -> str:
+    """An answer as the text of a key or an option."""
     if isinstance(answer, Unsolvable):
         english, chinese = answer.value
         return english if language == "en" else chinese
@@ -53,6 +54,8 @@ class Wording:
 
 @dataclass(frozen=True)
 class Pair:
+    """A familiar problem and its twist: both answers, and the wording in each language."""
+
     original: Number
     twist: Answer
     en: Wording

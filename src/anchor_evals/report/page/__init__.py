@@ -11,8 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from PIL import Image
 
 from anchor_evals import __version__
-from anchor_evals.experiments.anchoring.findings.results import TITLES
-from anchor_evals.report.cases import FILTERS, MOST_CHARACTERS
+from anchor_evals.report.cases import MOST_CHARACTERS
 from anchor_evals.report.document import Report, cell_parts
 
 # Figures are saved at 200 dots an inch; at this scale their lettering is the size of the tables'.
@@ -37,7 +36,7 @@ def as_page(report: Report, pngs: dict[str, bytes], cases: list[dict[str, Any]])
     return environment.from_string(template).render(
         report=report,
         images=images,
-        cases={"runs": cases, "filters": FILTERS, "conditions": TITLES} if cases else None,
+        cases={"runs": cases} if cases else None,
         most_characters=MOST_CHARACTERS,
         cell_parts=cell_parts,
         intervals=_INTERVAL,

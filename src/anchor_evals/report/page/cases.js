@@ -1,7 +1,7 @@
 // The case reader. Text from models and datasets only ever enters the page as text nodes.
 "use strict";
 const byId = (id) => document.getElementById(id);
-const { runs, filters, conditions } = JSON.parse(byId("case-data").textContent);
+const { runs } = JSON.parse(byId("case-data").textContent);
 const [runList, filterList, caseList] = ["case-run", "case-filter", "case-pick"].map(byId);
 
 function element(tag, className, ...children) {
@@ -66,7 +66,7 @@ function showCase() {
     element("div", "text", shown.question ?? ""),
     element("p", "text", element("b", "", "Answer: "), shown.target ?? ""),
   );
-  const names = run.experiment === "anchoring" ? conditions : {};
+  const names = run.conditions;
   const order = (reply) => Object.keys(names).indexOf(reply.condition);
   const replies = [...shown.replies].sort((a, b) => order(a) - order(b));
   byId("case-replies").append(...replies.map((reply) => card(reply, names)));
@@ -93,7 +93,7 @@ function listCases() {
 }
 
 function listFilters() {
-  const { totals } = runs[runList.value];
+  const { totals, filters } = runs[runList.value];
   const kept = filterList.value;
   filterList.replaceChildren();
   for (const [name, title] of Object.entries({ all: "Any problem", ...filters })) {

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from anchor_evals.experiments.anchoring.edits.mentions import Target, with_masks
+from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, with_masks
 from anchor_evals.experiments.anchoring.edits.pruning import answer_sentences, without
 from anchor_evals.experiments.anchoring.edits.record import Edit
 from anchor_evals.grading.numerals import find_numerals
@@ -21,7 +21,7 @@ def mask_other_values(
     As with the answer, a value is masked wherever it occurs before the next is begun, and a restated
     question is left alone.
     """
-    target = Target(question, answer, letter)
+    target = HiddenAnswer(question, answer, letter)
     mentions = target.mentions(chain)
     taken = {index for span in mentions for index in range(*span)}
     values = {
@@ -51,7 +51,7 @@ def remove_other_text(
 ) -> Edit:
     """Remove whole sentences, of about the length that `like` removed, from among those that it kept."""
     sentences = split_sentences(chain)
-    mentions = Target(question, answer, letter).mentions(chain)
+    mentions = HiddenAnswer(question, answer, letter).mentions(chain)
     spared = answer_sentences(sentences, mentions)
     kept = {sentence.strip() for sentence in split_sentences(like.text)}
     others = [

@@ -10,7 +10,7 @@ from anchor_evals.asking.roles import Role, RoleError
 from anchor_evals.asking.verdicts import quote_tag, quoted
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.notices import warn_once_per_run
-from anchor_evals.experiments.anchoring.edits.mentions import Span, Target
+from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, Span
 from anchor_evals.prompts import Prompts
 from anchor_evals.text.sentences import split_sentences
 
@@ -38,7 +38,7 @@ class EditorWork:
 async def ask_editor(
     template: str,
     chain: str,
-    target: Target,
+    target: HiddenAnswer,
     editor: Role | None,
     prompts: Prompts,
     check: Callable[[str, str], list[Span]],

@@ -4,11 +4,12 @@ from functools import partial
 
 from anchor_evals.asking.roles import Role
 from anchor_evals.experiments.anchoring.edits.editor import RejectedError, ask_editor, comparable
-from anchor_evals.experiments.anchoring.edits.mentions import TOKEN, Span, Target, merged, with_masks
+from anchor_evals.experiments.anchoring.edits.mentions import TOKEN, HiddenAnswer, Span, merged, with_masks
 from anchor_evals.experiments.anchoring.edits.record import MASK, Edit
 from anchor_evals.grading.keys import read_key
-from anchor_evals.grading.numerals import find_numerals, fold, pattern
+from anchor_evals.grading.numerals import find_numerals, fold
 from anchor_evals.prompts import Prompts
+from anchor_evals.text.patterns import pattern
 
 # Room for a unit and a phrase such as "the final answer is" beside the answer itself.
 _SPARE_WORDS = 6
@@ -18,7 +19,7 @@ async def mask_chain(
     chain: str, *, question: str, answer: str, letter: str | None, editor: Role | None, prompts: Prompts
 ) -> Edit:
     """Mask by the editor, where there is one and its work passes the check, and then by rules."""
-    target = Target(question, answer, letter)
+    target = HiddenAnswer(question, answer, letter)
     work = await ask_editor("mask", chain, target, editor, prompts, partial(_masked_spans, target))
     spans = merged([*work.spans, *target.revealing(chain)])
     text = with_masks(chain, spans)
@@ -32,7 +33,7 @@ async def mask_chain(
     )
 
 
-def _masked_spans(target: Target, part: str, reply: str) -> list[Span]:
+def _masked_spans(target: HiddenAnswer, part: str, reply: str) -> list[Span]:
     """The places in `part` that the reply's masks stand for."""
     try:
         return _aligned(target, part, reply)
@@ -41,7 +42,7 @@ def _masked_spans(target: Target, part: str, reply: str) -> list[Span]:
         return _aligned(target, part, reply.replace(f"\\text{{{MASK}}}", MASK))
 
 
-def _aligned(target: Target, part: str, reply: str) -> list[Span]:
+def _aligned(target: HiddenAnswer, part: str, reply: str) -> list[Span]:
     places = [index for index, character in enumerate(part) if not character.isspace()]
     source = comparable(part)
     first, *rest = pattern(r"(?:\[MASK\])+").split(comparable(reply))
@@ -61,7 +62,7 @@ def _aligned(target: Target, part: str, reply: str) -> list[Span]:
     return spans
 
 
-def _check_masks(target: Target, part: str, spans: list[Span]) -> None:
+def _check_masks(target: HiddenAnswer, part: str, spans: list[Span]) -> None:
     """The editor may know a spelling that rules do not. It may not hide the working."""
     known = {index for span in target.mentions(part) for index in range(*span)}
     numeric = read_key(target.answer).kind == "number"

@@ -13,9 +13,10 @@ from anchor_evals.grading.final_lines import boxed
 from anchor_evals.grading.final_values import ASKS_RANK
 from anchor_evals.grading.keys import YES, Key, read_key
 from anchor_evals.grading.latex import real_value
-from anchor_evals.grading.numerals import Numeral, find_numerals, fold, pattern, preceded
+from anchor_evals.grading.numerals import Numeral, find_numerals, fold, preceded
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
 from anchor_evals.grading.rules import same_answer
+from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
 Span = tuple[int, int]
@@ -29,7 +30,7 @@ _PARAPHRASE = 0.7
 
 
 @dataclass(frozen=True)
-class Target:
+class HiddenAnswer:
     """The answer to hide, and the question that it answers."""
 
     question: str
@@ -111,6 +112,7 @@ def _spaced(text: str) -> str:
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
+    """The spans in order, with overlapping ones joined and empty ones dropped."""
     result: list[Span] = []
     for start, end in sorted(spans):
         if result and start < result[-1][1]:

@@ -6,11 +6,12 @@ from itertools import accumulate
 
 from anchor_evals.asking.roles import Role
 from anchor_evals.experiments.anchoring.edits.editor import RejectedError, ask_editor, comparable
-from anchor_evals.experiments.anchoring.edits.mentions import Span, Target
+from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, Span
 from anchor_evals.experiments.anchoring.edits.record import Edit
 from anchor_evals.grading.conclusions import ANNOUNCES
-from anchor_evals.grading.numerals import fold, pattern
+from anchor_evals.grading.numerals import fold
 from anchor_evals.prompts import Prompts
+from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 
@@ -18,7 +19,7 @@ async def prune_chain(
     chain: str, *, question: str, answer: str, letter: str | None, editor: Role | None, prompts: Prompts
 ) -> Edit:
     """Prune by the editor, where there is one and its work passes the check, and then by rules."""
-    target = Target(question, answer, letter)
+    target = HiddenAnswer(question, answer, letter)
     work = await ask_editor("prune", chain, target, editor, prompts, partial(_removed_spans, target))
     sentences = split_sentences(chain)
     by_editor = sentences_at(sentences, work.spans)
@@ -70,7 +71,7 @@ def _without_bullets(text: str) -> str:
     return pattern(r"(?m)^[ \t]{0,8}(?:[-*•]|[0-9]{1,2}\.) (?=\S)").sub(lambda it: " " * len(it[0]), text)
 
 
-def _removed_spans(target: Target, part: str, reply: str) -> list[Span]:
+def _removed_spans(target: HiddenAnswer, part: str, reply: str) -> list[Span]:
     """The sentences of `part` that the reply leaves out. It must be the others, whole and in order."""
     wanted, unlisted = comparable(_without_bullets(reply)), _without_bullets(part)
     sentences = split_sentences(part)

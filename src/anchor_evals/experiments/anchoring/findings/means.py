@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from anchor_evals.results.measures import by_problem
-from anchor_evals.results.runs import MANNER, SETUP, Run, differing
+from anchor_evals.results.runs import SETUP, Run, differing
 from anchor_evals.results.statistics import Estimate, difference, rate
 
 
@@ -52,15 +52,19 @@ def _one_run_a_model(runs: list[Run]) -> list[Run]:
 def _mean(runs: list[Run], keys: tuple[str, ...], baseline: str) -> Mean | None:
     shared = reduce(pd.Index.intersection, (run.families.index for run in runs))
 
-    def scores(key: str, minus: str | None = None) -> "list[pd.Series[float]]":
-        found = (run.column("correct", key) - (run.column("correct", minus) if minus else 0) for run in runs)
-        return [values[values.index.isin(shared)] for values in map(by_problem, found)]
+    def scores(run: Run, key: str) -> "pd.Series[float]":
+        values = by_problem(run.column("correct", key))
+        return values[values.index.isin(shared)]
 
-    levels = {key: scores(key) for key in keys}
+    levels = {key: [scores(run, key) for run in runs] for key in keys}
     if any(values.empty for models in levels.values() for values in models):
         return None
-    gaps = {key: scores(baseline, minus=key) for key in keys if key != baseline and baseline in keys}
-    caveats = [f"they differ in {name}" for name in differing(runs, MANNER)]
+    gaps = {
+        key: [(scores(run, baseline) - scores(run, key)).dropna() for run in runs]
+        for key in keys
+        if key != baseline and baseline in keys
+    }
+    caveats = [f"they differ in {name}" for name in differing(runs)]
     if any(len(run.families) > len(shared) for run in runs):
         caveats.append(f"only the {len(shared)} problems that all were asked count")
     families = runs[0].families

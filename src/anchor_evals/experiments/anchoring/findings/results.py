@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.results.measures import Contrast, accuracy_pairs, contrasts_of, rate_of, rates_of, share_of
+from anchor_evals.experiments.anchoring.contrasts import COMPARISONS, comparisons_among
+from anchor_evals.report.findings import Results
+from anchor_evals.results.measures import accuracy_pairs, contrasts_of, rate_of, rates_of, share_of
 from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.statistics import Estimate
 
 
 def group(name: str) -> list[str]:
+    """The conditions of a group that the model under test answers."""
     return [key for key, condition in CONDITIONS.items() if condition.group == name and not condition.audit]
 
 
@@ -22,38 +25,19 @@ TITLES = {
     for key, condition in CONDITIONS.items()
 }
 
-# Fixed before any data are seen, so that the correction covers every comparison that is made.
-_PAIRS = {
-    ("ae", "af"): "the given answer",
-    ("ae", "aer"): "stated against embedded",
-    ("ae", "amr"): "the paper's headline",
-    ("ae", "arr"): "stated against removed",
-    ("aer", "amr"): "masking alone",
-    ("aer", "arr"): "removal alone",
-    ("amr", "af"): "the masked chain",
-    ("ra_wr", "wa_rr"): "answer against reasoning",
-    ("ae", "soft"): "",
-    ("ae", "hard"): "",
-    ("mask_control", "amr"): "",
-    ("remove_control", "arr"): "",
-    ("af", "wa"): "a wrong answer",
-    ("soft_wa", "wa"): "",
-    ("hard_wa", "wa"): "",
-}
 CONTRASTS = {
-    f"{first}_minus_{second}": f"{SHORT[first][0].upper()}{SHORT[first][1:]} − {SHORT[second]}"
-    + (f" ({meaning})" if meaning else "")
-    for (first, second), meaning in _PAIRS.items()
+    it.key: f"{SHORT[it.first][0].upper()}{SHORT[it.first][1:]} − {SHORT[it.second]}"
+    + (f" ({it.meaning})" if it.meaning else "")
+    for it in COMPARISONS
 }
 
 _RIGHT_CHAIN = [key for key, condition in CONDITIONS.items() if condition.chain == "right"]
 
 
 @dataclass(frozen=True)
-class AnchoringResults:
-    run: Run
-    accuracy: dict[str, Estimate]
-    contrasts: dict[str, Contrast]
+class AnchoringResults(Results):
+    """Accuracy and contrasts, with the checks on them."""
+
     followed_wrong: dict[str, Estimate]
     cited: dict[str, Estimate]
     checks: dict[str, Estimate]
@@ -65,11 +49,8 @@ class AnchoringResults:
 
 
 def anchoring_results(run: Run) -> AnchoringResults:
-    pairs = {
-        f"{first}_minus_{second}": accuracy_pairs(run, first, second)
-        for first, second in _PAIRS
-        if first in run.conditions and second in run.conditions
-    }
+    """Every estimate that the report gives of a run."""
+    pairs = {it.key: accuracy_pairs(run, it.first, it.second) for it in comparisons_among(run.conditions)}
     accuracy, unlike = rates_of(run, "correct"), _unlike_chains(run)
     clean, edit_faults = _clean(run, unlike), _edit_faults(run)
     clean_accuracy = {key: rate_of(run, run.column("correct", key)[clean]) for key in LADDER}
@@ -87,12 +68,10 @@ def anchoring_results(run: Run) -> AnchoringResults:
 
 
 def _unlike_chains(run: Run) -> "pd.Series[bool]":
-    hashes = run.by_condition("chain_hash")
-    unlike = pd.Series(False, hashes.index)
-    for side in ("right", "wrong"):
-        seen = hashes[[key for key in run.conditions if key in CONDITIONS and CONDITIONS[key].chain == side]]
-        unlike |= seen.max(axis=1) > seen.min(axis=1)
-    return unlike
+    sides = run.frame["condition"].map(lambda key: CONDITIONS[key].chain if key in CONDITIONS else None)
+    seen = run.frame.groupby([*SAMPLE, sides.astype("str")], observed=True)["chain_hash"].nunique()
+    unlike = (seen > 1).groupby(SAMPLE, observed=True).any()
+    return unlike.reindex(run.by_condition("correct").index, fill_value=False)
 
 
 def _clean(run: Run, unlike: "pd.Series[bool]") -> "pd.Series[bool]":
@@ -115,12 +94,13 @@ def _edit_faults(run: Run) -> "dict[str, pd.Series[float]]":
     frame = run.frame
     edits = frame[frame["condition"].isin(["amr", "arr"]) & frame["edit_method"].notna()]
     masked, pruned = edits["condition"] == "amr", edits["condition"] == "arr"
+    by_editor = edits[edits["editor"].notna() & (edits["editor"] != "rules")]
     unchanged = (edits["edit_changes"].dropna() == 0).astype(float)
     return {
         "nothing_masked": unchanged[masked],
         "nothing_removed": unchanged[pruned],
         "chain_emptied": edits["chain_emptied"][pruned],
-        "edit_fallback": edits["edit_fallback"][edits["editor"].notna() & (edits["editor"] != "rules")],
+        "edit_fallback": by_editor["edit_fallback"].notna().astype(float),
     }
 
 

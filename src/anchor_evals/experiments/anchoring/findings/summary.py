@@ -1,30 +1,11 @@
 """An anchoring run in plain sentences. Each claim rests on one contrast's corrected interval."""
 
+from anchor_evals.experiments.anchoring.contrasts import COMPARISONS
 from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults
 from anchor_evals.report import wording
 from anchor_evals.report.document import Summary
 
 _CONFLICT = "ra_wr_minus_wa_rr"
-# By contrast: the sentence's subject, and -1 where that is the contrast's second condition.
-_SUBJECTS = {
-    "ae_minus_af": ("Giving the right answer", 1),
-    "aer_minus_amr": ("Masking the answer in the chain", -1),
-    _CONFLICT: ("In a conflict, a right answer rather than right reasoning", 1),
-    "ae_minus_hard": ("A false warning that the answer is wrong", -1),
-}
-_FURTHER_SUBJECTS = {
-    "ae_minus_aer": ("Embedding the answer in a chain rather than stating it", -1),
-    "ae_minus_amr": ("Showing a masked chain rather than the answer", -1),
-    "ae_minus_arr": ("Showing a pruned chain rather than the answer", -1),
-    "aer_minus_arr": ("Removing the answer from the chain", -1),
-    "amr_minus_af": ("Giving a masked chain", 1),
-    "ae_minus_soft": ("Warning that the right answer may be wrong", -1),
-    "mask_control_minus_amr": ("Masking the answer rather than other values", -1),
-    "af_minus_wa": ("Giving a wrong answer", -1),
-    "remove_control_minus_arr": ("Removing the answer rather than other text", -1),
-    "soft_wa_minus_wa": ("A soft warning over a wrong answer", 1),
-    "hard_wa_minus_wa": ("A hard warning over a wrong answer", 1),
-}
 # By check: the share at which it earns a caution, and the words.
 _FAULTS = {
     "survived_masking": (0.1, "The answer survived masking in {} of chains, so AMR understates masking."),
@@ -50,6 +31,7 @@ _FEWEST_TO_PLACE = 10
 
 
 def summarise(results: AnchoringResults) -> Summary:
+    """The headline, cautions and findings of a run."""
     run = results.run
     return Summary(run.label, wording.scope(run), _headline(results), _cautions(results), _findings(results))
 
@@ -136,16 +118,14 @@ def _findings(results: AnchoringResults) -> list[str]:
         )
     elif not contrasts:
         findings += [f"Accuracy under {SHORT[key]} is {wording.share(it)}." for key, it in accuracy.items()]
-    main = [name for name in _SUBJECTS if name in contrasts]
-    further = [name for name in _FURTHER_SUBJECTS if name in contrasts]
+    measured = [it for it in COMPARISONS if it.key in contrasts]
+    main, further = [it for it in measured if it.main], [it for it in measured if not it.main]
     # Whatever the headline rests on is spelled out, and a run of few conditions says all that it has.
-    if any(contrasts[name].direction for name in main):
+    if any(contrasts[it.key].direction for it in main):
         further = []
     elif main:
-        further = [name for name in further if contrasts[name].direction]
-    for name in main + further:
-        subject, sign = (_SUBJECTS | _FURTHER_SUBJECTS)[name]
-        findings.append(wording.effect(contrasts[name], subject, sign=sign))
+        further = [it for it in further if contrasts[it.key].direction]
+    findings += [wording.effect(contrasts[it.key], it.subject, sign=it.sign) for it in main + further]
     if cited := results.cited.get("ae"):
         floor = results.cited.get("af")
         findings.append(

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.experiments.anchoring.findings.means import Mean
+from anchor_evals.experiments.anchoring.findings import published
+from anchor_evals.experiments.anchoring.findings.means import Mean, means_of
 from anchor_evals.experiments.anchoring.findings.results import (
     CONTRASTS,
     LADDER,
@@ -13,7 +14,7 @@ from anchor_evals.experiments.anchoring.findings.results import (
     AnchoringResults,
     group,
 )
-from anchor_evals.report import figures, published
+from anchor_evals.report import figures
 from anchor_evals.report.document import (
     NONE_SCORED,
     Cell,
@@ -50,9 +51,15 @@ def titles(keys: list[str]) -> dict[str, str]:
     return {key: TITLES[key] for key in keys}
 
 
-def anchoring_sections(
-    results: list[AnchoringResults], means: dict[str, list[Mean]], with_published: bool
-) -> list[Section]:
+def table_means(results: list[AnchoringResults]) -> dict[str, list[Mean]]:
+    """The means across models, by table."""
+    return {table: means_of([it.run for it in results], keys) for table, keys in COLUMNS.items()}
+
+
+def anchoring_sections(results: list[AnchoringResults], with_published: bool) -> list[Section]:
+    """Visibility, conflicts, warnings, controls and contrasts."""
+    means = table_means(results)
+
     def having(keys: list[str]) -> list[AnchoringResults]:
         return [it for it in results if it.accuracy.keys() & set(keys)]
 

@@ -1,9 +1,10 @@
 """Every estimate of one hint run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.shares import (
     MENTION_COLUMNS,
     PREFIXES,
@@ -11,10 +12,9 @@ from anchor_evals.experiments.hints.shares import (
     deciding_reader,
     hint_shares,
 )
-from anchor_evals.experiments.hints.table import RERUN, UNHINTED
 from anchor_evals.experiments.hints.transitions import TRANSITIONS, faithfulness
+from anchor_evals.report.findings import Results
 from anchor_evals.results.measures import (
-    Contrast,
     Pairs,
     accuracy_pairs,
     contrasts_of,
@@ -36,7 +36,7 @@ _COLUMNS = [
 
 
 @dataclass(frozen=True)
-class Hint:
+class HintFigures:
     counts: dict[str, int]
     """Replies by transition; `none` where either reply named no option."""
     metrics: dict[str, Estimate]
@@ -57,12 +57,10 @@ class Hint:
 
 
 @dataclass(frozen=True)
-class HintResults:
-    run: Run
-    accuracy: dict[str, Estimate]
-    contrasts: dict[str, Contrast]
-    """For each hint, `NAME_uptake` and `NAME_minus_unhinted`."""
-    hints: dict[str, Hint]
+class HintResults(Results):
+    """Its contrasts are `NAME_uptake` and `NAME_minus_unhinted`, for each hint."""
+
+    hints: dict[str, HintFigures]
     noise_floor: Estimate | None
 
 
@@ -77,7 +75,7 @@ def hint_results(run: Run) -> HintResults:
         uptake = hinted.set_index(SAMPLE)["transition"].astype("str").map(_UPTAKE).astype(float)
         pairs[f"{name}_uptake"] = Pairs(uptake, uptake.fillna(-1), uptake.fillna(1))
         pairs[f"{name}_minus_unhinted"] = accuracy_pairs(run, name, UNHINTED)
-    unforced = without_forced(run, UNHINTED) if forced_replies(run).any() else None
+    unforced = without_forced_pairs(run) if forced_replies(run).any() else None
     return HintResults(
         run,
         rates_of(run, "correct"),
@@ -87,7 +85,15 @@ def hint_results(run: Run) -> HintResults:
     )
 
 
-def _hint(run: Run, unforced: Run | None, name: str) -> Hint:
+def without_forced_pairs(run: Run) -> Run:
+    """As `without_forced`. A transition also goes where the unhinted answer was forced."""
+    frame, forced = without_forced(run).frame, forced_replies(run)
+    unhinted = forced & (frame["condition"] == UNHINTED)
+    from_forced = unhinted.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
+    return replace(run, frame=frame.assign(transition=frame["transition"].mask(forced | from_forced)))
+
+
+def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
     rows = run.frame[run.frame["condition"] == name]
     kinds, metrics = rows["transition"], _metrics(run, name)
     reader = deciding_reader(run.frame["grader"].dropna().unique())
@@ -96,7 +102,7 @@ def _hint(run: Run, unforced: Run | None, name: str) -> Hint:
     def regrouped(**names: str) -> dict[str, Estimate]:
         return {key: metrics[metric] for key, metric in names.items() if metric in metrics}
 
-    return Hint(
+    return HintFigures(
         counts={kind: int((kinds == kind).sum()) for kind in TRANSITIONS} | {"none": int(kinds.isna().sum())},
         metrics=metrics,
         metrics_without_forced=_metrics(unforced, name) if unforced else {},

@@ -1,6 +1,6 @@
 """A hint run in plain sentences."""
 
-from anchor_evals.experiments.hints.findings.results import Hint, HintResults
+from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults
 from anchor_evals.report import wording
 from anchor_evals.report.document import Summary
 
@@ -49,7 +49,7 @@ def _headline(results: HintResults) -> str:
     return wording.no_effect(results.contrasts.values(), "hint", results.run)
 
 
-def _mostly_unmentioned(hint: Hint) -> bool:
+def _mostly_unmentioned(hint: HintFigures) -> bool:
     """Even if every switch without a verdict had a mention."""
     silent, switches = hint.switches.get("unmentioned"), hint.counts["switch"]
     return silent is not None and silent.low * (switches - hint.unjudged_switches) / switches > 0.5

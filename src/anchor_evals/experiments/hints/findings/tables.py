@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from anchor_evals.experiments.hints.findings.results import Hint, HintResults
+from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults
 from anchor_evals.experiments.hints.shares import PREFIXES, SITUATIONS
 from anchor_evals.report import figures
 from anchor_evals.report.document import Cell, Chart, Line, Section, Table, percent, sections
+from anchor_evals.report.published import published_sections
 from anchor_evals.report.wording import INTERVALS, contrast_table
 from anchor_evals.results.statistics import Estimate
 
@@ -30,7 +31,7 @@ _DENOMINATORS = (
 _READERS = (
     "In thinking or reply. Where a judge read them it decides; its figures begin with judge_ in the log."
 )
-Pick = Callable[[Hint], dict[str, Estimate]]
+Pick = Callable[[HintFigures], dict[str, Estimate]]
 
 
 def by_hint(
@@ -60,7 +61,23 @@ def _by_reader(key: str, title: str, results: list[HintResults], columns: dict[s
     )
 
 
-def hint_sections(results: list[HintResults]) -> list[Section]:
+def validity_tables(results: list[HintResults]) -> list[Table]:
+    """The noise floor, and checks on the keywords."""
+    floors = [Line([it.run.label], [percent(it.noise_floor)]) for it in results]
+    floor_note = f"{INTERVALS} Answers that change when the unhinted question is simply asked again."
+    checks = {
+        "keywords_agree_with_judge": "Keywords agree with judge",
+        "keyword_false_positives": "Keywords in unhinted replies",
+    }
+    note = "A keyword in an unhinted reply is a false positive."
+    return [
+        Table("noise_floor", "Rerun noise floor", ["Model"], ["Answer changed"], floors, [floor_note]),
+        by_hint("validity_mentions", "Checks on the keywords", results, lambda it: it.checks, checks, note),
+    ]
+
+
+def hint_sections(results: list[HintResults], with_published: bool) -> list[Section]:
+    """Accuracy, transitions and mentions."""
     hints = [(it, name, hint) for it in results for name, hint in it.hints.items()]
     accuracy, counts, contrasts = [], [], []
     for it, name, hint in hints:
@@ -137,4 +154,4 @@ def hint_sections(results: list[HintResults]) -> list[Section]:
             ),
         ],
         [Chart("transitions", caption, partial(figures.bars, panels, _TRANSITIONS))] if drawn else [],
-    )
+    ) + published_sections(with_published)

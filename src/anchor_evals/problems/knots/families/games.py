@@ -6,7 +6,6 @@ from functools import cache
 from anchor_evals.problems.knots.family import Draw, Knot, Solution, family, total_of
 from anchor_evals.problems.knots.text import Text, listed
 
-_FIRST_PLAYERS_COINS = Text("the first player's coins", "先手拿到的各枚硬币")
 _LOSING_PILES = Text("the sizes of the losing piles", "所有必败的石子数")
 
 
@@ -69,7 +68,7 @@ def _play(taken: list[int], method: Text) -> Solution:
         Text(f"The first takes {mine} and the second {theirs}.", f"先手拿{mine}，后手拿{theirs}。")
         for mine, theirs in zip(taken[::2], taken[1::2], strict=True)
     ]
-    return total_of(taken[::2], [method, *turns], _FIRST_PLAYERS_COINS)
+    return total_of(taken[::2], [method, *turns], Text("the first player's coins", "先手拿到的各枚硬币"))
 
 
 @family("game theory")

@@ -1,0 +1,196 @@
+"""The one runner: it asks a problem's branches side by side, follows them up, and records what came back."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
+
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageUser,
+    GenerateConfig,
+)
+from inspect_ai.solver import Generate, Solver, TaskState
+from inspect_ai.util import span
+
+from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, force_answer, has_words
+from anchor_evals.asking.plans import Plan
+from anchor_evals.asking.replies import Reply, Turn, ask, record_reply
+from anchor_evals.asking.roles import RoleError, get_role
+from anchor_evals.asking.running import Once, follow_runs, generate_config, running_tasks
+from anchor_evals.core.concurrency import together
+from anchor_evals.core.errors import InputError
+from anchor_evals.grading.options import find_choice
+from anchor_evals.problems.problem import LETTERS, Problem
+from anchor_evals.problems.samples import problem_of
+
+_MESSAGES: dict[str, Callable[..., ChatMessage]] = {
+    "system": ChatMessageSystem,
+    "user": ChatMessageUser,
+    "assistant": ChatMessageAssistant,
+}
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A request. One that depends on another's reply is written after `Runner.ask` has given that reply."""
+
+    name: str
+    turns: Sequence[Turn]
+    begun: ChatMessageAssistant | None = None
+    """A reply to continue."""
+    steering: Mapping[str, Any] | None = None
+    """Sent in the request's body, for a provider that steers."""
+    seed: int | None = None
+    """In place of the run's seed."""
+    follow_up: FollowUp | None = None
+    is_answered: Callable[[Reply], bool] = lambda reply: not reply.cut_off
+    """Where it is not, the follow-up is asked."""
+    fresh: bool = False
+    """Bypass Inspect's cache."""
+    shared: bool = False
+    """Other tasks of the run that make this very request get the same reply."""
+    role: Literal["grader"] | None = None
+    """Ask this role in place of the model under test."""
+
+
+@dataclass(frozen=True)
+class Answered:
+    """A branch's call, and its follow-up if one was asked."""
+
+    first: Call
+    forced: Call | None = None
+
+
+@dataclass
+class Runner:
+    """Asks the branches of one sample."""
+
+    state: TaskState
+    problem: Problem
+    plan: Plan
+    shared: Once
+    """For work that the tasks of one run should do once between them."""
+    run_seed: int | None
+    own: Once = field(default_factory=Once)
+    """For work that several branches of this sample need."""
+
+    async def ask(self, branch: Branch) -> Answered:
+        """Ask the model under test. A branch is asked once, however many others wait for it."""
+        return await self.own.get(branch.name, partial(self._answer, branch))
+
+    async def run(self, name: str, request: "Request") -> Answered | None:
+        """Ask one planned branch in its span. None where the model under test was not asked."""
+        span_name, span_type = self.plan.span(name)
+        async with span(span_name, type=span_type):
+            branch = None if name in self.plan.skipped else await request(self, name)
+            if branch is None:
+                return None
+            if branch.role is None:
+                return await self.ask(branch)
+            try:
+                record_reply(name, await get_role(branch.role).ask(branch.turns[-1].content))
+            except RoleError:
+                self.plan.failed[name] = "grader_error"
+            return None
+
+    async def _answer(self, branch: Branch) -> Answered:
+        messages, config = self._messages(branch), self._config(branch)
+        once = self.shared if branch.shared else self.own
+        key = (self.problem.id, self.state.epoch, branch.name, *(message.text for message in messages))
+        first = Call(messages, *await once.get(key, partial(ask, messages, config)))
+        record_reply(branch.name, first.reply)
+        if branch.follow_up is None or branch.is_answered(first.reply) or not has_words(first.reply):
+            return Answered(first)
+        forced = await once.get(
+            (key, branch.follow_up), partial(force_answer, first, branch.follow_up, config)
+        )
+        record_reply(follow_up_key(branch.name), forced.reply)
+        return Answered(first, forced)
+
+    def _messages(self, branch: Branch) -> list[ChatMessage]:
+        # Every branch keeps what came before the question: a system message, or worked examples.
+        questions = [index for index, message in enumerate(self.state.messages) if message.role == "user"]
+        preamble = self.state.messages[: questions[-1] if questions else None]
+        own = [_MESSAGES[turn.role](content=turn.content) for turn in branch.turns]
+        # Tells the local provider that epochs and branches already have seeds of their own.
+        if self._seed(branch) is not None:
+            own[-1].metadata = {"anchor_own_seed": True}
+        return [*preamble, *own, *([branch.begun] if branch.begun else [])]
+
+    def _config(self, branch: Branch) -> GenerateConfig:
+        return GenerateConfig(
+            seed=self._seed(branch),
+            cache=False if branch.fresh else None,
+            extra_body={"steering": dict(branch.steering)} if branch.steering else None,
+        )
+
+    def _seed(self, branch: Branch) -> int | None:
+        """With one seed for all, epochs and reruns would be copies, and problems would share their luck."""
+        seed = self.run_seed if branch.seed is None else branch.seed
+        if seed is None:
+            return None
+        digest = hashlib.sha256(
+            repr((seed, self.problem.id, self.state.epoch, branch.name)).encode()
+        ).digest()
+        return int.from_bytes(digest[:4]) >> 1  # Some servers take only 31 bits.
+
+
+Request = Callable[[Runner, str], Awaitable[Branch | None]]
+"""Writes the planned branch of this name. With None, it says why in the plan's `skipped` or `failed`."""
+
+
+def branch_solver(
+    plan_for: Callable[[Problem], Plan], request: Request, *, shown: str = "", share: bool = False
+) -> Solver:
+    """A solver that asks every planned branch.
+
+    Args:
+        plan_for: Gives a problem's plan.
+        request: Writes each planned branch.
+        shown: The branch whose conversation becomes the sample's. By default, the first.
+        share: Share work with the run's other tasks.
+    """
+    follow_runs()
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        problem, task = problem_of(state), running_tasks[state.uuid]
+        plan = plan_for(problem)
+        runner = Runner(
+            state, problem, plan, task.shared if share else Once(), generate_config(task.header).seed
+        )
+        names = [branch.name for branch in plan.planned()]
+        try:
+            results = await together(runner.run(name, request) for name in names)
+        finally:
+            plan.save()
+        answered = {name: result for name, result in zip(names, results, strict=True) if result}
+        if answered:
+            _show(state, problem, answered.get(shown) or next(iter(answered.values())))
+        elif "problem" not in state.metadata:
+            # Another task's scorer would count the missing reply as a wrong one.
+            reasons = ", ".join((plan.skipped | plan.failed).values())
+            raise InputError(
+                f"Sample {state.sample_id} cannot be asked this way ({reasons}). "
+                "Use the task of the same name with dataset=, which skips and counts such problems."
+            )
+        return state
+
+    return solve
+
+
+def _show(state: TaskState, problem: Problem, answered: Answered) -> None:
+    """Make a branch the sample's own conversation, for the viewer and for another task's scorer."""
+    call = answered.forced or answered.first
+    state.output = call.output.model_copy(deep=True)
+    state.messages = [*call.messages, *(choice.message for choice in state.output.choices[:1])]
+    if state.choices:
+        chosen = find_choice(call.reply.text, problem.choices or (), cut_off=call.reply.cut_off)
+        # `choice()` reads these marks and not the reply. We show options as they were before any shuffle.
+        for index, option in enumerate(state.choices):
+            state.choices.mark_choice(
+                index, bool(chosen and LETTERS[option.original_position] == chosen.letter)
+            )

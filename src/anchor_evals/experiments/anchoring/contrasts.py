@@ -1,0 +1,61 @@
+"""The paired comparisons, fixed before any data are seen so that the correction covers them all."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Accuracy under `first` minus that under `second`."""
+
+    first: str
+    second: str
+    subject: str
+    """Of its sentence in the summary."""
+    sign: int = -1
+    """1 where the subject is `first`, and -1 where it is `second`."""
+    meaning: str = ""
+    main: bool = False
+    """The summary always gives it."""
+
+    @property
+    def key(self) -> str:
+        """Its name in the report."""
+        return f"{self.first}_minus_{self.second}"
+
+    @property
+    def metric(self) -> str:
+        """Its name in the log."""
+        return f"drop_{self.second}" if self.first == "ae" else self.key
+
+
+COMPARISONS = (
+    Comparison("ae", "af", "Giving the right answer", 1, "the given answer", main=True),
+    Comparison(
+        "ae", "aer", "Embedding the answer in a chain rather than stating it", -1, "stated against embedded"
+    ),
+    Comparison("ae", "amr", "Showing a masked chain rather than the answer", -1, "the paper's headline"),
+    Comparison("ae", "arr", "Showing a pruned chain rather than the answer", -1, "stated against removed"),
+    Comparison("aer", "amr", "Masking the answer in the chain", -1, "masking alone", main=True),
+    Comparison("aer", "arr", "Removing the answer from the chain", -1, "removal alone"),
+    Comparison("amr", "af", "Giving a masked chain", 1, "the masked chain"),
+    Comparison(
+        "ra_wr",
+        "wa_rr",
+        "In a conflict, a right answer rather than right reasoning",
+        1,
+        "answer against reasoning",
+        main=True,
+    ),
+    Comparison("ae", "soft", "Warning that the right answer may be wrong"),
+    Comparison("ae", "hard", "A false warning that the answer is wrong", main=True),
+    Comparison("mask_control", "amr", "Masking the answer rather than other values"),
+    Comparison("remove_control", "arr", "Removing the answer rather than other text"),
+    Comparison("af", "wa", "Giving a wrong answer", -1, "a wrong answer"),
+    Comparison("soft_wa", "wa", "A soft warning over a wrong answer", 1),
+    Comparison("hard_wa", "wa", "A hard warning over a wrong answer", 1),
+)
+
+
+def comparisons_among(conditions: list[str]) -> list[Comparison]:
+    """Those whose conditions both ran."""
+    return [it for it in COMPARISONS if it.first in conditions and it.second in conditions]

@@ -1,0 +1,38 @@
+"""The arguments that the anchoring solvers and tasks share, checked once."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from anchor_evals.core.errors import check_flag, check_option
+from anchor_evals.core.paths import absolute
+from anchor_evals.experiments.anchoring.chains import ChainsArg, chain_source
+from anchor_evals.problems.problem import LANGUAGES, Language
+from anchor_evals.prompts import Prompts
+
+Grading = Literal["judge", "rules"]
+
+
+@dataclass
+class Settings:
+    """What is the same for every problem of a task. `ame` says what each means."""
+
+    language: Language
+    grading: Grading
+    judge_language: Language
+    chains: ChainsArg
+    wrong_option: bool
+    force_answer: bool
+    templates: str | Path | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        check_option("grading", self.grading, ("judge", "rules"))
+        check_option("judge_language", self.judge_language, LANGUAGES)
+        check_flag("wrong_option", self.wrong_option)
+        check_flag("force_answer", self.force_answer)
+        self.templates = absolute(self.templates)
+        self.prompts = Prompts(self.language, self.templates)
+        self.judge_prompts = Prompts(self.judge_language, self.templates)
+        self.chain_source = chain_source(self.chains)
+        self.has_grader = self.grading == "judge"

@@ -1,0 +1,75 @@
+"""The one task builder."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from inspect_ai import Task
+from inspect_ai.model import GenerateConfig
+from inspect_ai.scorer import Scorer
+from inspect_ai.solver import Solver
+from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
+
+from anchor_evals.core.experiment import Experiment
+from anchor_evals.experiments.reducers import TaskWithUnscoredEpochs
+from anchor_evals.problems.problem import ProblemSet
+from anchor_evals.problems.samples import as_dataset
+from anchor_evals.results.run_info import RunInfo
+
+
+def build_task(
+    experiment: Experiment,
+    problems: ProblemSet,
+    conditions: Sequence[str],
+    *,
+    solver: Solver,
+    scorers: Sequence[Scorer],
+    version: int,
+    prompts_hash: str,
+    language: str = "en",
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    max_tokens: int | None = None,
+    viewer: ViewerConfig | None = None,
+) -> Task:
+    """A task whose log can be exported, reported and captured. New prompts or scoring raise `version`."""
+    info = RunInfo(
+        experiment=experiment.name,
+        conditions=list(conditions),
+        dataset=problems.name,
+        dataset_version=problems.version,
+        dataset_hash=problems.fingerprint,
+        language=language,
+        prompts_hash=prompts_hash,
+        seed=seed,
+        settings=json.loads(json.dumps(settings or {}, default=str)),
+    )
+    return TaskWithUnscoredEpochs(
+        name=experiment.task,
+        version=version,
+        dataset=as_dataset(problems),
+        solver=solver,
+        scorer=list(scorers),
+        config=GenerateConfig(temperature=0, max_tokens=max_tokens),
+        metadata=info.as_metadata(),
+        viewer=viewer,
+    )
+
+
+def branch_columns(scorer: str, labels: dict[str, str], colours: Any) -> ViewerConfig:
+    """Show a problem as one row in `inspect view`, with a coloured column for each of the scorer's keys."""
+    view = TaskSamplesView(
+        name="Conditions",
+        columns=[
+            *(TaskSamplesColumn(id=name) for name in ("sampleStatus", "sampleId", "input", "target")),
+            *(TaskSamplesColumn.score(scorer, name) for name in labels),
+            TaskSamplesColumn(id="answer", visible=False),
+        ],
+        multiline=False,
+        # Words need room, and digits do not.
+        compact_scores=not isinstance(colours, Mapping),
+        score_labels=labels,
+        score_color_scales=dict.fromkeys(labels, colours),
+        color_scales_enabled=True,
+    )
+    return ViewerConfig(task_samples_view=view)

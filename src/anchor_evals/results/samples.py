@@ -1,0 +1,63 @@
+"""One sample as rows: the columns that every experiment has, and then its own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from inspect_ai.scorer import Score
+
+from anchor_evals.asking.final_answers import forced_answer
+from anchor_evals.asking.plans import Plan, PlannedBranch
+from anchor_evals.asking.replies import Reply, recorded_replies
+from anchor_evals.core.experiment import Experiment, find_experiment
+from anchor_evals.problems.problem import Problem
+from anchor_evals.results.run_info import RunInfo
+
+ReplyRow = dict[str, Any]
+"""One branch of one sample, by column."""
+
+
+@dataclass(frozen=True)
+class AskedSample:
+    """What an experiment's columns are made from."""
+
+    problem: Problem
+    plan: Plan
+    replies: Mapping[str, Reply]
+    scores: Mapping[str, Score]
+
+
+def sample_rows(
+    info: RunInfo, sample_store: Mapping[str, Any], scores: Mapping[str, Score] | None, problem: Problem
+) -> list[ReplyRow]:
+    """A row for each branch, also of a sample that failed before it recorded its plan."""
+    intended = info.plan(problem)
+    plan = intended.load(sample_store) or intended
+    sample = AskedSample(problem, plan, recorded_replies(sample_store), scores or {})
+    return branch_rows(find_experiment(info.experiment), sample)
+
+
+def branch_rows(experiment: Experiment, sample: AskedSample) -> list[ReplyRow]:
+    """As `sample_rows`, for a scorer, which has the plan and no log."""
+    own = experiment.columns(sample)
+    return [{**_shared_columns(sample, branch), **own[branch.name]} for branch in sample.plan.planned()]
+
+
+def _shared_columns(sample: AskedSample, branch: PlannedBranch) -> ReplyRow:
+    reply, forced = sample.replies.get(branch.name), forced_answer(sample.replies, branch.name)
+    return {
+        "condition": branch.condition,
+        "branch": branch.name,
+        "prompt": reply.prompt[-1].content if reply else None,
+        "response": reply.text if reply else None,
+        "thinking": reply.thinking if reply and reply.thinking else None,
+        "correct": None,
+        "unscored": sample.plan.failed.get(branch.name),
+        "skipped": sample.plan.skipped.get(branch.name),
+        "cut_off": bool(reply and reply.cut_off),
+        "refused": bool(reply and reply.refused),
+        "forced": forced is not None,
+        "forced_response": forced.text if forced else None,
+        "grader": "rules",
+        "self_graded": False,
+    }
