@@ -5,7 +5,7 @@
         --prompts 32 --tokens 32 --sides ours-int8 ours ctranslate2-int8
 
 Each side runs in a process of its own. Times leave out loading and converting the weights. Float32 sides
-must give the same tokens. CTranslate2 is no dependency of ours: pip install ctranslate2.
+must give the same tokens. The peers are no dependencies of ours: pip install ctranslate2 torchao.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import psutil
 from measure import hardware, in_fresh_process, measure
 from subject import mmlu_prompts
 
-SIDES = ("ours", "ours-int8", "ctranslate2", "ctranslate2-int8", "transformers")
+SIDES = ("ours", "ours-int8", "ctranslate2", "ctranslate2-int8", "transformers", "torchao")
 
 
 def ours(options, dtype, prompts):
@@ -26,7 +26,24 @@ def ours(options, dtype, prompts):
     # In a thread that ends, as the provider does. One that lived on would keep a second team of OpenMP's.
     with ThreadPoolExecutor(1) as loader:
         engine = loader.submit(Engine.load, options.model, dtype=dtype, device="cpu").result()
+    return with_engine(engine, options, prompts)
 
+
+def torchao(options, _, prompts):
+    """Our engine with torchao's int8 products."""
+    from torchao.quantization import Int8DynamicActivationInt8WeightConfig
+    from transformers import AutoModelForCausalLM, AutoTokenizer, TorchAoConfig
+
+    from anchor_evals.engine.engine import Engine
+
+    int8 = TorchAoConfig(Int8DynamicActivationInt8WeightConfig())
+    with ThreadPoolExecutor(1) as loader:
+        load = AutoModelForCausalLM.from_pretrained
+        model = loader.submit(load, options.model, dtype="float32", quantization_config=int8).result()
+    return with_engine(Engine(model, AutoTokenizer.from_pretrained(options.model)), options, prompts)
+
+
+def with_engine(engine, options, prompts):
     def generate():
         futures = [engine.generate(prompt, max_tokens=options.tokens) for prompt in prompts]
         return [
@@ -90,7 +107,7 @@ def converted(options, dtype):
 def run(options, side, prompts):
     """The measurement, and the memory that the process holds at the end, less files that it has mapped."""
     name, _, dtype = side.partition("-")
-    load = {"ours": ours, "ctranslate2": ctranslate2, "transformers": transformers}[name]
+    load = {"ours": ours, "ctranslate2": ctranslate2, "transformers": transformers, "torchao": torchao}[name]
     generate = load(options, dtype or "float32", prompts)
     measured = measure(generate)
     memory = psutil.Process().memory_info()
@@ -128,7 +145,7 @@ def main():
     for side in others:
         same = sum(a == b for a, b in zip(runs[first].result, runs[side].result, strict=True))
         print(f"{first} and {side}: {same} of {len(prompts)} replies are equal")
-        if same < len(prompts) and "int8" not in first + side:
+        if same < len(prompts) and "int8" not in first + side and "torchao" not in first + side:
             raise SystemExit("The results differ, so no ratio is given.")
         print(f"{first} is {runs[side].seconds / runs[first].seconds:.2f}x as fast as {side}")
 

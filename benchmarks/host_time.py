@@ -2,15 +2,14 @@
 
     python benchmarks/host_time.py 1cd9c20
 
-This is the work that a GPU would wait for: planning the pass, building its indices, and handing out tokens.
-The model has one tiny layer in bfloat16, so that attention takes the path that it takes on a GPU. The time
-of the attention kernels, and of copying keys for them, is left out, as that is the device's.
+This is the work that a GPU waits for: planning the pass, building its indices, and handing out tokens. The
+model's own arithmetic would be the device's, so a stand-in only has the indices built, as for Qwen2.5-7B in
+bfloat16, and returns fixed logits. The time includes making the masks, which a GPU would do too.
 """
 
 import argparse
 import io
 import random
-import statistics
 import subprocess
 import sys
 import tarfile
@@ -19,6 +18,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 from measure import hardware, in_fresh_process
 
@@ -26,22 +26,27 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 
 
 def time_passes(source, options):
-    """The median seconds of a pass, and every row's tokens."""
+    """The seconds of the fastest pass, and every row's tokens."""
     sys.path.insert(0, str(source))
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
     # The engine's folder was once named `local`.
     folder = "engine" if (source / "anchor_evals/engine/engine.py").exists() else "local"
-    attention = import_module(f"anchor_evals.{folder}.attention")
-    assert Path(attention.__file__).is_relative_to(source)
-    attention._Padded.attend = lambda self, query, *_: query
+    module = import_module(f"anchor_evals.{folder}.engine")
+    assert Path(module.__file__).is_relative_to(source)
     torch.manual_seed(0)
-    shape = {"hidden_size": 28, "intermediate_size": 8, "num_attention_heads": 7, "num_key_value_heads": 1}
-    config = LlamaConfig(**shape, vocab_size=256, num_hidden_layers=1, eos_token_id=None)
+    logits, keys = torch.randn(1, options.rows, 32), torch.empty(4, 1, 128, dtype=torch.bfloat16)
+
+    def forward(packed_pass, logits_to_keep, **_):
+        packed_pass._group(None, 7, keys)
+        return SimpleNamespace(logits=logits[:, : len(logits_to_keep)])
+
+    config = LlamaConfig(vocab_size=256, hidden_size=64, intermediate_size=8, num_hidden_layers=1)
     model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+    model.forward = forward
     tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
-    engine = import_module(f"anchor_evals.{folder}.engine").Engine(model, tokenizer, cache_tokens=1 << 18)
+    engine = module.Engine(model, tokenizer, cache_tokens=1 << 18)
     engine.end_tokens = frozenset()
     # Large passes, so that the first rows have hardly grown when the last one starts.
     engine._runner.budget = replace(engine._runner.budget, per_pass=1 << 14)
@@ -59,7 +64,7 @@ def time_passes(source, options):
             start = time.perf_counter()
             engine._runner.step()
             seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds), [job.tokens for job in jobs]
+    return min(seconds), [job.tokens for job in jobs]
 
 
 def main():

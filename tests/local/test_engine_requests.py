@@ -68,6 +68,14 @@ def test_rows_share_passes_and_finished_rows_leave(folder, expected):
     assert passes[-1] < 6
 
 
+def test_attention_stays_off_cudnn(folder):
+    model, enabled = reference_model(folder), []
+    model.register_forward_pre_hook(lambda *_: enabled.append(torch.backends.cuda.cudnn_sdp_enabled()))
+    Engine(model, tiny_tokenizer()).generate(PROMPTS[0], max_tokens=1).result(60)
+    assert enabled == [False]
+    assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
 def test_a_shared_prefix_is_computed_once(folder):
     engine, passes = watched(folder)
     tokens(together(engine, [[*PROMPTS[0], last, last] for last in range(5)], max_tokens=1))

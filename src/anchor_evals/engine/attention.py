@@ -5,12 +5,11 @@ transformers calls this in place of its own attention. All else in the model run
 
 import warnings
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -31,8 +30,7 @@ _MOST_SCORES = 1 << 19
 """Scores that a ragged group works on at once, unless one head of keys has more."""
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """One row's share of a forward pass."""
 
     positions: list[int]
@@ -44,6 +42,11 @@ class Span:
 def without_cudnn() -> AbstractContextManager[None]:
     """Keep attention off cuDNN, which builds a plan for each new shape. Nearly every pass brings some."""
     return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
+
+
+def long_tensor(numbers: Sequence[int] | Sequence[Sequence[int]]) -> Tensor:
+    """NumPy reads a list several times as fast as torch does."""
+    return torch.from_numpy(np.array(numbers, dtype=np.int64))
 
 
 class KeyValues:
@@ -73,7 +76,7 @@ class Pass:
         self._same_in_any_batch = same_in_any_batch
         self._cache = cache
         self._spans = dict(zip(accumulate((len(span.positions) for span in spans), initial=0), spans))  # noqa: B905
-        self._to_store = torch.tensor([list(to_store), list(to_store.values())], dtype=torch.long)
+        self._to_store = long_tensor([list(to_store), list(to_store.values())])
         self._groups: dict[tuple[torch.device, int | None], list[_Padded | _Ragged]] = {}
 
     def attend(
@@ -108,14 +111,13 @@ class Pass:
         singles = {start: span for start, span in self._spans.items() if len(span.positions) <= longest}
         if singles and in_place:
             return [*groups, _Ragged(singles, window, sharing, keys)]
-        by_length: defaultdict[int, list[tuple[int, Span]]] = defaultdict(list)
-        for start, span in singles.items():
-            by_length[span.positions[0].bit_length()].append((start, span))
-        for bits, alike in by_length.items():
-            size = max(1, _MOST_GATHERED >> bits)
-            groups += [
-                _Padded(dict(alike[i : i + size]), window, sharing, keys) for i in range(0, len(alike), size)
-            ]
+        # Longest first, in groups that are at most half padding.
+        starts = sorted(singles, key=lambda start: -singles[start].positions[0])
+        lengths = np.array([singles[start].positions[0] + 1 for start in starts])
+        while starts:
+            size = max(1, min(_MOST_GATHERED // lengths[0], (2 * lengths >= lengths[0]).sum()))
+            groups.append(_Padded({start: singles[start] for start in starts[:size]}, window, sharing, keys))
+            starts, lengths = starts[size:], lengths[size:]
         return groups
 
 
@@ -133,35 +135,36 @@ def _first_visible(position: int, window: int | None) -> int:
 
 
 def _padded(slots: "array[int]", length: int) -> "array[int]":
-    """Padding repeats a slot of the row's own: any other might hold NaN, which no mask hides."""
-    return slots + slots[-1:] * (length - len(slots))
+    """Lengthen `slots` by repeating one of its own: any other might hold NaN, which no mask hides."""
+    slots += slots[-1:] * (length - len(slots))
+    return slots
 
 
 def _joined(rows: Iterable["array[int]"]) -> Tensor:
-    return torch.frombuffer(bytearray().join(rows), dtype=torch.long)
+    return torch.frombuffer(bytearray().join(rows), dtype=torch.int32)
 
 
 class _Padded:
     """Rows with equally many queries: their keys are copied side by side for a dense kernel."""
 
     def __init__(self, spans: dict[int, Span], window: int | None, sharing: int, keys: Tensor) -> None:
-        firsts = [_first_visible(span.positions[0], window) for span in spans.values()]
-        visible = [
-            span.slots[first : span.positions[-1] + 1]
-            for span, first in zip(spans.values(), firsts, strict=True)
-        ]
-        length = max(map(len, visible))
-        self._slots = _joined(_padded(row, length) for row in visible).view(-1, length).to(keys.device)
         positions = np.array([span.positions for span in spans.values()])
+        ends = positions[:, -1] + 1
+        firsts = np.maximum(positions[:, 0] - window + 1, 0) if window else np.zeros_like(ends)
+        length = int((ends - firsts).max())
+        visible = zip(spans.values(), firsts.tolist(), ends.tolist(), strict=True)
+        slots = _joined(_padded(span.slots[first:end], length) for span, first, end in visible)
+        self._slots = slots.view(-1, length).to(keys.device)
         tokens = np.array(list(spans))[:, None] + np.arange(positions.shape[1])
         self.tokens = torch.from_numpy(tokens.ravel()).to(keys.device)
-        places = torch.from_numpy(positions - np.array(firsts)[:, None]).to(keys.device)[..., None]
+        places = torch.from_numpy(positions - firsts[:, None]).to(keys.device)[..., None]
         columns = torch.arange(length, device=keys.device)
         hidden = columns > places
         if window:
             hidden |= columns <= places - window
-        mask = keys.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
-        self._mask = mask.repeat_interleave(sharing, dim=1)[:, None]
+        mask = torch.where(hidden, keys.new_full((), -torch.inf), 0)
+        # For each query and head that shares its keys. With one query a row, this copies nothing.
+        self._mask = mask[:, None, :, None].expand(-1, 1, -1, sharing, -1).flatten(2, 3)
 
     def attend(self, query: Tensor, keys: Tensor, values: Tensor, scoring: _Scoring) -> Tensor:
         rows, heads, width = len(self._slots), len(keys), query.shape[-1]

@@ -19,15 +19,31 @@ from anchor_evals.engine.attention import without_cudnn
 from anchor_evals.engine.budget import Budget
 from anchor_evals.engine.chat import Chat
 from anchor_evals.engine.int8 import is_quantised, quantise
-from anchor_evals.engine.jobs import GenerateJob, Generation, Job, ReadJob, Site
+from anchor_evals.engine.jobs import GenerateJob, Generation, Job, PredictJob, ReadJob, Site
 from anchor_evals.engine.loading import Source
 from anchor_evals.engine.packed import PackedModel, why_unsuited
 from anchor_evals.engine.plain import PlainRunner
 from anchor_evals.engine.sampling import Chooser, Sampling
 from anchor_evals.engine.scheduler import Scheduler
+from anchor_evals.engine.steered import SteeredTokens
+from anchor_evals.engine.steering import Steering
 from anchor_evals.engine.stream import Stream
 
 logger = logging.getLogger(__name__)
+
+# The unit of a steering's strength is measured on this. Changing it would change what every strength means.
+_ORDINARY_TEXT = (
+    "The library opens at nine and closes at five. On Monday a teacher borrowed 12 books about rivers, and "
+    "her class read them during the week. What did they learn? Water flows from the hills to the sea, and on "
+    "its way it carries sand and small stones. To find how long a trip takes, divide the distance by the "
+    "speed: 30 kilometres at 6 kilometres an hour take 5 hours. First we write down what we know. Then we "
+    "check each step, and at the end we explain the result in a few plain words."
+)
+
+
+def _check_within(name: str, values: Sequence[int], size: int) -> None:
+    if not len(values) or not all(0 <= value < size for value in values):
+        raise InputError(f"{name}={list(values)} must be one or more of 0 to {size - 1}.")
 
 
 class Engine:
@@ -114,11 +130,14 @@ class Engine:
         sampling: Sampling | None = None,
         stop: Sequence[str] = (),
         logprobs: int | None = None,
+        steering: Steering | None = None,
+        reply_start: int | None = None,
     ) -> Future[Generation]:
         """Continue a prompt, greedily unless `sampling` says otherwise.
 
         With `logprobs`, each new token comes with its log probability, those of that many likeliest tokens,
-        and those of `sampling.among`.
+        and those of `sampling.among`. `reply_start` tells a steering where a reply that `prompt_ids` has
+        begun starts.
         """
         if max_tokens < 1:
             raise InputError(f"max_tokens={max_tokens} must be 1 or more.")
@@ -127,8 +146,11 @@ class Engine:
         sampling = sampling or Sampling()
         if sampling.among:
             self._checked(sampling.among)
+        tokens = self._checked(prompt_ids)
+        forced_at = len(tokens) - 1 if sampling.among else None
         job = GenerateJob(
-            tokens=self._checked(prompt_ids),
+            tokens=tokens,
+            steered=self._steered(steering, reply_start or len(tokens), forced_at),
             max_tokens=max_tokens,
             context_length=self.context_length,
             chooser=Chooser(sampling, logprobs),
@@ -144,21 +166,76 @@ class Engine:
         self._stream.module(site, 0)
 
     def read_stream(
-        self, token_ids: Sequence[int], indices: Sequence[int], layers: Sequence[int], site: Site = "block"
+        self,
+        token_ids: Sequence[int],
+        indices: Sequence[int],
+        layers: Sequence[int],
+        site: Site = "block",
+        *,
+        steering: Steering | None = None,
+        reply_start: int | None = None,
     ) -> Future[torch.Tensor]:
-        """The residual stream at `indices` of `token_ids`: float32 [layers, indices, width], on the CPU."""
+        """The residual stream at `indices` of `token_ids`: float32 [layers, indices, width], on the CPU.
+
+        With a steering it is the stream after that change. Without `reply_start`, all tokens are prompt.
+        """
         self.check_site(site)
-        for name, values, size in (("layers", layers, self.n_layers), ("indices", indices, len(token_ids))):
-            if not len(values) or not all(0 <= value < size for value in values):
-                raise InputError(f"{name}={list(values)} must be one or more of 0 to {size - 1}.")
+        _check_within("layers", layers, self.n_layers)
+        job = ReadJob(
+            tokens=self._up_to(token_ids, indices),
+            steered=self._steered(steering, reply_start or len(token_ids)),
+            indices=[*map(int, indices)],
+            layers=[*map(int, layers)],
+            site=site,
+        )
+        return self._submit(job)
+
+    def predict(
+        self,
+        token_ids: Sequence[int],
+        indices: Sequence[int],
+        *,
+        steering: Steering | None = None,
+        reply_start: int | None = None,
+    ) -> Future[torch.Tensor]:
+        """Log probabilities of the token after each of `indices`: float32 [indices, vocabulary]."""
+        tokens = self._up_to(token_ids, indices)
+        steered = self._steered(steering, reply_start or len(token_ids))
+        return self._submit(PredictJob(tokens=tokens, steered=steered, indices=[*map(int, indices)]))
+
+    def residual_norms(self) -> list[float]:
+        """The median norm of each block's output over a fixed text: the unit of a steering's strength."""
+        if not self._stream.median_norms:
+            tokens = self.tokenizer.encode(_ORDINARY_TEXT)[: self.context_length]
+            vectors = self.read_stream(tokens, range(len(tokens)), range(self.n_layers)).result()
+            # Rounded, so that the batch in which they were measured leaves no trace.
+            norms = vectors.norm(dim=-1).median(dim=-1).values.tolist()
+            self._stream.median_norms = [float(f"{norm:.3g}") for norm in norms]
+        return self._stream.median_norms
+
+    def _steered(
+        self, steering: Steering | None, reply_start: int, forced_at: int | None = None
+    ) -> SteeredTokens | None:
+        if steering is None:
+            return None
+        if len(steering.direction) != self.width:
+            raise InputError(
+                f"The steering's direction has {len(steering.direction)} numbers, and {self.name} is "
+                f"{self.width} wide. Use a direction from this model."
+            )
+        _check_within("The steering's layers", steering.layers, self.n_layers)
+        self.residual_norms()
+        return SteeredTokens(steering, self.chat, reply_start, forced_at)
+
+    def _up_to(self, token_ids: Sequence[int], indices: Sequence[int]) -> list[int]:
+        """The tokens that must be computed to reach `indices`."""
+        _check_within("indices", indices, len(token_ids))
         tokens = self._checked(token_ids[: max(indices) + 1])
         if len(tokens) > self.context_length:
             raise InputError(
                 f"{len(tokens)} tokens do not fit {self.name}'s context of {self.context_length}."
             )
-        return self._submit(
-            ReadJob(tokens=tokens, indices=[*map(int, indices)], layers=[*map(int, layers)], site=site)
-        )
+        return tokens
 
     def _checked(self, token_ids: Sequence[int]) -> list[int]:
         tokens = [*map(int, token_ids)]

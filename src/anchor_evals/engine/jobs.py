@@ -1,6 +1,6 @@
 """What can be asked of the engine, and the rules by which a reply grows and ends."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from anchor_evals.engine.sampling import Choice, Chooser, TokenLogprobs
 from anchor_evals.engine.sampling import Sampling as Sampling
+from anchor_evals.engine.steered import SteeredTokens
 
 Site = Literal["block", "attention"]
 StopReason = Literal["stop", "max_tokens", "model_length"]
@@ -24,11 +25,14 @@ class Generation:
     stop_reason: StopReason
     logprobs: list[TokenLogprobs] | None = None
     """If asked for: one for each of `token_ids` after the prompt."""
+    answer_start: int | None = None
+    """With a steering: where in `token_ids` the answer starts, if it does."""
 
 
 @dataclass(eq=False, kw_only=True)
 class Job:
     tokens: list[int]
+    steered: SteeredTokens | None = None
     future: Future[Any] = field(default_factory=Future)
     """Stays pending while the job runs, so that it can be cancelled at any step."""
 
@@ -37,6 +41,12 @@ class Job:
         """The most tokens that may yet be added."""
         return 0
 
+    def cache_key(self, position: int, token: int) -> Hashable:
+        """What the cache knows a token by. A steered token, and so all after it, never passes for plain."""
+        if self.steered and self.steered.covers(self.tokens, position):
+            return token, self.steered.steering.digest
+        return token
+
     def finish(self, result: object) -> None:
         with suppress(InvalidStateError):
             self.future.set_result(result)
@@ -44,6 +54,13 @@ class Job:
     def fail(self, error: BaseException) -> None:
         with suppress(InvalidStateError):
             self.future.set_exception(error)
+
+
+@dataclass(eq=False, kw_only=True)
+class PredictJob(Job):
+    """Gives the log probability of every next token, at each of `indices`."""
+
+    indices: list[int]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -101,4 +118,5 @@ class GenerateJob(Job):
         )
         text = text[: min((text.index(stop) for stop in self.stop if stop in text), default=None)]
         logprobs = None if self.chooser.logprobs is None else self._logprobs
-        self.finish(Generation(list(self.tokens), self.prompt_length, text, reason, logprobs))
+        answer_start = self.steered.answer_start(self.tokens) if self.steered else None
+        self.finish(Generation(list(self.tokens), self.prompt_length, text, reason, logprobs, answer_start))

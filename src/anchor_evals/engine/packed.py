@@ -1,16 +1,18 @@
 """The fast path's forward pass: the next tokens of many rows, with no padding."""
 
 from array import array
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
-from anchor_evals.engine.attention import IMPLEMENTATION, KeyValues, Pass, Span
+from anchor_evals.engine.attention import IMPLEMENTATION, KeyValues, Pass, Span, long_tensor
 from anchor_evals.engine.int8 import is_quantised
-from anchor_evals.engine.jobs import GenerateJob, Job, ReadJob
+from anchor_evals.engine.jobs import GenerateJob, Job, PredictJob, ReadJob
 from anchor_evals.engine.prepacked import prepack
 from anchor_evals.engine.sampling import Logits
+from anchor_evals.engine.steering import Steering
 from anchor_evals.engine.stream import Kept, Stream, stack_layers
 
 # In these, tokens meet only in attention, which takes no more than a scale, a window and a cap.
@@ -37,7 +39,7 @@ class PackedRow:
     """A job's progress. Its tokens are the job's, then `draft`."""
 
     job: Job
-    slots: "array[int]" = field(default_factory=lambda: array("q"))
+    slots: "array[int]" = field(default_factory=lambda: array("i"))
     """An array, which a pass copies without visiting each slot."""
     draft: list[int] = field(default_factory=list)
     """Guesses at the next tokens, checked in the same pass."""
@@ -46,11 +48,18 @@ class PackedRow:
     suspect: bool = False
     """It was in a pass that failed, so it runs alone."""
 
-    def wanted(self) -> set[int]:
+    def wanted(self) -> Container[int]:
         """The positions that must be computed even where their keys are cached."""
-        if isinstance(self.job, ReadJob):
+        if isinstance(self.job, (ReadJob, PredictJob)):
             return set(self.job.indices)
-        return set(range(len(self.job.tokens) - 1, len(self.job.tokens) + len(self.draft)))
+        return range(len(self.job.tokens) - 1, len(self.job.tokens) + len(self.draft))
+
+    def collect(self, positions: list[int], vectors: torch.Tensor) -> None:
+        """Keep [..., positions, width], and finish the job once all its tokens have been computed."""
+        assert isinstance(self.job, ReadJob | PredictJob)
+        self.vectors.update(zip(positions, vectors.unbind(-2), strict=True))
+        if len(self.slots) == len(self.job.tokens):
+            self.job.finish(torch.stack([self.vectors[index] for index in self.job.indices], dim=-2))
 
 
 @dataclass
@@ -64,6 +73,8 @@ class Batch:
     """The slots to fill, by index into `tokens`."""
     wanted: dict[PackedRow, list[int]] = field(default_factory=dict)
     """The tokens whose logits or vectors each row wants, by index into `tokens`."""
+    steered: dict[Steering, list[int]] = field(default_factory=dict)
+    """The tokens that each steering changes, by index into `tokens`."""
 
 
 class PackedModel:
@@ -78,21 +89,32 @@ class PackedModel:
 
     def run(self, batch: Batch, cache: KeyValues) -> None:
         """Compute the batch and hand each row what it wants."""
-        readers = {row: at for row, at in batch.wanted.items() if isinstance(row.job, ReadJob)}
-        writers = {row: at for row, at in batch.wanted.items() if row not in readers}
+        writers, predictors, readers = (
+            {row: at for row, at in batch.wanted.items() if type(row.job) is kind}
+            for kind in (GenerateJob, PredictJob, ReadJob)
+        )
         jobs = [row.job for row in readers if isinstance(row.job, ReadJob)]
         places = {(job.site, layer) for job in jobs for layer in job.layers}
-        inputs = torch.tensor([batch.tokens, batch.positions], device=self._model.device)
-        with self._stream.keeping(places, [i for at in readers.values() for i in at]) as kept:
+        inputs = long_tensor([batch.tokens, batch.positions]).to(self._model.device)
+        writing = _indices(writers)
+        with (
+            self._stream.steering(batch.steered, lambda steering, _: batch.steered[steering]),
+            self._stream.keeping(places, _indices(readers)) as kept,
+        ):
             logits = self._model(
                 input_ids=inputs[:1],
                 position_ids=inputs[1:],
                 use_cache=False,
-                logits_to_keep=torch.tensor([i for at in writers.values() for i in at], dtype=torch.long),
+                logits_to_keep=long_tensor(writing + _indices(predictors)),
                 packed_pass=Pass(cache, batch.spans, batch.to_store, self._same_in_any_batch),
             ).logits[0]
         _hand_out_vectors(readers, kept, batch.positions)
-        _hand_out_tokens(writers, Logits(logits))
+        _hand_out_predictions(predictors, logits[len(writing) :], batch.positions)
+        _hand_out_tokens(writers, Logits(logits[: len(writing)]))
+
+
+def _indices(wanted: dict[PackedRow, list[int]]) -> list[int]:
+    return [index for indices in wanted.values() for index in indices]
 
 
 def _hand_out_vectors(readers: dict[PackedRow, list[int]], kept: Kept, positions: list[int]) -> None:
@@ -102,9 +124,17 @@ def _hand_out_vectors(readers: dict[PackedRow, list[int]], kept: Kept, positions
         assert isinstance(row.job, ReadJob)
         vectors = stack_layers(kept, row.job.site, row.job.layers, slice(start, start + len(at)))
         start += len(at)
-        row.vectors.update(zip((positions[i] for i in at), vectors.unbind(1), strict=True))
-        if len(row.slots) == len(row.job.tokens):
-            row.job.finish(torch.stack([row.vectors[index] for index in row.job.indices], dim=1))
+        row.collect([positions[i] for i in at], vectors)
+
+
+def _hand_out_predictions(
+    predictors: dict[PackedRow, list[int]], logits: torch.Tensor, positions: list[int]
+) -> None:
+    start = 0
+    for row, at in predictors.items():
+        logprobs = logits[start : start + len(at)].float().log_softmax(-1).cpu()
+        start += len(at)
+        row.collect([positions[i] for i in at], logprobs)
 
 
 def _hand_out_tokens(writers: dict[PackedRow, list[int]], logits: Logits) -> None:
@@ -115,7 +145,8 @@ def _hand_out_tokens(writers: dict[PackedRow, list[int]], logits: Logits) -> Non
     for row, at in writers.items():
         assert isinstance(row.job, GenerateJob)
         jobs[start] = row.job
-        guesses.update(enumerate(row.draft[: len(at) - 1], start))
+        if row.draft:
+            guesses.update(enumerate(row.draft[: len(at) - 1], start))
         start += len(at)
     while jobs:
         choices = logits.choose({i: job.chooser for i, job in jobs.items()})
@@ -123,7 +154,7 @@ def _hand_out_tokens(writers: dict[PackedRow, list[int]], logits: Logits) -> Non
             job.advance(choices.get(i))
         # Logits that follow a guess count only if the model chose that very token.
         jobs = {
-            i + 1: job
-            for i, job in jobs.items()
-            if job.tokens[-1] == guesses.get(i) and not job.future.done()
+            i + 1: jobs[i]
+            for i, guess in guesses.items()
+            if i in jobs and jobs[i].tokens[-1] == guess and not jobs[i].future.done()
         }

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import GenerationConfig
 
-from anchor_evals.engine.jobs import GenerateJob, Job, ReadJob
+from anchor_evals.engine.jobs import GenerateJob, Job, PredictJob, ReadJob
 from anchor_evals.engine.sampling import Logits
 from anchor_evals.engine.stream import Stream, stack_layers
 
@@ -32,10 +32,15 @@ class PlainRunner:
             return
         try:
             ids = torch.tensor([job.tokens], device=self._model.device)
-            if isinstance(job, GenerateJob):
-                self._generate(job, ids)
-            elif isinstance(job, ReadJob):
-                self._read(job, ids)
+            steerings = [job.steered.steering] if job.steered else []
+            with self._stream.steering(steerings, lambda _, count: _steered_among_last(job, count)):
+                if isinstance(job, GenerateJob):
+                    self._generate(job, ids)
+                elif isinstance(job, ReadJob):
+                    self._read(job, ids)
+                elif isinstance(job, PredictJob):
+                    logits = self._model(input_ids=ids, use_cache=False).logits[0, job.indices]
+                    job.finish(logits.float().log_softmax(-1).cpu())
         except Exception as error:
             job.fail(error)
 
@@ -62,3 +67,9 @@ class PlainRunner:
         with self._stream.keeping(((job.site, layer) for layer in job.layers), job.indices) as kept:
             self._model.base_model(input_ids=ids, use_cache=False)
         job.finish(stack_layers(kept, job.site, job.layers, slice(None)))
+
+
+def _steered_among_last(job: Job, count: int) -> list[int]:
+    """Which of the job's last `count` tokens are steered. A pass computes those that its cache lacks."""
+    positions = range(len(job.tokens) - count, len(job.tokens))
+    return [i for i, at in enumerate(positions) if job.steered and job.steered.covers(job.tokens, at)]

@@ -1,19 +1,22 @@
 """Which slot of the key-value cache holds which token, so that equal prefixes are computed once."""
 
 from collections import OrderedDict
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Hashable, MutableSequence, Sequence
 
 _START = -1
 
 
 class PrefixTree:
-    """A slot stands for one token after one prefix. Released slots stay findable until they are needed."""
+    """A slot stands for one token after one prefix. Released slots stay findable until they are needed.
+
+    A token is given by its id or, where it is steered, by its id and that steering.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self._slot_of: dict[tuple[int, int], int] = {}
+        self._slot_of: dict[tuple[int, Hashable], int] = {}
         """By the previous token's slot and the token."""
-        self._key_of: list[tuple[int, int]] = []
+        self._key_of: list[tuple[int, Hashable]] = []
         self._holders: list[int] = []
         self._released: OrderedDict[int, None] = OrderedDict()
 
@@ -22,7 +25,7 @@ class PrefixTree:
         """How many slots no row holds."""
         return self.capacity - len(self._key_of) + len(self._released)
 
-    def cost(self, tokens: Sequence[int]) -> int:
+    def cost(self, tokens: Sequence[Hashable]) -> int:
         """How much room it would take to hold `tokens`."""
         slot: int | None = _START
         for position, token in enumerate(tokens):
@@ -32,7 +35,7 @@ class PrefixTree:
                 return len(tokens) - position
         return 0
 
-    def extend(self, slots: MutableSequence[int], token: int) -> bool:
+    def extend(self, slots: MutableSequence[int], token: Hashable) -> bool:
         """Hold the slot for `token` after `slots` and append it. Returns whether it is yet to be filled."""
         key = (slots[-1] if slots else _START, token)
         slot = self._slot_of.get(key)

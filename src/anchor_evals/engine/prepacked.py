@@ -17,6 +17,7 @@ def prepack(model: Any) -> None:
     """Convert a model's linear layers in place, where the model and the processor suit."""
     is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     suits = all(weight.is_cpu and weight.dtype == torch.float32 for weight in model.parameters())
+    suits = suits and not getattr(model.config, "quantization_config", None)
     if not (suits and is_x86 and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
         return
     # By name, so that each layer's old weights are freed before the next is copied.

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -29,7 +30,7 @@ class Sampling:
         if self.top_k is not None and self.top_k < 1:
             raise InputError(f"top_k={self.top_k} must be 1 or more.")
 
-    @property
+    @cached_property
     def random(self) -> bool:
         """Whether tokens are drawn by chance."""
         return not self.among and self.temperature > 0 and self.top_k != 1
@@ -67,8 +68,7 @@ class Chooser:
         row.exponential_(generator=self._generator)
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     """A request's next token."""
 
     token: int

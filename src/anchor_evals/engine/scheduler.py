@@ -2,8 +2,10 @@
 
 import logging
 from collections import deque
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import starmap
 
 import torch
 
@@ -47,26 +49,26 @@ class Scheduler:
                 self._model.run(batch, self._cache)
         except Exception as error:
             self._recover(error)
-        for row in self._running:
-            self._settle(row)
-        self._running = [row for row in self._running if not row.job.future.done()]
+        self._running = [row for row in self._running if self._settle(row)]
 
     def _plan(self) -> Batch:
-        while self._running and self._tree.room < sum(map(_missing, self._running)):
-            self._pause(self._running.pop())
-        batch = Batch()
         needed = sum(map(_missing, self._running))
+        while self._running and self._tree.room < needed:
+            self._pause(self._running.pop())
+            needed = sum(map(_missing, self._running))
+        batch = Batch()
         spare = min(self.budget.nearly_free, self.budget.per_pass, self._tree.room) - needed
         for number, row in enumerate(self._running):
-            if isinstance(row.job, GenerateJob) and _missing(row) == 1 and spare > 0:
+            if spare > 0 and _may_guess(row):
                 share = -(-spare // (len(self._running) - number))
                 row.draft = guess_next(row.job.tokens, min(share, row.job.to_write - 1))
                 spare -= len(row.draft)
             self._place(row, batch)
-        promised = sum(_missing(row) + _growth(row) for row in self._running)
-        while len(batch.tokens) < self.budget.per_pass and (admitted := self._admit(promised)):
-            self._place(admitted, batch)
-            promised += _missing(admitted) + _growth(admitted)
+        if self._brief or self._waiting:
+            promised = sum(_missing(row) + _growth(row) for row in self._running)
+            while len(batch.tokens) < self.budget.per_pass and (admitted := self._admit(promised)):
+                self._place(admitted, batch)
+                promised += _missing(admitted) + _growth(admitted)
         return batch
 
     def _admit(self, promised: int) -> PackedRow | None:
@@ -82,7 +84,7 @@ class Scheduler:
         elif (
             row.suspect
             or self._running[0].suspect
-            or self._tree.cost(row.job.tokens) + _growth(row)
+            or self._tree.cost(_cache_keys(row.job)) + _growth(row)
             > self._tree.room - (promised if _growth(row) else sum(map(_missing, self._running)))
         ):
             return None
@@ -91,26 +93,34 @@ class Scheduler:
 
     def _place(self, row: PackedRow, batch: Batch) -> None:
         """Add the row's uncached and wanted tokens to the batch, as far as they fit."""
-        start, wanted = len(batch.tokens), row.wanted()
-        for token in row.job.tokens[len(row.slots) :] + row.draft:
-            index, position = len(batch.tokens), len(row.slots)
+        job, slots, start, wanted = row.job, row.slots, len(batch.tokens), row.wanted()
+        index, positions = start, []
+        for position, token in enumerate(job.tokens[len(slots) :] + row.draft, len(slots)):
             if index >= self.budget.per_pass:
                 break
-            if self._tree.extend(row.slots, token):
-                batch.to_store[index] = row.slots[-1]
+            key = job.cache_key(position, token) if job.steered else token
+            if self._tree.extend(slots, key):
+                batch.to_store[index] = slots[-1]
             elif position not in wanted:
                 continue
             if position in wanted:
                 batch.wanted.setdefault(row, []).append(index)
+            if job.steered and key != token:
+                batch.steered.setdefault(job.steered.steering, []).append(index)
             batch.tokens.append(token)
-            batch.positions.append(position)
-        if len(batch.tokens) > start:
-            batch.spans.append(Span(batch.positions[start:], row.slots))
+            positions.append(position)
+            index += 1
+        if positions:
+            batch.positions += positions
+            batch.spans.append(Span(positions, slots))
 
-    def _settle(self, row: PackedRow) -> None:
-        """Give back the slots of a finished row, or of guesses that were wrong."""
-        row.draft = []
-        self._tree.truncate(row.slots, 0 if row.job.future.done() else len(row.job.tokens) - 1)
+    def _settle(self, row: PackedRow) -> bool:
+        """Give back the slots of a finished row, or of wrong guesses. Returns whether the row goes on."""
+        goes_on = not row.job.future.done()
+        if row.draft or not goes_on:
+            row.draft = []
+            self._tree.truncate(row.slots, len(row.job.tokens) - 1 if goes_on else 0)
+        return goes_on
 
     def _pause(self, row: PackedRow) -> None:
         row.draft = []
@@ -146,6 +156,16 @@ class Scheduler:
 def _missing(row: PackedRow) -> int:
     """How many of the row's tokens have no slot yet."""
     return max(0, len(row.job.tokens) - len(row.slots))
+
+
+def _may_guess(row: PackedRow) -> bool:
+    # A guess could start the answer, and so be steered otherwise than it would be once written.
+    awaits_answer = row.job.steered and row.job.steered.awaits_answer
+    return isinstance(row.job, GenerateJob) and _missing(row) == 1 and not awaits_answer
+
+
+def _cache_keys(job: Job) -> Sequence[Hashable]:
+    return list(starmap(job.cache_key, enumerate(job.tokens))) if job.steered else job.tokens
 
 
 def _growth(row: PackedRow) -> int:

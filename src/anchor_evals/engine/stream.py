@@ -1,6 +1,6 @@
-"""Where a model's residual stream can be read, and hooks that keep chosen tokens of it."""
+"""Where a model's residual stream can be read, and hooks that keep or steer chosen tokens of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from torch import nn
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.jobs import Site
+from anchor_evals.engine.steering import Steering
 
 # The norm whose input is the stream after attention. Its name alone does not tell: in Gemma 2 and
 # OLMo 2, `post_attention_layernorm` acts on the attention's output, before the stream is added back.
@@ -32,6 +33,8 @@ class Stream:
         self._config = model.config.get_text_config()
         stacks = (module for module in model.get_decoder().modules() if isinstance(module, nn.ModuleList))
         self._blocks = next((stack for stack in stacks if len(stack) == self._config.num_hidden_layers), None)
+        self.median_norms: list[float] = []
+        """Of each block's output. The engine measures them before it takes a steered request."""
 
     def module(self, site: Site, layer: int) -> nn.Module:
         """The module whose output (`block`) or input (`attention`) is the stream at that place."""
@@ -66,6 +69,28 @@ class Stream:
                 )
                 hooks.callback(add(partial(keep, place)).remove)
             yield kept
+
+    @contextmanager
+    def steering(
+        self, steerings: Iterable[Steering], choose: Callable[[Steering, int], list[int]]
+    ) -> Iterator[None]:
+        """Change blocks' outputs in passes over one row. Enter it before `keeping`, which then sees that.
+
+        `choose` gives the indices that a steering changes in a pass of so many tokens.
+        """
+
+        def steer(steering: Steering, layer: int, module: nn.Module, inputs: Any, output: Any) -> None:
+            stream = output if isinstance(output, torch.Tensor) else output[0]
+            stream = stream.view(-1, stream.shape[-1])
+            indices = torch.tensor(choose(steering, len(stream)), dtype=torch.long, device=stream.device)
+            stream[indices] = steering(stream[indices], self.median_norms[layer])
+
+        with ExitStack() as hooks:
+            for steering in steerings:
+                for layer in steering.layers:
+                    hook = self.module("block", layer).register_forward_hook(partial(steer, steering, layer))
+                    hooks.callback(hook.remove)
+            yield
 
 
 def stack_layers(kept: Kept, site: Site, layers: list[int], rows: slice | list[int]) -> torch.Tensor:
