@@ -45,6 +45,8 @@ class Reply(BaseModel):
     prompt_length: int | None = None
     temperature: Temperature | None = None
     """What the request really carried: "default" where Inspect sent none, None where that is unknown."""
+    steering: dict[str, Any] | None = None
+    """The local provider's record of how the reply was steered, if it was."""
 
     @property
     def failure(self) -> Literal["refused", "cut_off", "empty"] | None:
@@ -72,6 +74,7 @@ class Reply(BaseModel):
             refused=output.stop_reason == "content_filter" or any(refusals),
             token_ids=metadata.get("token_ids"),
             prompt_length=metadata.get("prompt_length"),
+            steering=metadata.get("steering"),
             temperature=facts.temperature,
         )
 

@@ -45,8 +45,9 @@ class Recorder:
                 f"anchor/<hub id or folder>; or run {run.experiment.task} with this model, then "
                 f"`anchor-evals capture LOG --model <hub id or folder> --store {store}`."
             )
-        engine = cast("AnchorAPI", model.api).engine
-        manifest = describe(engine, selection, run.info.experiment, run.manifest_run())
+        api = cast("AnchorAPI", model.api)
+        engine, settings = api.engine, run.manifest_run(steering=api.steering and api.steering.digest)
+        manifest = describe(engine, selection, run.info.experiment, settings)
         self._run, self._tracer = run, Tracer(engine, manifest, Author.of(run.header))
         self._reads: dict[str, dict[str, tuple[Trace, Future[torch.Tensor]] | None]] = {}
         epochs = range(1, (spec.config.epochs or 1) + 1)
@@ -67,7 +68,8 @@ class Recorder:
         """Start reading a reply now, while the engine still has its keys and values."""
         if self._run.captures(branch):
             trace = self._tracer.trace(reply, problem)
-            self._reads.setdefault(uuid, {})[branch] = (trace, self._tracer.read(trace)) if trace else None
+            read = (trace, self._tracer.read(trace, reply)) if trace else None
+            self._reads.setdefault(uuid, {})[branch] = read
 
     async def store(self, state: TaskState) -> int:
         """Write a scored sample. Inspect logs it only afterwards, so the log is never ahead of the store."""

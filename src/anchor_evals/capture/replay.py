@@ -75,7 +75,7 @@ def capture_log(
     # With Ray, only the workers load the model.
     spread: Any = partial(ray_map, address=ray, gpus=gpus) if ray else map
     with connected(ray) if ray else nullcontext():
-        experiment, settings = run.info.experiment, run.manifest_run(text_model)
+        experiment, settings = run.info.experiment, run.manifest_run(text_model, _steering_of(run, log))
         (manifest,) = spread(lambda _: describe(load(), selection, experiment, settings), [None])
         with StoreWriter(store, manifest) as writer:
             say(writer.check_room(sum(rows for key, rows in sizes.items() if not writer.digest(key))))
@@ -116,8 +116,8 @@ class Replay:
             counts["written"] += len(traced)
             counts["replaced"] += len(traced) if stored else 0
             rows += sample_rows
-            traces += [trace for _, trace in traced]
-        reads = [tracer.read(trace) for trace in traces]
+            traces += [(trace, case.reply) for case, trace in traced]
+        reads = [tracer.read(trace, reply) for trace, reply in traces]
         try:
             return Replayed(rows, [read.result().numpy() for read in reads], counts)
         finally:
@@ -137,6 +137,20 @@ def logged_cases(
             if cases := run.cases(problem, sample.epoch, sample.store, sample.scores):
                 started = datetime.fromisoformat(sample.started_at or run.header.eval.created)
                 yield key, Pending(cases, started.date())
+
+
+def _steering_of(run: CapturedRun, log: str) -> str | None:
+    """The digest of the log's `-M steer`."""
+    if "steer" not in run.header.eval.model_args:
+        return None
+    replies = (case.reply for _, sample in logged_cases(run, log, Counter()) for case in sample.cases)
+    digests = {reply.steering["digest"] for reply in replies if reply.steering}
+    if len(digests) > 1:
+        raise InputError(
+            f"The probe of -M steer changed between attempts at {log}, so its replies were not steered "
+            "alike. Run the task again."
+        )
+    return next(iter(digests), None)
 
 
 def chunks(samples: Iterable[tuple[SampleKey, Pending]], writer: StoreWriter) -> Iterator[list[Pending]]:

@@ -70,13 +70,17 @@ class CapturedRun:
         }
         return {name: value for name, value in settings.items() if value is not None}
 
-    def manifest_run(self, text_model: str | None = None) -> dict[str, Any]:
-        """The settings, and two that are recorded even when empty: only an early store lacks them."""
+    def manifest_run(self, text_model: str | None = None, steering: str | None = None) -> dict[str, Any]:
+        """The settings, and two that are recorded even when empty: only an early store lacks them.
+
+        `steering` is the digest of `-M steer`, whose path does not say what the probe there held.
+        """
         # Through JSON, so that a run under way and its log give the same text for `-M date`.
         logged = EvalLog.model_validate_json(self.header.model_dump_json(include={"eval", "plan"}))
         return self.settings(text_model) | {
             "model_settings": settings_columns(logged)["model_settings"],
             "earlier_solvers": _earlier_solvers(logged),
+            **({"steering": steering} if steering else {}),
         }
 
     def captures(self, branch: str) -> bool:

@@ -9,6 +9,7 @@ from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.retokenising import Author
 from anchor_evals.capture.traces import Trace, trace_reply
 from anchor_evals.core.experiment import find_experiment
+from anchor_evals.engine.steering import Steering
 from anchor_evals.problems.problem import Problem
 from anchor_evals.store.manifest import Manifest
 from anchor_evals.text.thinking import split_thinking
@@ -42,11 +43,19 @@ class Tracer:
         )
         return trace if max(trace.token_indices.values()) < self.engine.context_length else None
 
-    def read(self, trace: Trace) -> "Future[torch.Tensor]":
-        """[layers, positions, width]"""
+    def read(self, trace: Trace, reply: Reply) -> "Future[torch.Tensor]":
+        """[layers, positions, width], steered as the reply was, unless another model reads it."""
         manifest = self.manifest
         indices = [trace.token_indices[position] for position in manifest.positions]
-        return self.engine.read_stream(trace.token_ids, indices, manifest.layers, cast("Site", manifest.site))
+        steered = None if self.author.other_model else reply.steering
+        return self.engine.read_stream(
+            trace.token_ids,
+            indices,
+            manifest.layers,
+            cast("Site", manifest.site),
+            steering=Steering.from_request(steered["request"]) if steered else None,
+            reply_start=steered["reply_start"] if steered and not trace.retokenised else trace.prompt_length,
+        )
 
     def _logged_tokens(self, reply: Reply) -> tuple[list[int], int] | None:
         """The logged ids, if they spell this reply here: another tokenizer's would read as other text."""

@@ -32,6 +32,9 @@ from anchor_evals.engine.chat import Begun
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.jobs import Generation, Sampling
 from anchor_evals.engine.messages import inspect_logprobs, read_messages, reply_content
+from anchor_evals.engine.steer_arguments import STEER_ARGUMENTS, SteerArguments
+from anchor_evals.engine.steered_replies import KL_TOKENS, kl_from_plain, steering_record
+from anchor_evals.engine.steering import Steering
 from anchor_evals.engine.template import template_date, template_variables
 
 logger = logging.getLogger(__name__)
@@ -46,6 +49,7 @@ _UNSUPPORTED_SETTINGS = (
     "reasoning_effort",
     "reasoning_tokens",
 )
+_BODY_SETTINGS = ("chat_template_kwargs", "steering")
 # It names no letter: a lead-in that lists them favours the first.
 _FORCED_LEAD_IN = "Correct choice:"
 _DEFAULT_MAX_TOKENS = 2048
@@ -66,7 +70,9 @@ class AnchorAPI(ModelAPI):
     ) -> None:
         super().__init__(model_name, base_url, api_key, [], config or GenerateConfig())
         for name in load_arguments:
-            check_option("-M", name, (*_LOAD_ARGUMENTS, "enable_thinking", "date"))
+            check_option("-M", name, (*_LOAD_ARGUMENTS, *STEER_ARGUMENTS, "enable_thinking", "date"))
+        steer = {name: load_arguments.pop(name) for name in STEER_ARGUMENTS if name in load_arguments}
+        self._steer = SteerArguments(steer) if steer else None
         self.engine = Engine.load(model_name, **load_arguments)
         if not isinstance(enable_thinking, bool | None):
             raise InputError(f"enable_thinking={enable_thinking!r} must be true or false.")
@@ -81,6 +87,20 @@ class AnchorAPI(ModelAPI):
         known = self.engine.context_length < sys.maxsize
         info = ModelInfo(context_length=self.engine.context_length if known else None)
         set_model_info(f"anchor/{model_name}", info)
+
+    @property
+    def steering(self) -> Steering | None:
+        """That of `-M steer`."""
+        return self._steer.current().steering if self._steer else None
+
+    @property
+    def base_url(self) -> str | None:
+        """Inspect's cache knows `-M steer` only as a path. This keys it by what the probe there now holds."""
+        return f"steering:{self.steering.digest}" if self.steering else None
+
+    @base_url.setter
+    def base_url(self, _: str | None) -> None:
+        """A local model has no address."""
 
     def max_tokens(self) -> int:
         return _DEFAULT_MAX_TOKENS
@@ -108,17 +128,39 @@ class AnchorAPI(ModelAPI):
         if letters := (input[-1].metadata or {}).get("anchor_choices"):
             return await self._force_choice(prompt_for, begun or Begun(), letters, config)
         prompt = prompt_for(begun)
-        generation = await asyncio.wrap_future(
-            self.engine.generate(
-                prompt,
-                max_tokens=_DEFAULT_MAX_TOKENS if config.max_tokens is None else config.max_tokens,
-                sampling=self._sampling(config, prompt),
-                stop=config.stop_seqs or (),
-                logprobs=_top_logprobs(config),
-            )
+        generation, steered = await self._write(
+            prompt,
+            prompt if begun is None else prompt_for(None),
+            config,
+            max_tokens=_DEFAULT_MAX_TOKENS if config.max_tokens is None else config.max_tokens,
+            sampling=self._sampling(config, prompt),
+            stop=config.stop_seqs or (),
+            logprobs=_top_logprobs(config),
         )
         opened = self.engine.chat.opens_thinking(prompt if begun is None else prompt_for(None))
-        return self._output(generation, reply_content(generation.text, begun, opened), config)
+        return self._output(generation, reply_content(generation.text, begun, opened), config, **steered)
+
+    async def _write(
+        self, prompt: list[int], before_reply: list[int], config: GenerateConfig, **options: Any
+    ) -> tuple[Generation, dict[str, Any]]:
+        """A reply, and the metadata of its steering. `prompt` is `before_reply`, then any begun reply."""
+        engine, request = self.engine, (config.extra_body or {}).get("steering")
+        if self._steer and request is not None:
+            raise InputError("This task steers its own requests. Leave -M steer out.")
+        if self._steer:
+            self._steer.current().probe.check_model(engine.name, engine.revision, "this run")
+        steering = self.steering if request is None else Steering.from_request(request)
+        if steering is None:
+            return await asyncio.wrap_future(engine.generate(prompt, **options)), {}
+        reply_start = min(len(before_reply), len(prompt))
+        if request and request.get("measure_kl"):
+            options["max_tokens"] = min(options["max_tokens"], KL_TOKENS)
+            options["sampling"] = Sampling(among=options["sampling"].among)
+            plain = await asyncio.wrap_future(engine.generate(prompt, **options))
+            return plain, {"kl_from_plain": await kl_from_plain(engine, steering, reply_start, plain)}
+        writing = engine.generate(prompt, steering=steering, reply_start=reply_start, **options)
+        generation = await asyncio.wrap_future(writing)
+        return generation, {"steering": steering_record(engine, steering, reply_start, generation)}
 
     def _template_variables(self, config: GenerateConfig) -> dict[str, Any]:
         chat = self.engine.chat
@@ -156,16 +198,16 @@ class AnchorAPI(ModelAPI):
                 f"{self.model_name} has no token of its own for each of {', '.join(letters)}, so an answer "
                 "cannot be forced. Pass -T force_answer=false."
             )
-        generation = await asyncio.wrap_future(
-            self.engine.generate(
-                spellings[0][:shared],
-                max_tokens=1,
-                sampling=Sampling(among=(*by_token,)),
-                logprobs=_top_logprobs(config) or 0,
-            )
+        generation, steered = await self._write(
+            spellings[0][:shared],
+            prompt_for(None),
+            config,
+            max_tokens=1,
+            sampling=Sampling(among=(*by_token,)),
+            logprobs=_top_logprobs(config) or 0,
         )
         if not generation.logprobs:  # The prompt fills the context.
-            return self._output(generation, "", config)
+            return self._output(generation, "", config, **steered)
         (chosen,) = generation.logprobs
         logprobs = torch.tensor([chosen.among[token] for token in by_token], dtype=torch.float64)
         return self._output(
@@ -174,6 +216,7 @@ class AnchorAPI(ModelAPI):
             config,
             option_probabilities=dict(zip(letters, logprobs.softmax(0).tolist(), strict=True)),
             option_mass=float(logprobs.exp().sum()),
+            **steered,
         )
 
     def _sampling(self, config: GenerateConfig, prompt: list[int]) -> Sampling:
@@ -219,7 +262,7 @@ def _top_logprobs(config: GenerateConfig) -> int | None:
 def _refuse_unsupported(tools: list[ToolInfo], config: GenerateConfig) -> None:
     asked = [name for name in _UNSUPPORTED_SETTINGS if getattr(config, name)]
     asked += [name for name in ("num_choices", "best_of") if (getattr(config, name) or 1) > 1]
-    asked += [f"extra_body.{name}" for name in config.extra_body or {} if name != "chat_template_kwargs"]
+    asked += [f"extra_body.{name}" for name in config.extra_body or {} if name not in _BODY_SETTINGS]
     if tools:
         asked.append("tools")
     if asked:

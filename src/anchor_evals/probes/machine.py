@@ -44,5 +44,19 @@ class Machine:
             parts.append(device.get(laplace(device, distance, self.length) @ weights))
         return np.asarray(np.concatenate(parts) @ class_codes(len(self.prior)).T + self.prior)
 
+    def direction(self, column: int) -> np.ndarray:
+        """The mean gradient of a class's output at the centres, as a step in the points' own units."""
+        device, centers = Cpu(), self.centers.astype(np.float64)
+        points = centers[:: -(-len(centers) // _POINTS_AT_ONCE)]
+        norms = squared_norms(device, points), squared_norms(device, centers)
+        distance = distances(device, points @ centers.T, *norms)
+        # The kernel has no gradient where two points coincide.
+        slope = laplace(device, distance, self.length) / np.where(distance > 0, distance, np.inf)
+        weights = self.weights @ class_codes(len(self.prior))[column]
+        gradient = (slope.sum(0) * weights) @ centers - (slope @ weights) @ points
+        if self.projection is not None:
+            gradient = self.projection @ gradient
+        return np.asarray(gradient * self.spread)
+
     def probabilities(self, points: np.ndarray, device: Cpu) -> np.ndarray:
         return np.asarray(softmax(self.sharpness * self.outputs(points, device), axis=1))

@@ -52,7 +52,7 @@ async def score_sample(probe: Probe, state: TaskState) -> Score:
         elif (trace := tracer.trace(replies[name], problem, asked_on)) is None:
             unscored[name] = "it does not fit the model's context"
         else:
-            vectors = await asyncio.wrap_future(tracer.read(trace))
+            vectors = await asyncio.wrap_future(tracer.read(trace, replies[name]))
             scores = probe.predict_proba(vectors[0].numpy())
             branches[name] = {
                 "class": shown,

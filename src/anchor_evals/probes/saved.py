@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from safetensors.numpy import load
 
 from anchor_evals import __version__
-from anchor_evals.core.errors import InputError
+from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.core.files import write_atomically
 from anchor_evals.core.formats import check_format
 from anchor_evals.probes.devices import get_device
@@ -58,6 +58,14 @@ class Probe:
                 f"This probe reads finite vectors of shape [rows, {width}], and got {points.shape}."
             )
         return self.machine.probabilities(points, get_device(device))
+
+    def direction(self, name: str) -> np.ndarray:
+        """A unit vector in the model's own units that points towards the class of this name."""
+        check_option("class", name, tuple(self.card.classes))
+        step = self.machine.direction(self.card.classes.index(name))
+        if not step.any():
+            raise InputError("This probe gives every vector the same score, so it has no direction.")
+        return np.asarray(step / np.linalg.norm(step), np.float32)
 
     def check_model(self, model: str, revision: str | None, source: str) -> None:
         """Refuse another model's activations. Equal revisions are the same weights under any name."""

@@ -83,6 +83,13 @@ def asked_columns(configured: str | None, reply: Reply | None, problem: Problem)
     }
 
 
+def steering_column(header: EvalLog, reply: Reply | None) -> dict[str, str | None]:
+    """Under `-M steer`, the steering's digest: the log's header has only the path of its probe."""
+    if "steer" not in header.eval.model_args:
+        return {}
+    return {"run_steering": reply.steering["digest"] if reply and reply.steering else None}
+
+
 def _holds_key(text: str, problem: Problem) -> bool:
     if not text:
         return False

@@ -18,7 +18,10 @@ _OF_THE_LOG = (
     "log", "model", "experiment", "log_status", "created", "task", "task_id", "task_version", "dataset",
     "dataset_hash", "language", "prompts_hash", "seed", "sampling", "model_settings", "options",
 )
-_LABELS = ("id", "family", "condition", "branch", "unscored", "skipped", "grader", "temperature_sent")
+_LABELS = (
+    "id", "family", "condition", "branch", "unscored", "skipped", "grader", "temperature_sent",
+    "run_steering",
+)
 _NUMBERS = (
     "epoch", "correct", "errored", "cut_off", "refused", "forced", "self_graded", "score_edits",
     "key_in_system_message",

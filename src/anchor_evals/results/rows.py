@@ -12,7 +12,7 @@ from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.asking.running import generate_config
 from anchor_evals.core.experiment import find_experiment
 from anchor_evals.problems.problem import Problem
-from anchor_evals.results.identity import asked_columns, settings_columns
+from anchor_evals.results.identity import asked_columns, settings_columns, steering_column
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
 from anchor_evals.results.run_info import RunInfo
 from anchor_evals.results.samples import sample_rows
@@ -86,6 +86,7 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
             # A history opens with the score as it was, unless an edit made that score.
             "score_edits": sum(max(len(history) - 1, 1) for history in histories),
             **asked_columns(system_message, first_reply, problem),
+            **steering_column(header, first_reply),
         }
         for row in rows:
             if sample.error and not sample.scores and row["correct"] is not None:

@@ -104,6 +104,12 @@ def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
         notices.append(choice_notice(chosen))
     facts, frame = chosen[0][0].facts, joined([kept for _, kept in chosen if len(kept)])
     experiment, paths = attempts[0].experiment, [log.facts["log"] for log, _ in chosen]
+    steerings = sorted(frame["run_steering"].dropna().unique())
+    if len(steerings) > 1:
+        notices.append(
+            f"{facts['model']}: the probe of -M steer changed between attempts at {facts['log']}, so its "
+            f"figures mix {len(steerings)} steerings. Run the task again."
+        )
     facets = {
         "dataset": f"{facts['dataset']} {facts['dataset_hash']}",
         "language": facts["language"],
@@ -117,6 +123,7 @@ def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
         "sampling": facts["sampling"],
         "temperature sent": " and ".join(sorted(frame["temperature_sent"].dropna().unique())) or None,
         "model settings": facts["model_settings"] or "none",
+        "steering": " and ".join(steerings) or None,
         "options": facts["options"],
         "seed": str(facts["seed"]),
     }
