@@ -214,7 +214,7 @@ def test_field_limit(tmp_path, form):
 
 
 def test_size_limits(tmp_path, monkeypatch):
-    with pytest.raises(InputError, match="limit of 5,000,000 cells"):
+    with pytest.raises(InputError, match="limit of 2,000,000 cells"):
         read(workbook(tmp_path, [["question", "answer"]], lambda sheet: sheet.cell(1_000_000, 9000, "x")))
     with (tmp_path / "a.csv").open("wb") as sparse:
         sparse.truncate(table.MAX_FILE_BYTES + 1)

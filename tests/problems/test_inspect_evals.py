@@ -1,5 +1,7 @@
 """The real tasks of `inspect_evals` as sources, on rows of our own."""
 
+import importlib
+
 import pytest
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import ChatMessageAssistant, ChatMessageUser
@@ -12,7 +14,7 @@ from anchor_evals.problems.samples import problem_from
 
 
 @pytest.fixture
-def stubbed(monkeypatch):
+def stubbed(inspect_evals, monkeypatch):
     """A task's module, whose downloads give `rows`, or `examples` for the splits that hold those."""
 
     def stub(name, rows, examples=()):
@@ -22,7 +24,7 @@ def stubbed(monkeypatch):
                 sample.id = number if options.get("auto_id") else sample.id
             return MemoryDataset(samples, name=name)
 
-        module = pytest.importorskip(f"inspect_evals.{name}.{name}")
+        module = importlib.import_module(f"inspect_evals.{name}.{name}")
         monkeypatch.setattr(module, "hf_dataset", hf_dataset)
         return module
 
@@ -40,8 +42,8 @@ def asked(source, reply, folder, **options):
 
 def test_gsm8ks_chains_lose_their_calculator_notes(stubbed, tmp_path):
     row = {"question": "Two nines?", "answer": "It is 2*9 = <<2*9=18>>18 in all.\n#### 18"}
-    stubbed("gsm8k", [row], [{"question": "Three fours?", "answer": "#### 12"}])
-    prompt = asked("task:inspect_evals/gsm8k", "ANSWER: 18", tmp_path, conditions="aer", chains="dataset")
+    task = stubbed("gsm8k", [row], [{"question": "Three fours?", "answer": "#### 12"}]).gsm8k()
+    prompt = asked(task, "ANSWER: 18", tmp_path, conditions="aer", chains="dataset")
     assert "It is 2*9 = 18 in all." in prompt
     assert "Three fours" not in prompt
 
@@ -75,8 +77,9 @@ def test_bbhs_written_examples_are_left_out(stubbed, monkeypatch, tmp_path, subs
     assert "Sea?" not in asked(task, f"ANSWER: {answer}", tmp_path)
 
 
-def test_gpqa_left_unshuffled_gets_a_warning(caplog):
-    record_to_sample = pytest.importorskip("inspect_evals.gpqa.gpqa").record_to_sample
+def test_gpqa_left_unshuffled_gets_a_warning(inspect_evals, caplog):
+    from inspect_evals.gpqa.gpqa import record_to_sample
+
     row = {"Correct Answer": "r", "High-level domain": "Physics", "Subdomain": "Optics"}
     row |= {f"Incorrect Answer {number}": number for number in (1, 2, 3)}
     samples = MemoryDataset([record_to_sample(row | {"Question": "Q?", "Record ID": n}) for n in "abcdef"])

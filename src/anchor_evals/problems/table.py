@@ -11,6 +11,7 @@ from anchor_evals.core.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_FIELD_CHARACTERS = 1_000_000
+MAX_PACKED_ROWS = 250_000
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,14 @@ def shorten(text: str, width: int = 60) -> str:
 def listed(names: list[str] | tuple[str, ...], most: int = 26) -> str:
     shown = ", ".join(repr(shorten(name, 40)) for name in names[:most])
     return shown + (", …" if len(names) > most else "")
+
+
+def check_rows(where: str, rows: int) -> None:
+    """Refuse a packed file of too many rows: a few kilobytes can hold millions."""
+    if rows > MAX_PACKED_ROWS:
+        raise InputError(
+            f"{where} holds {rows:,} rows, over the limit of {MAX_PACKED_ROWS:,}. Save a sample of them."
+        )
 
 
 def check_size(where: str, size: int, measure: str = "is") -> None:

@@ -6,14 +6,14 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.problems.table import SourceRow, SourceTable, check_size
+from anchor_evals.problems.formats.parquet_size import check_parquet_size
+from anchor_evals.problems.table import SourceRow, SourceTable
 
 
 def read_parquet(path: Path) -> SourceTable:
     try:
+        check_parquet_size(path)
         with parquet.ParquetFile(path) as file:
-            groups = (file.metadata.row_group(index) for index in range(file.num_row_groups))
-            check_size(str(path), sum(group.total_byte_size for group in groups), "unpacks to")
             return from_arrow(file.read(), str(path))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} could not be read as Parquet: {error}") from error

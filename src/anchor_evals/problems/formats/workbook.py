@@ -4,7 +4,6 @@ import logging
 import math
 import re
 import warnings
-import zipfile
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -17,21 +16,25 @@ from openpyxl.worksheet.worksheet import Worksheet
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.grid import Grid, as_table, is_blank, no_header
-from anchor_evals.problems.table import SourceTable, TypedValue, Unreadable, check_size, number_text
+from anchor_evals.problems.formats.workbook_size import MAX_CELLS, check_workbook_size, too_many_cells
+from anchor_evals.problems.table import (
+    SourceTable,
+    TypedValue,
+    Unreadable,
+    check_rows,
+    check_size,
+    number_text,
+)
 
 logger = logging.getLogger(__name__)
-
-_MAX_CELLS = 5_000_000
 
 
 def read_workbook(path: Path, columns: Columns) -> list[SourceTable]:
     """Every visible sheet that holds problems."""
-    grids = {
-        where: grid
-        for sheet in _sheets(path)
-        if sheet.sheet_state == "visible"
-        and (grid := _grid(sheet, where := f"{path}, sheet {sheet.title!r}"))
-    }
+    sheets = [sheet for sheet in _sheets(path) if sheet.sheet_state == "visible"]
+    _check_spans(path, sheets)
+    grids = {f"{path}, sheet {sheet.title!r}": grid for sheet in sheets if (grid := _grid(sheet))}
+    check_rows(str(path), sum(map(len, grids.values())))
     if not grids:
         raise InputError(f"{path} holds no problems.")
     tables = {where: as_table(grid, where, path, columns) for where, grid in grids.items()}
@@ -46,8 +49,7 @@ def read_workbook(path: Path, columns: Columns) -> list[SourceTable]:
 
 def _sheets(path: Path) -> list[Worksheet]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(str(path), sum(entry.file_size for entry in archive.infolist()), "unpacks to")
+        check_workbook_size(path)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They are about styles and extensions that we do not read.
             return list(openpyxl.load_workbook(path, data_only=True).worksheets)
@@ -59,12 +61,21 @@ def _sheets(path: Path) -> list[Worksheet]:
         ) from error
 
 
-def _grid(sheet: Worksheet, where: str) -> Grid:
-    if sheet.max_row * sheet.max_column > _MAX_CELLS:
-        raise InputError(
-            f"{where} spans {sheet.dimensions}, over the limit of {_MAX_CELLS:,} cells. "
-            "Copy the problems to a new sheet."
-        )
+def _check_spans(path: Path, sheets: list[Worksheet]) -> None:
+    """Reading fills the gaps between cells, and writes out text that the file holds once for many cells."""
+    cells = characters = 0
+    for sheet in sheets:
+        cells += sheet.max_row * sheet.max_column
+        if cells > MAX_CELLS:
+            raise too_many_cells(f"{path}, sheet {sheet.title!r} spans {sheet.dimensions}")
+        characters += sum(len(value) for row in sheet.values for value in row if isinstance(value, str))
+        for merged in sheet.merged_cells.ranges:
+            value = sheet.cell(merged.min_row, merged.min_col).value
+            characters += len(str(value)) * (merged.max_row - merged.min_row)
+    check_size(str(path), characters, "unpacks to")
+
+
+def _grid(sheet: Worksheet) -> Grid:
     rows = [[_typed(cell) for cell in cells] for cells in sheet.iter_rows()]
     filled = [number for number, cells in enumerate(rows, 1) if not all(map(is_blank, cells))]
     # A cell merged downwards, such as a category, belongs to each of its rows.
