@@ -46,8 +46,8 @@ class Recorder:
                 f"`anchor-evals capture LOG --model <hub id or folder> --store {store}`."
             )
         api = cast("AnchorAPI", model.api)
-        engine, settings = api.engine, run.manifest_run(steering=api.steering and api.steering.digest)
-        manifest = describe(engine, selection, run.info.experiment, settings)
+        engine, steering = api.engine, api.steering.digest if api.steering else None
+        manifest = describe(engine, selection, run.info.experiment, run.manifest_run(steering=steering))
         self._run, self._tracer = run, Tracer(engine, manifest, Author.of(run.header))
         self._reads: dict[str, dict[str, tuple[Trace, Future[torch.Tensor]] | None]] = {}
         epochs = range(1, (spec.config.epochs or 1) + 1)

@@ -224,7 +224,7 @@ class _Ragged:
             )
 
     def attend(self, query: Tensor, keys: Tensor, values: Tensor, scoring: _Scoring) -> Tensor:
-        by_head = query.unflatten(1, (len(keys), -1)).transpose(0, 1)
+        by_head = torch.unflatten(query, 1, (len(keys), -1)).transpose(0, 1)
         parts = [slice(first, first + self._heads) for first in range(0, len(keys), self._heads)]
         output = torch.cat(
             [self._attend_with_some_heads(by_head[part], keys[part], values[part], scoring) for part in parts]

@@ -178,7 +178,7 @@ class AnchorAPI(ModelAPI):
 
     async def _force_choice(
         self,
-        prompt_for: Callable[[Begun], list[int]],
+        prompt_for: Callable[[Begun | None], list[int]],
         begun: Begun,
         letters: Sequence[str],
         config: GenerateConfig,
