@@ -106,7 +106,8 @@ class Runner:
         once = self.shared if branch.shared else self.own
         key = (self.problem.id, self.state.epoch, branch.name, *(message.text for message in messages))
         first = Call(messages, *await once.get(key, partial(ask, messages, config)))
-        record_reply(branch.name, first.reply)
+        own_turns = len(branch.turns) + bool(branch.begun)
+        record_reply(branch.name, first.reply.model_copy(update={"own_turns": own_turns}))
         if branch.follow_up is None or branch.is_answered(first.reply) or not has_words(first.reply):
             return Answered(first)
         forced = await once.get(
