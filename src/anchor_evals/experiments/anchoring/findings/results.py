@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.experiments.anchoring.contrasts import COMPARISONS, Comparison, comparisons_among
+from anchor_evals.experiments.anchoring.contrasts import COMPARISONS, comparisons_among
 from anchor_evals.report.findings import Results
 from anchor_evals.results.measures import accuracy_pairs, contrasts_of, rate_of, rates_of, share_of
 from anchor_evals.results.runs import SAMPLE, Run
@@ -25,15 +25,11 @@ TITLES = {
     for key, condition in CONDITIONS.items()
 }
 
-
-def contrast_title(comparison: Comparison) -> str:
-    """A user's condition goes by its key, as it was typed."""
-    first, second = SHORT.get(comparison.first), SHORT.get(comparison.second, comparison.second)
-    title = f"{first[0].upper() + first[1:] if first else comparison.first} − {second}"
-    return f"{title} ({comparison.meaning})" if comparison.meaning else title
-
-
-CONTRASTS = {it.key: contrast_title(it) for it in COMPARISONS}
+CONTRASTS = {
+    it.key: f"{SHORT[it.first][0].upper()}{SHORT[it.first][1:]} − {SHORT[it.second]}"
+    + (f" ({it.meaning})" if it.meaning else "")
+    for it in COMPARISONS
+}
 
 _RIGHT_CHAIN = [key for key, condition in CONDITIONS.items() if condition.chain == "right"]
 
@@ -75,7 +71,9 @@ def _unlike_chains(run: Run) -> "pd.Series[bool]":
     sides = run.frame["condition"].map(lambda key: CONDITIONS[key].chain if key in CONDITIONS else None)
     seen = run.frame.groupby([*SAMPLE, sides.astype("str")], observed=True)["chain_hash"].nunique()
     unlike = (seen > 1).groupby(SAMPLE, observed=True).any()
-    return unlike.reindex(run.by_condition("correct").index, fill_value=False)
+    # `reindex` fails in pandas where no condition shows a chain and there are over 127 problems.
+    found, samples = set(unlike.index[unlike]), run.by_condition("correct").index
+    return pd.Series([sample in found for sample in samples], index=samples, dtype=bool)
 
 
 def _clean(run: Run, unlike: "pd.Series[bool]") -> "pd.Series[bool]":
@@ -112,8 +110,7 @@ def _checks(
     run: Run, accuracy: dict[str, Estimate], edit_faults: "dict[str, pd.Series[float]]"
 ) -> dict[str, Estimate]:
     frame = run.frame
-    shows_right_chain = frame["condition"].isin(_RIGHT_CHAIN) | (frame["chain_side"] == "right")
-    chains = frame[shows_right_chain & frame["chain_hash"].notna()]
+    chains = frame[frame["condition"].isin(_RIGHT_CHAIN) & frame["chain_hash"].notna()]
     chains = chains.drop_duplicates([*SAMPLE, "chain_hash"])
     replies = frame[~frame["condition"].isin([key for key, it in CONDITIONS.items() if it.audit])]
     checks = {
