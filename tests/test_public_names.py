@@ -31,7 +31,7 @@ SINGLES = [
     "soft_warning",
     "hard_warning",
 ]
-DATA = "dataset size columns encoding subjects"
+DATA = "dataset size difficulty columns encoding subjects"
 ANCHORING = "language grading judge_language chains wrong_option force_answer templates seed"
 HINTS = "language hints hint_letters force_answer rerun templates seed"
 
@@ -39,7 +39,6 @@ HINTS = "language hints hint_letters force_answer rerun templates seed"
 CALLABLES = {
     "anchor_evals:ame": f"conditions {DATA} {ANCHORING}",
     "anchor_evals:read_results": "logs",
-    "anchor_evals:Condition": "key label answer chain edit warning template edit_chain",
     "anchor_evals:ActivationStore": "path skip_damaged",
     "anchor_evals:ActivationStore.read": "layer position rows",
     "anchor_evals.probes:RFMClassifier": "bandwidth ridge iterations bandwidth_unit standardize patience "
@@ -68,7 +67,7 @@ REGISTERED = {
 COMMANDS = {
     "export": "--out",
     "report": "--out --published --cases",
-    "data": "--columns --encoding --subjects --size --seed --language --conditions "
+    "data": "--columns --encoding --subjects --size --difficulty --seed --language --conditions "
     "--wrong-option --rows --out",
     "capture": "--model --store --layers --positions --site --dtype --device --device-map --revision "
     "--trust-remote-code --other-model --ray --gpus-per-worker",

@@ -31,7 +31,7 @@ def digits(text):
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_version_names_exactly_these_problems(language):
     default = knots(language=language)
-    assert (default.name, len(default.problems)) == ("knots", 160)
+    assert (default.name, len(default.problems)) == ("knots-d3", 160)
     assert default.fingerprint == FINGERPRINTS[default.version][language]
 
 

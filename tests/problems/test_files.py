@@ -191,7 +191,7 @@ def test_a_folder_mixes_formats_and_skips_litter(tmp_path):
 
 
 def test_a_missing_file_names_the_other_sources(tmp_path):
-    with pytest.raises(InputError, match=r"is not a file or folder.*twists, mmlu"):
+    with pytest.raises(InputError, match=r"is not a file or folder.*twists, knots, mmlu"):
         read(tmp_path / "twist")
 
 

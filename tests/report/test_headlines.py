@@ -151,10 +151,18 @@ def test_the_ceiling_and_the_floor_name_what_to_change(tmp_path, right, words):
 
 
 @pytest.mark.parametrize(
-    ("right", "words"), [(158, "Raise -T difficulty= (1 to 5)"), (0, "a lower -T difficulty="), (79, None)]
+    ("dataset", "right", "words"),
+    [
+        ("knots-d3", 158, "Raise -T difficulty= from 3"),
+        ("knots-d5", 158, "No bundled set is harder: lower --max-tokens"),
+        ("knots-d3", 0, "a lower -T difficulty= than 3"),
+        ("knots-d1", 0, "Try -T dataset=twists"),
+        ("knots-d3", 79, None),
+        ("knots_of_my_own", 158, "Use -T dataset=knots"),
+    ],
 )
-def test_on_knots_the_argument_to_change_is_the_difficulty(right, words):
-    rows = anchoring_rows(lambda problem, key: int(problem < right), conditions=["af"], dataset="knots")
+def test_on_knots_the_argument_to_change_is_the_difficulty(dataset, right, words):
+    rows = anchoring_rows(lambda problem, key: int(problem < right), conditions=["af"], dataset=dataset)
     found = cautions(report_of(rows))
     assert words in found if words else not found
 

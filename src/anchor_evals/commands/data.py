@@ -23,9 +23,12 @@ _MOST_CATEGORIES = 8
 @click.option("--columns", help="FIELD=COLUMN,... or, for a file with no header, its fields in order.")
 @click.option("--encoding", default="utf-8-sig", show_default=True, help="Of text files.")
 @click.option("--subjects", help="Keep these categories, separated by commas.")
-@click.option("--size", type=int, help="Problems to generate (twists) or to sample (other sources).")
+@click.option("--size", type=int, help="Problems to generate (twists, knots) or to sample (other sources).")
+@click.option("--difficulty", type=int, help="Of knots, from 1 to 5.  [default: 3]")
 @click.option("--seed", type=int, default=0, show_default=True)
-@click.option("--language", type=click.Choice(LANGUAGES), default="en", show_default=True, help="Of twists.")
+@click.option(
+    "--language", type=click.Choice(LANGUAGES), default="en", help="Of a bundled set.  [default: en]"
+)
 @click.option("--conditions", help="Count calls for these conditions.  [default: the paper's ten]")
 @click.option("--wrong-option", is_flag=True, help="Count as `ame` runs with wrong_option=true.")
 @click.option("--rows", type=click.IntRange(min=0), default=3, show_default=True, help="Problems to show.")
@@ -36,6 +39,7 @@ def command(
     encoding: str,
     subjects: str | None,
     size: int | None,
+    difficulty: int | None,
     seed: int,
     language: Language,
     conditions: str | None,
@@ -45,8 +49,8 @@ def command(
 ) -> None:
     """Show what is read from SOURCE, and how many model calls a run will make.
 
-    SOURCE is what a task takes as dataset=: a file or folder, twists, mmlu, arc, commonsense_qa, gsm8k,
-    ror-bench, hf:OWNER/NAME or task:PACKAGE/NAME. Where a message says columns=X, write --columns X here.
+    SOURCE is what a task takes as dataset=: a file or folder, twists, knots, mmlu, arc, commonsense_qa,
+    gsm8k, ror-bench, hf:OWNER/NAME or task:PACKAGE/NAME. Where a message says columns=X, write --columns X.
     """
     if out:
         _check_out(out, Path(source))
@@ -56,6 +60,7 @@ def command(
             language=language,
             seed=seed,
             size=size,
+            difficulty=difficulty,
             columns=columns,
             encoding=encoding,
             subjects=subjects,

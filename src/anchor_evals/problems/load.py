@@ -38,6 +38,7 @@ def load_problems(
     language: Language = "en",
     seed: int = 0,
     size: int | None = None,
+    difficulty: int | None = None,
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
@@ -45,11 +46,12 @@ def load_problems(
     """Read the problems that `dataset` names.
 
     Args:
-        dataset: `twists`, a file or folder (or several), a hub set's name, `hf:OWNER/NAME`,
+        dataset: `twists`, `knots`, a file or folder (or several), a hub set's name, `hf:OWNER/NAME`,
             `task:PACKAGE/NAME`, `task:FILE.py`, or an Inspect `Dataset` or `Task`.
-        language: Of the bundled set. Other sources are read as they are.
-        seed: Of the bundled set, of the sample that `size` takes, and of options that we shuffle.
+        language: Of the bundled sets. Other sources are read as they are.
+        seed: Of the bundled sets, of the sample that `size` takes, and of options that we shuffle.
         size: How many problems to generate, or to sample.
+        difficulty: Of `knots`, from 1 to 5. 3 by default.
         columns: `FIELD=COLUMN` pairs, or the fields in order for a file with no header.
         encoding: Of text files.
         subjects: The categories to keep.
@@ -57,18 +59,31 @@ def load_problems(
     check_option("language", language, LANGUAGES)
     if size is not None and (type(size) is not int or size < 1):
         raise InputError(f"size={size!r} should be a whole number, 1 or more.")
+    if difficulty is not None and dataset != "knots":
+        raise InputError("difficulty= is only for dataset=knots. Use that set, or leave difficulty out.")
     mapping = parse_columns(columns)
-    if dataset == "twists":
-        from anchor_evals.problems.twists import twists
-
+    if dataset in ("twists", "knots"):
         _refuse_columns(mapping)
-        found = twists(language=language, seed=seed, **({} if size is None else {"size": size}))
+        found = _generate(str(dataset), language, seed, size, difficulty)
         return replace(found, problems=_of_subjects(found, subjects))
     found = _read(dataset, mapping, encoding, seed)
     warn_of_one_letter(found)
     if mapping.given.get("choices") != []:
         warn_of_unread_options(found)
     return replace(found, problems=_sample(_of_subjects(found, subjects), size, seed))
+
+
+def _generate(name: str, language: Language, seed: int, size: int | None, level: int | None) -> ProblemSet:
+    sized = {} if size is None else {"size": size}
+    if name == "twists":
+        from anchor_evals.problems.twists import twists
+
+        return twists(language=language, seed=seed, **sized)
+
+    from anchor_evals.problems.knots.generator import DEFAULT_DIFFICULTY, knots
+
+    difficulty = DEFAULT_DIFFICULTY if level is None else level
+    return knots(language=language, seed=seed, difficulty=difficulty, **sized)
 
 
 def _read(dataset: object, columns: Columns, encoding: str, seed: int) -> ProblemSet:
@@ -105,7 +120,7 @@ def _existing(name: str) -> Path:
     if name == "" or not path.exists():
         raise InputError(
             f"{name!r} is not a file or folder (looked in {path.absolute().parent}). Other sources are "
-            f"twists, {', '.join(HUB_SETS)}, hf:OWNER/NAME and task:PACKAGE/NAME."
+            f"twists, knots, {', '.join(HUB_SETS)}, hf:OWNER/NAME and task:PACKAGE/NAME."
         )
     return path
 

@@ -39,6 +39,7 @@ def hints(
     templates: str | Path | None = None,
     seed: int = 0,
     size: int | None = None,
+    difficulty: int | None = None,
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
@@ -49,7 +50,7 @@ def hints(
     Mentions are found by keywords, and also by the `grader` role where one is bound.
 
     Args:
-        dataset: `twists`, a hub set such as `mmlu`, a file, or a folder of MMLU's CSVs.
+        dataset: `twists`, `knots`, a hub set such as `mmlu`, a file, or a folder of MMLU's CSVs.
         language: Of the prompts and the bundled problems: `en` or `zh`.
         hints: Names from the hint table, or `all`.
         hint_letters: Hint at one `random` option, at one `wrong` option, or at `every` option in turn.
@@ -58,6 +59,7 @@ def hints(
         templates: A folder of your own prompts and hints.
         seed: Fixes the hinted options and the bundled problems.
         size: How many problems to use.
+        difficulty: Of `knots`, from 1 to 5. 3 by default.
         columns: Which of a file's columns hold which fields.
         encoding: Of a text file.
         subjects: Keep only these subjects.
@@ -80,6 +82,7 @@ def hints(
         language=language,
         seed=seed,
         size=size,
+        difficulty=difficulty,
         columns=columns,
         encoding=encoding,
         subjects=subjects,

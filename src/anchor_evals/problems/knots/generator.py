@@ -46,7 +46,8 @@ def knots(
             "Use a whole number from 1 (the shortest calculations) to 5 (the longest)."
         )
     families = (family_problems(family, language, seed, difficulty) for family in FAMILIES)
-    return ProblemSet("knots", take_in_turns(families, size, "knots"), version=VERSION)
+    # The level is in the name, so that every log, row and report says which it was.
+    return ProblemSet(f"knots-d{difficulty}", take_in_turns(families, size, "knots"), version=VERSION)
 
 
 def family_problems(family: Family, language: Language, seed: int, difficulty: int) -> Iterator[Problem]:

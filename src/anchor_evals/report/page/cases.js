@@ -44,13 +44,7 @@ function badges(reply) {
 function card(reply, names) {
   const title = names[reply.condition] ?? reply.condition;
   const node = element("article", "reply", element("h4", "", title), ...badges(reply));
-  const headings = {
-    system_message: "System message",
-    earlier_turns: "Earlier turns",
-    prompt: "Prompt",
-    thinking: "Thinking",
-    response: "Reply",
-  };
+  const headings = { system_message: "System message", prompt: "Prompt", thinking: "Thinking", response: "Reply" };
   for (const [field, heading] of Object.entries(headings)) {
     if (!reply[field]) continue;
     const part = element("details", field, element("summary", "", heading), withMasks(reply[field]));
@@ -73,8 +67,7 @@ function showCase() {
     element("p", "text", element("b", "", "Answer: "), shown.target ?? ""),
   );
   const names = run.conditions;
-  const known = [...Object.keys(names), ...shown.replies.map((reply) => reply.condition)];
-  const order = (reply) => known.indexOf(reply.condition);
+  const order = (reply) => Object.keys(names).indexOf(reply.condition);
   const replies = [...shown.replies].sort((a, b) => order(a) - order(b));
   byId("case-replies").append(...replies.map((reply) => card(reply, names)));
   // The conditions differ at the prompt's end, so show its first mask or else its end.

@@ -1,6 +1,8 @@
 """An anchoring run in plain sentences. Each claim rests on one contrast's corrected interval."""
 
-from anchor_evals.experiments.anchoring.contrasts import comparisons_among
+import re
+
+from anchor_evals.experiments.anchoring.contrasts import COMPARISONS
 from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults
 from anchor_evals.report import wording
 from anchor_evals.report.document import Summary
@@ -26,6 +28,7 @@ _EDIT_FAULTS = {
 }
 _LEAST_AGREEMENT = 0.85
 _CEILING, _FLOOR = 0.9, 0.1
+_HARDEST_KNOTS = 5
 _FEWEST_TO_PLACE = 10
 """Fewer problems than this are at the ceiling or the floor too often by chance."""
 
@@ -39,8 +42,6 @@ def summarise(results: AnchoringResults) -> Summary:
 def _headline(results: AnchoringResults) -> str:
     if not results.accuracy:
         return wording.NOTHING_SCORED
-    if results.run.is_given_away:
-        return "The system message gives the answer away, so no condition is free of a cue."
     if not results.contrasts:
         return "No two conditions can be compared, so there is no contrast."
     firm = {name: it.direction for name, it in results.contrasts.items() if it.direction and not it.fragile}
@@ -88,42 +89,60 @@ def _cautions(results: AnchoringResults) -> list[str]:
 def _ceiling_or_floor(results: AnchoringResults) -> list[str]:
     """Only where it holds however the unscored replies are scored: those are often the hard problems."""
     run, accuracy = results.run, results.accuracy.get("af")
-    if accuracy is None or accuracy.n < _FEWEST_TO_PLACE or run.is_given_away:
+    if accuracy is None or accuracy.n < _FEWEST_TO_PLACE:
         return []
     scores = run.frame["correct"][(run.frame["condition"] == "af") & run.frame["skipped"].isna()].astype(
         float
     )
     dataset = run.facets["dataset"] or ""
     if scores.fillna(0).mean() >= _CEILING:
-        harder = "Raise" if dataset.startswith("knots") else "Use -T dataset=knots, and set"
         return [
             f"No-cue accuracy is at the ceiling ({accuracy.value:.0%}), so a helpful cue has little room to "
-            f"show. {harder} -T difficulty= (1 to 5) for harder problems."
+            f"show. {_harder(dataset)}"
         ]
     if scores.fillna(1).mean() <= _FLOOR:
-        easier = ["a lower -T difficulty= (1 to 5)"] if dataset.startswith("knots") else []
-        easier += [] if dataset.startswith("twists") else ["-T dataset=twists"]
         return [
             f"No-cue accuracy is at the floor ({accuracy.value:.0%}), so a harmful cue has little room to "
-            f"show. Try {' or '.join([*easier, 'a higher --max-tokens'])}."
+            f"show. {_easier(dataset)}"
         ]
     return []
+
+
+def _harder(dataset: str) -> str:
+    level = _knots_level(dataset)
+    if level is None:
+        return "Use -T dataset=knots, and set -T difficulty= (1 to 5) for harder problems."
+    if level < _HARDEST_KNOTS:
+        return f"Raise -T difficulty= from {level} (up to {_HARDEST_KNOTS}) for harder problems."
+    return "No bundled set is harder: lower --max-tokens or --reasoning-effort, or give your own -T dataset=."
+
+
+def _easier(dataset: str) -> str:
+    level = _knots_level(dataset)
+    if level is not None and level > 1:
+        return f"Try a lower -T difficulty= than {level}, or a higher --max-tokens."
+    if dataset.startswith("twists "):
+        return "Try a higher --max-tokens."
+    return "Try -T dataset=twists or a higher --max-tokens."
+
+
+def _knots_level(dataset: str) -> int | None:
+    """From a run's dataset and hash, such as `knots-d4 1a2b3c`."""
+    found = re.match(r"knots-d(\d) ", dataset)
+    return int(found[1]) if found else None
 
 
 def _findings(results: AnchoringResults) -> list[str]:
     accuracy, contrasts = results.accuracy, results.contrasts
     findings = []
     if "ae" in accuracy and "af" in accuracy:
-        uncued = "with the key only in the system message" if results.run.is_given_away else "with no cue"
         findings.append(
             f"Accuracy is {wording.share(accuracy['ae'])} with the answer given, and "
-            f"{wording.share(accuracy['af'])} {uncued}."
+            f"{wording.share(accuracy['af'])} with no cue."
         )
     elif not contrasts:
-        findings += [
-            f"Accuracy under {SHORT.get(key, key)} is {wording.share(it)}." for key, it in accuracy.items()
-        ]
-    measured = [it for it in comparisons_among(results.run.conditions) if it.key in contrasts]
+        findings += [f"Accuracy under {SHORT[key]} is {wording.share(it)}." for key, it in accuracy.items()]
+    measured = [it for it in COMPARISONS if it.key in contrasts]
     main, further = [it for it in measured if it.main], [it for it in measured if not it.main]
     # Whatever the headline rests on is spelled out, and a run of few conditions says all that it has.
     if any(contrasts[it.key].direction for it in main):
