@@ -18,6 +18,8 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
 	@# Only some tests import it. In site-packages, Inspect would load it as a plugin in every run.
 	$(BIN)/python -m pip install --quiet -c constraints.txt --no-deps --upgrade --target .venv/inspect-evals inspect-evals
+	@# It caps NumPy below our pin, but works with it.
+	$(BIN)/python -m pip install --quiet -c constraints.txt --no-deps mistral-common
 	touch $@
 
 test: $(READY)

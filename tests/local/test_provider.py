@@ -27,6 +27,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.engine.chat import Chat
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.loading import Source
+from anchor_evals.engine.sampling import Sampling
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +120,24 @@ def test_a_seed_repeats_a_run_but_not_a_reply_within_it(folder, tmp_path):
     assert two_epochs() == replies
     first, second = asyncio.run(twice_outside_a_run())
     assert first == second != ask(folder, **settings | {"seed": 8}).metadata
+
+
+def test_a_requests_own_seed_is_used_as_it_is(folder, tmp_path):
+    asked = [ChatMessageUser(content="Hello", metadata={"anchor_own_seed": True})]
+    log = run(
+        Task([Sample(asked)], epochs=2), f"anchor/{folder}", tmp_path, temperature=2, seed=7, max_tokens=9
+    )
+    engine = Engine.load(folder)
+    prompt = engine.chat_ids([{"role": "user", "content": "Hello"}])
+    drawn = engine.generate(prompt, max_tokens=9, sampling=Sampling(temperature=2, seed=7)).result()
+    assert [sample.output.metadata["token_ids"] for sample in log.samples] == [drawn.token_ids] * 2
+
+
+def test_mistrals_thinking_tokens_are_kept_in_a_message_and_in_a_reply():
+    tokenizer = tiny_tokenizer(markers=["[THINK]", "[/THINK]"])
+    chat, turns = Chat(tokenizer), [{"role": "system", "content": "Muse in [THINK] and [/THINK]."}]
+    assert chat.ids(turns) == tokenizer.apply_chat_template(turns, add_generation_prompt=True)["input_ids"]
+    assert chat.text(tokenizer.encode("[THINK]hm[/THINK]B<|im_end|>")) == "<think>hm</think>B"
 
 
 def test_a_folder_without_a_tokenizer_is_refused(tmp_path):

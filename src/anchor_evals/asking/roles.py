@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from logging import getLogger
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelName, get_model, model_roles
 from inspect_ai.util import LimitExceededError
 
 from anchor_evals.asking.replies import Reply, generate
+from anchor_evals.core.errors import InputError
 from anchor_evals.core.notices import warn_once_per_run
+
+if TYPE_CHECKING:
+    from anchor_evals.engine.provider import AnchorAPI
 
 logger = getLogger(__name__)
 
@@ -41,13 +45,20 @@ class Role:
         except LimitExceededError:
             raise
         except Exception as error:
-            raise RoleError(
-                f"The `{self.name}` role ({self.model}) failed with {type(error).__name__}"
-            ) from error
+            cause = f"this error: {error}" if isinstance(error, InputError) else type(error).__name__
+            raise RoleError(f"The `{self.name}` role ({self.model}) failed with {cause}") from error
 
 
 def is_bound(role: str) -> bool:
     return role in model_roles()
+
+
+async def load_local_roles() -> None:
+    """A local model loads on first use. A mistyped grader must fail sooner, before replies are paid for."""
+    for name in filter(is_bound, ("grader", "editor")):
+        model = get_model(role=name)
+        if ModelName(model).api == "anchor":
+            await cast("AnchorAPI", model.api).load()
 
 
 def get_role(name: Literal["grader", "editor"]) -> Role:

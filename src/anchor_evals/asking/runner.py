@@ -19,7 +19,7 @@ from inspect_ai.util import span
 from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, force_answer, has_words
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply, Turn, ask, record_reply
-from anchor_evals.asking.roles import RoleError, get_role
+from anchor_evals.asking.roles import RoleError, get_role, load_local_roles
 from anchor_evals.asking.running import Once, follow_runs, generate_config, running_tasks
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
@@ -157,6 +157,7 @@ def branch_solver(
     follow_runs()
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        await load_local_roles()
         problem, task = problem_of(state), running_tasks[state.uuid]
         plan = plan_for(problem)
         runner = Runner(

@@ -34,7 +34,7 @@ _NOTES = {
 @click.option(
     "--site", type=click.Choice(SITES), default="block", show_default=True, help="Where in a block."
 )
-@click.option("--dtype", help="float32, bfloat16, float16 or auto.")
+@click.option("--dtype", help="float32, bfloat16, float16, int8 or auto.")
 @click.option("--device", help="cpu, cuda, cuda:N or mps.")
 @click.option("--device-map", help="`auto` spreads a large model over several GPUs.")
 @click.option("--revision", help="A branch or commit on the hub.")

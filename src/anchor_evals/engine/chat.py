@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import TemplateError
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.engine.markers import CLOSES, OPENS, THINK_TAGS, ends_in_thinking, markers_in
+from anchor_evals.engine.markers import CLOSES, OPENS, PLAIN_TAGS, THINK_TAGS, ends_in_thinking, markers_in
 from anchor_evals.engine.template import PINNED_DATE, with_date
 from anchor_evals.text.thinking import split_thinking
 
@@ -45,7 +45,7 @@ class Chat:
         self.markers = own_markers or THINK_TAGS
         self.knows_markers = own_markers is not None or "think>" in str(tokenizer.chat_template)
         special = {i: token.content for i, token in added.items() if token.special}
-        self._controls = {i: text for i, text in special.items() if text not in THINK_TAGS.tokens}
+        self._controls = {i: text for i, text in special.items() if text not in PLAIN_TAGS}
         self._unspoken = {i for i, text in self._controls.items() if text not in self.markers.tokens}
         longest_first = sorted(self._controls.values(), key=len, reverse=True)
         self._control_text = re.compile("|".join(map(re.escape, [_FENCE, *longest_first])))

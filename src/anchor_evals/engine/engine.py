@@ -18,7 +18,7 @@ from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.engine.attention import without_cudnn
 from anchor_evals.engine.budget import Budget
 from anchor_evals.engine.chat import Chat
-from anchor_evals.engine.int8 import is_quantised, quantise
+from anchor_evals.engine.int8 import is_quantised
 from anchor_evals.engine.jobs import GenerateJob, Generation, Job, PredictJob, ReadJob, Site
 from anchor_evals.engine.loading import Source
 from anchor_evals.engine.packed import PackedModel, why_unsuited
@@ -96,19 +96,12 @@ class Engine:
         cache_tokens: int | None = None,
     ) -> "Engine":
         """The engine for a hub id or folder. Asking again returns the same one, with its first cache."""
-        if dtype is not None:
-            check_option("dtype", dtype, ("float32", "bfloat16", "float16", "int8", "auto"))
-        if dtype != "int8":
-            source = Source.of(model, dtype, device, device_map, revision, trust_remote_code)
-        elif device in (None, "auto", "cpu") and device_map in (None, "cpu"):
-            source = replace(Source.of(model, "auto", "cpu", None, revision, trust_remote_code), dtype="int8")
-        else:
-            raise InputError("dtype=int8 runs on the CPU only. Leave `device` and `device_map` out.")
+        source = Source.of(model, dtype, device, device_map, revision, trust_remote_code)
         if cache_tokens is not None and (not isinstance(cache_tokens, int) or cache_tokens < 1):
             raise InputError(f"cache_tokens={cache_tokens!r} must be a whole number, 1 or more.")
         with cls._loading:
             if source not in cls._loaded:
-                cls._loaded[source] = engine = cls(*_load(source), source, cache_tokens)
+                cls._loaded[source] = engine = cls(*source.load(), source, cache_tokens)
                 if not source.saved_at:
                     cls._loaded.setdefault(replace(source, revision=engine.revision), engine)
             return cls._loaded[source]
@@ -272,12 +265,3 @@ class Engine:
         self._exiting = True
         if worker := self._worker:
             worker.join()
-
-
-def _load(source: Source) -> tuple[Any, Any]:
-    if source.dtype != "int8":
-        return source.load()
-    # In the dtype that they were saved in, weights are views of their file and take no memory of their own.
-    model, tokenizer = replace(source, dtype="auto").load()
-    quantise(model)
-    return model, tokenizer

@@ -1,6 +1,5 @@
 """Finding a Hugging Face causal model and loading it safely."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,10 +7,10 @@ from typing import Any
 import torch
 from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-from transformers.utils.hub import cached_file
 
 from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.engine.checkpoints import Checkpoint
+from anchor_evals.engine.int8 import quantise
 
 
 @dataclass(frozen=True)
@@ -37,44 +36,53 @@ class Source:
         revision: str | None,
         trust_remote_code: bool,
     ) -> "Source":
+        """Check a user's arguments, and fill in the defaults."""
         if device is not None and device_map is not None:
             raise InputError("Give `device` or `device_map`, not both.")
         if not isinstance(trust_remote_code, bool):
             raise InputError(f"trust_remote_code={trust_remote_code!r} must be true or false.")
+        if dtype == "int8":
+            if device not in (None, "auto", "cpu") or device_map not in (None, "cpu"):
+                raise InputError("dtype=int8 runs on the CPU only. Leave `device` and `device_map` out.")
+            device, device_map = "cpu", None
         where = device_map or _usable_device(device)
         on_cpu = where == "cpu" or _usable_device(None) == "cpu"
-        dtype = dtype or ("float32" if on_cpu else "auto")
-        check_option("dtype", dtype, ("float32", "bfloat16", "float16", "auto"))
+        if dtype is None:
+            dtype = "float32" if on_cpu else "auto"
+        check_option("dtype", dtype, ("float32", "bfloat16", "float16", "int8", "auto"))
         folder = Path(model).expanduser()
         local = folder.is_dir()
         if not local and str(model).startswith((".", "/", "~")):
             raise InputError(f"There is no model folder at {folder.resolve()}.")
-        if local and revision not in (None, "") and revision != _folder_digest(folder):
-            raise InputError(f"The files in {folder} are not revision {revision}. Leave `revision` out.")
+        if not local:
+            checkpoint = Checkpoint(str(model), None if revision is None else str(revision))
+            files = []
+        else:
+            checkpoint = Checkpoint(str(folder.resolve()))
+            if revision not in (None, "") and revision != checkpoint.exact_revision():
+                raise InputError(f"The files in {folder} are not revision {revision}. Leave `revision` out.")
+            base = checkpoint.base()
+            files = checkpoint.weight_files() + (base.weight_files() if base else [])
         return cls(
-            name=str(folder.resolve()) if local else str(model),
+            name=checkpoint.name,
             dtype=dtype,
             device_map=tuple(where.items()) if isinstance(where, dict) else where,
-            revision=None if local or revision is None else str(revision),
+            revision=checkpoint.revision,
             trust_remote_code=trust_remote_code,
-            saved_at=tuple(file.stat().st_mtime_ns for file in _model_files(folder)) if local else (),
+            saved_at=tuple(file.stat().st_mtime_ns for file in files),
         )
 
     def load(self) -> tuple[Any, Any]:
         """Return the model and its tokenizer."""
-        options: dict[str, Any] = {"revision": self.revision, "trust_remote_code": self.trust_remote_code}
         try:
-            config = AutoConfig.from_pretrained(self.name, **options)
-            tokenizer = AutoTokenizer.from_pretrained(self.name, **options)
-            loaded: Any = AutoModelForCausalLM.from_pretrained(
-                self.name,
-                config=config,
-                dtype=self.dtype,
-                device_map=self.device_map if isinstance(self.device_map, str) else dict(self.device_map),
-                use_safetensors=True,
-                output_loading_info=True,
-                **options,
-            )
+            return self._load()
+        except InputError:
+            raise
+        except ImportError as error:
+            raise InputError(
+                f"Cannot load the model {self.name}: it needs a package that is not installed. "
+                f"({' '.join(str(error).split())})"
+            ) from error
         except (OSError, ValueError, HFValidationError, SafetensorError) as error:
             mend = (
                 "If you trust the code that comes with it, pass -M trust_remote_code=true."
@@ -83,35 +91,32 @@ class Source:
             )
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"Cannot load the model {self.name}. {mend} ({cause})") from error
-        model, report = loaded
-        # transformers carries on with an empty tokenizer, and fills gaps in the weights with random numbers.
-        if not tokenizer.encode("a", add_special_tokens=False):
-            raise InputError(f"{self.name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
-        if missing := sorted(report["missing_keys"]):
+
+    def _load(self) -> tuple[Any, Any]:
+        checkpoint = Checkpoint(self.name, self.revision)
+        base = checkpoint.base()
+        if base and self.dtype == "int8":
             raise InputError(
-                f"The checkpoint {self.name} lacks {len(missing)} of the model's weights, such as "
-                f"{missing[0]}. Save or download it again."
+                f"{self.name} is an adapter, which dtype=int8 cannot run. Use dtype=bfloat16, or merge it "
+                "into its model with peft's merge_and_unload and save that."
             )
+        with_tokenizer = checkpoint if base is None or checkpoint.has_tokenizer() else base
+        device_map = self.device_map if isinstance(self.device_map, str) else dict(self.device_map)
+        # In their saved dtype, weights are views of their file and take no memory of their own.
+        dtype = "auto" if self.dtype == "int8" else self.dtype
+        model = (base or checkpoint).load_model(self.trust_remote_code, dtype=dtype, device_map=device_map)
+        tokenizer = with_tokenizer.load_tokenizer(self.trust_remote_code)
+        if base:
+            from anchor_evals.engine.adapters import with_adapter  # peft takes seconds to import.
+
+            model = with_adapter(model, checkpoint, len(tokenizer))
+        if self.dtype == "int8":
+            quantise(model)
         return model, tokenizer
 
     def exact_revision(self) -> str:
         """The hub's commit, or a digest of a folder's weights and configuration."""
-        if Path(self.name).is_absolute():
-            return _folder_digest(Path(self.name))
-        config = cached_file(self.name, "config.json", revision=self.revision, local_files_only=True)
-        return Path(str(config)).parent.name
-
-
-def _model_files(folder: Path) -> list[Path]:
-    return sorted([*folder.glob("*.safetensors"), *folder.glob("config.json")])
-
-
-def _folder_digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in _model_files(folder):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return f"sha256:{digest.hexdigest()[:16]}"
+        return Checkpoint(self.name, self.revision).exact_revision()
 
 
 def _usable_device(device: str | None) -> str:

@@ -51,6 +51,8 @@ _GEMMA = Markers(
     remains="thought\n",
 )
 _MISTRAL = Markers("[THINK]", "[/THINK]", ("[THINK]", "[/THINK]"))
+PLAIN_TAGS = frozenset(THINK_TAGS.tokens + _MISTRAL.tokens)
+"""Markers that cannot end a turn. They stay tokens in a message, and are never dropped from a reply."""
 
 
 def markers_in(added_tokens: Container[str]) -> Markers | None:

@@ -6,7 +6,10 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -73,7 +76,11 @@ class AnchorAPI(ModelAPI):
             check_option("-M", name, (*_LOAD_ARGUMENTS, *STEER_ARGUMENTS, "enable_thinking", "date"))
         steer = {name: load_arguments.pop(name) for name in STEER_ARGUMENTS if name in load_arguments}
         self._steer = SteerArguments(steer) if steer else None
-        self.engine = Engine.load(model_name, **load_arguments)
+        # A relative folder starts from here, wherever the weights are first needed.
+        folder = Path(model_name).expanduser()
+        self._location = str(folder.resolve()) if folder.is_dir() else model_name
+        self._load_arguments = load_arguments
+        self._loading: Future[Engine] | None = None
         if not isinstance(enable_thinking, bool | None):
             raise InputError(f"enable_thinking={enable_thinking!r} must be true or false.")
         self._enable_thinking = enable_thinking
@@ -84,9 +91,24 @@ class AnchorAPI(ModelAPI):
         # Each call of Inspect's `eval` has a loop of its own, while the provider may outlive it.
         self._times_asked: WeakKeyDictionary[asyncio.AbstractEventLoop, Counter[bytes]] = WeakKeyDictionary()
         # Inspect builds a provider a second time to look up a model that it does not know.
-        known = self.engine.context_length < sys.maxsize
-        info = ModelInfo(context_length=self.engine.context_length if known else None)
-        set_model_info(f"anchor/{model_name}", info)
+        set_model_info(f"anchor/{model_name}", ModelInfo())
+
+    @cached_property
+    def engine(self) -> Engine:
+        """Loaded on first use: `inspect score` builds the provider even for a scorer that never calls it."""
+        engine = Engine.load(self._location, **self._load_arguments)
+        if engine.context_length < sys.maxsize:
+            set_model_info(f"anchor/{self.model_name}", ModelInfo(context_length=engine.context_length))
+        return engine
+
+    async def load(self) -> None:
+        """Wait for the weights. They load once for all who wait, in a thread so that the display goes on."""
+        if self._loading is None or (self._loading.done() and self._loading.exception()):
+            loader = ThreadPoolExecutor(1, "anchor-loading")
+            self._loading = loader.submit(lambda: self.engine)
+            loader.shutdown(wait=False)
+        if not self._loading.done() or self._loading.exception():
+            await asyncio.shield(asyncio.wrap_future(self._loading))
 
     @property
     def steering(self) -> Steering | None:
@@ -107,12 +129,14 @@ class AnchorAPI(ModelAPI):
 
     def max_connections(self) -> int:
         """More than a batch, so that a finished row is replaced at once."""
-        return 256 if self.engine.device == "cuda" else 128
+        on_cuda = torch.cuda.is_available() and self._load_arguments.get("device") != "cpu"
+        return 256 if on_cuda else 128
 
     def connection_key(self) -> str:
-        return self.engine.name
+        return self._location
 
     async def count_text_tokens(self, text: str) -> int:
+        await self.load()
         return len(self.engine.tokenizer.encode(text, add_special_tokens=False))
 
     async def generate(
@@ -120,6 +144,7 @@ class AnchorAPI(ModelAPI):
     ) -> ModelOutput:
         _refuse_unsupported(tools, config)
         turns, begun = read_messages(input)
+        await self.load()
         variables = self._template_variables(config)
 
         def prompt_for(start: Begun | None) -> list[int]:
@@ -133,7 +158,7 @@ class AnchorAPI(ModelAPI):
             prompt if begun is None else prompt_for(None),
             config,
             max_tokens=_DEFAULT_MAX_TOKENS if config.max_tokens is None else config.max_tokens,
-            sampling=self._sampling(config, prompt),
+            sampling=self._sampling(config, prompt, input),
             stop=config.stop_seqs or (),
             logprobs=_top_logprobs(config),
         )
@@ -219,12 +244,13 @@ class AnchorAPI(ModelAPI):
             **steered,
         )
 
-    def _sampling(self, config: GenerateConfig, prompt: list[int]) -> Sampling:
+    def _sampling(self, config: GenerateConfig, prompt: list[int], messages: list[ChatMessage]) -> Sampling:
         temperature = config.temperature
         if temperature is None:
             temperature = 1.0 if config.top_p or config.top_k else 0.0
-        seed = None
-        if config.seed is not None and temperature:
+        seed = config.seed if temperature else None
+        has_own_seed = any((message.metadata or {}).get("anchor_own_seed") for message in messages)
+        if seed is not None and not has_own_seed:
             # With one seed for all, epochs and reruns would be copies, and prompts would share their luck.
             key = hashlib.sha256(repr((config.seed, prompt)).encode()).digest()[:7]
             seed = int.from_bytes(key)
