@@ -213,9 +213,8 @@ def test_a_bitsandbytes_checkpoint_runs_as_in_transformers(base, tmp_path):
     tiny_tokenizer().save_pretrained(tmp_path)
     prompt, ids = written(tmp_path)
     assert ids == reference_tokens(model, prompt, 8)
-    adapted = lora(
-        base, tmp_path / "adapter", AutoModelForCausalLM.from_pretrained(tmp_path, device_map="cpu")
-    )
+    saved = AutoModelForCausalLM.from_pretrained(tmp_path, device_map="cpu")
+    adapted = lora(base, tmp_path / "adapter", saved)
     assert written(tmp_path / "adapter")[1] == reference_tokens(adapted, prompt, 8) != ids
 
 
