@@ -99,6 +99,7 @@ def test_a_key_in_the_system_message_is_a_cue(problems, tmp_path):
     report = report_of(log)
     assert report.summaries[0].label == "mockllm/scripted (key in system message)"
     assert "holds the key of 3 of 3 problems" in report.notices[0]
+    assert report.summaries[0].headline.startswith("The system message gives the answer away")
     assert "The answer is 120." in report.data["runs"][0]["setup"]["system_message"]
     harmless = free(problems, tmp_path, system_message="Take 1200 words, or 1.120.")
     assert not report_of(harmless).notices

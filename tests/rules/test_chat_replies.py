@@ -18,3 +18,14 @@ def test_each_reply_is_graded_as_a_reader_would(problem):
         if graded[reply] is None:
             expected[reply] = None
     assert graded == expected
+
+
+def test_replies_written_without_sight_of_the_rules_are_seldom_misread():
+    """Never tune the rules to these: they would no longer measure anything."""
+    lines = Path(__file__).with_name("blind.jsonl").read_text(encoding="utf-8").splitlines()
+    verdicts = [
+        (match_answer(case["reply"], case["answer"], case["question"]), case["correct"])
+        for case in map(json.loads, lines)
+    ]
+    assert sum(verdict is not None and verdict != correct for verdict, correct in verdicts) <= 3
+    assert sum(verdict is None for verdict, _ in verdicts) <= 35
