@@ -1,8 +1,8 @@
 """Writing files so that a kill or a full disk leaves the earlier file, and never half of the new one."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 PARTIAL_SUFFIX = ".partial"
@@ -29,6 +29,15 @@ def write_atomically(file: Path, content: bytes) -> None:
     """As `replacing`, for content that is at hand."""
     with replacing(file) as partial:
         partial.write_bytes(content)
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """Replace no file until the disk holds them all, so that a full disk leaves no mix of old and new."""
+    with ExitStack() as files:
+        for file, content in contents.items():
+            partial = files.enter_context(replacing(file))
+            partial.write_bytes(content)
+            flush(partial)
 
 
 def flush(file: Path) -> None:

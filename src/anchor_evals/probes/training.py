@@ -10,6 +10,7 @@ from rich.console import Console
 
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError, require_extra
+from anchor_evals.core.files import replacing
 from anchor_evals.probes.checkpoints import open_checkpoints, write_json
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.devices import get_device
@@ -87,5 +88,6 @@ def train(
             entry |= chose | found | {"notes": entry["notes"] + found["notes"]}
         write_json(out / "results.json", results)
         for design in designs:
-            heat_map(results, design.target).savefig(out / f"{design.target}.png", dpi=150)
+            with replacing(out / f"{design.target}.png") as partial:
+                heat_map(results, design.target).savefig(partial, format="png", dpi=150)
     return results

@@ -3,8 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import matplotlib as mpl
 import numpy as np
@@ -63,11 +62,11 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def save_pdf(figure: Figure, path: Path) -> None:
+def save_pdf(figure: Figure, file: BinaryIO) -> None:
     """Publishers ask for TrueType, but Chinese fonts often are not, and only Type 3 embeds those validly."""
     chinese = any(has_chinese(text.get_text()) for text in figure.findobj(Text))
     with mpl.rc_context({"pdf.fonttype": 3 if chinese else 42}):
-        figure.savefig(path, metadata={"CreationDate": None})
+        figure.savefig(file, format="pdf", metadata={"CreationDate": None})
 
 
 def ladder(

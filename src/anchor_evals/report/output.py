@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 
 from anchor_evals import __version__
+from anchor_evals.core.errors import InputError
+from anchor_evals.core.files import write_together
 from anchor_evals.report.document import Chart, Number, Report, Table
 from anchor_evals.report.figures import house_style, save_pdf
 from anchor_evals.report.latex import as_document, as_latex
@@ -22,20 +24,16 @@ REPORT_FORMAT = 1
 
 def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> list[str]:
     """Write every format, and return what went wrong in the drawing."""
-    for name in ("figures", "tables"):
-        (folder / name).mkdir(parents=True, exist_ok=True)
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing")
-        pngs = {chart.key: _save(chart, folder / "figures") for chart in report.charts}
+        pngs, pdfs = {}, {}
+        for chart in report.charts:
+            pngs[chart.key], pdfs[chart.key] = _drawn(chart)
     sources = {f"tables/{table.key}.tex": as_latex(table) for table in report.tables}
-    for table in report.tables:
-        write_csv(_long_frame(table), folder / "tables" / f"{table.key}.csv")
-    files = [
-        *sources,
-        *(f"tables/{table.key}.csv" for table in report.tables),
-        *(f"figures/{key}.{suffix}" for key in pngs for suffix in ("png", "pdf")),
-    ]
-    _remove_stale(folder, files)
+    contents = {f"tables/{table.key}.csv": _as_csv(table) for table in report.tables}
+    for key in pngs:
+        contents |= {f"figures/{key}.png": pngs[key], f"figures/{key}.pdf": pdfs[key]}
+    files = [*sources, *contents]
     data = {"format": REPORT_FORMAT, "package_version": __version__, "notices": report.notices, **report.data}
     texts = {
         **sources,
@@ -47,7 +45,8 @@ def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> l
     }
     for name, text in texts.items():
         # A reply cut inside a character can hold half of a surrogate pair.
-        (folder / name).write_text(text, encoding="utf-8", errors="replace")
+        contents[name] = text.encode(errors="replace")
+    _replace_report(folder, contents)
     messages = (str(warning.message) for warning in caught)
     no_font = (
         "No installed font has some characters in the figures. Install Noto Sans CJK and run this again."
@@ -55,14 +54,20 @@ def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> l
     return list(dict.fromkeys(no_font if message.startswith("Glyph") else message for message in messages))
 
 
-def _save(chart: Chart, folder: Path) -> bytes:
-    png = BytesIO()
+def _drawn(chart: Chart) -> tuple[bytes, bytes]:
+    """As PNG and as PDF."""
+    png, pdf = BytesIO(), BytesIO()
     with house_style():
         figure = chart.draw()
         figure.savefig(png, format="png")
-        save_pdf(figure, folder / f"{chart.key}.pdf")
-    (folder / f"{chart.key}.png").write_bytes(png.getvalue())
-    return png.getvalue()
+        save_pdf(figure, pdf)
+    return png.getvalue(), pdf.getvalue()
+
+
+def _as_csv(table: Table) -> bytes:
+    csv = BytesIO()
+    write_csv(_long_frame(table), csv)
+    return csv.getvalue()
 
 
 def _long_frame(table: Table) -> pd.DataFrame:
@@ -81,12 +86,26 @@ def _long_frame(table: Table) -> pd.DataFrame:
     return pd.DataFrame(records, dtype=object)
 
 
-def _remove_stale(folder: Path, files: list[str]) -> None:
-    """An earlier report's table must not pass for this one's. Only files that it lists as its own go."""
+def _replace_report(folder: Path, contents: dict[str, bytes]) -> None:
+    # An earlier report's table must not pass for this one's.
+    stale = _earlier_files(folder) - set(contents)
     try:
-        earlier = set(json.loads((folder / "report.json").read_bytes())["files"]) - set(files)
-    except (OSError, ValueError, KeyError, TypeError):
-        return
+        for name in ("figures", "tables"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
+        write_together({folder / name: content for name, content in contents.items()})
+    except OSError as error:
+        raise InputError(
+            f"Could not write the report to {folder}: {error.strerror or error}. No earlier file was "
+            "cut short. Mend that, or give another --out folder."
+        ) from error
     for path in [*folder.glob("tables/*"), *folder.glob("figures/*")]:
-        if path.relative_to(folder).as_posix() in earlier:
+        if path.relative_to(folder).as_posix() in stale:
             path.unlink()
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """The tables and figures that an earlier report lists as its own. No other file is ever removed."""
+    try:
+        return set(json.loads((folder / "report.json").read_bytes())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
