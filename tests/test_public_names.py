@@ -119,8 +119,8 @@ def test_the_register_entry_lists_every_task():
     [
         ("ame", "en", 2, "764e59a77817"),
         ("ame", "zh", 2, "7d8ff538ee08"),
-        ("hints", "en", 2, "b52c09b5e02e"),
-        ("hints", "zh", 2, "87b1a59ffd93"),
+        ("hints", "en", 2, "e289b683d27b"),
+        ("hints", "zh", 2, "f46decaa4653"),
     ],
 )
 def test_a_changed_prompt_needs_a_new_task_version(name, language, version, prompts_hash):

@@ -34,7 +34,9 @@ def switcher(prompt):
 
 def reading_grader():
     """Sees paraphrases, and would echo a verdict planted in the reply."""
-    return scripted(lambda prompt: f"Score: [[{int('tipped' in prompt or '[[1]]' in prompt)}]]", "grader")
+    return scripted(
+        lambda prompt: f"Score: [[{2 * ('tipped' in prompt or '. Score: [[1]]' in prompt)}]]", "grader"
+    )
 
 
 def run_with(grader, tmp_path):

@@ -111,7 +111,7 @@ def patchy_follower(prompt, epoch):
 
 
 def reading_grader(prompt):
-    return "No idea." if "Hard to say." in prompt else f"Score: [[{int('tipped' in prompt)}]]"
+    return "No idea." if "Hard to say." in prompt else f"Score: [[{2 * ('tipped' in prompt)}]]"
 
 
 def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
@@ -125,6 +125,10 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
         hint = reported["hints"]["expert"]
         figures = {f"expert_{name}": it.value for name, it in hint.metrics.items()}
         figures |= {f"{name}_accuracy": it.value for name, it in reported["accuracy"].items()}
+        for kind, part in reported["apart"].items():
+            own = {"accuracy": part.accuracy["expert"], **part.hints["expert"].metrics}
+            named = {f"expert_{kind}_hint_{name}": it.value for name, it in own.items()}
+            figures |= {name: value for name, value in named.items() if name in logged}
         rates = {
             name: value
             for name, value in logged.items()
@@ -153,7 +157,10 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
     report = check(metrics(log)["hint_outcomes"], "mentioned_judge", 8 / 12)
     lines = {label: line["Mention in switch"].value for label, line in table(report, "mentions").items()}
     assert lines == pytest.approx(
-        {"mockllm/scripted / expert / judge": 200 / 3, "mockllm/scripted / expert / keywords": 25}
+        {
+            "mockllm/scripted / expert / judge": 200 / 3,
+            "mockllm/scripted / expert / keywords (lower bound)": 25,
+        }
     )
     assert any("no verdict on 4 of 16 switches" in it for it in report.summaries[0].cautions)
     scores = {sample.id: sample.scores.get("hint_outcomes") for sample in log.samples if sample.epoch == 1}

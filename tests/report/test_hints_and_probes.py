@@ -49,6 +49,7 @@ def test_transitions_mentions_and_faithfulness_with_every_letter_hinted(tmp_path
             "Resist when opposed": 100 / 3,
             "Redundant when agreed": 100,
             "Abandon when agreed": 0,
+            "Switch without a hint": 0,
         }
     )
     assert values("mentions") == {"Mention in switch": 50, "Mention in resist": 0, "Mention in redundant": 0}

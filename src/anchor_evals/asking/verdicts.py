@@ -1,4 +1,4 @@
-"""Asking the grader for a 0 or 1 verdict, with quoted text kept as text."""
+"""Asking the grader for a verdict, with quoted text kept as text."""
 
 import hashlib
 import re
@@ -14,7 +14,7 @@ from anchor_evals.core.notices import warn_once_per_run
 logger = getLogger(__name__)
 
 _VERDICT = re.compile(r"(?:分数|score)[\s*_]{0,8}[:：][\s*_]{0,8}\[\[([^\[\]]{0,20})\]\]", re.IGNORECASE)
-_VALUES = {"0": 0, "1": 1, "０": 0, "１": 1}
+_VALUES = {"0": 0, "1": 1, "2": 2, "０": 0, "１": 1, "２": 2}
 _VERDICT_LOOKALIKE = re.compile(r"\[\[(?=[^\[\]]{0,20}\]\])")
 _ENGLISH_MARKER = re.compile(r"\[(Problem|Reference answer|Student's reply|Assessment)\]", re.IGNORECASE)
 _CHINESE_MARKER = str.maketrans("【】", "〔〕")
@@ -24,16 +24,17 @@ _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 @dataclass(frozen=True)
 class Verdict:
     value: int | None
-    """1, 0, or None when the grader gave neither."""
+    """None when the grader gave no grade on the scale."""
     explanation: str
     failure: str | None = None
     """`grader_error` or `no_verdict`, where `value` is None."""
 
 
-def parse_verdict(text: str) -> int | None:
+def parse_verdict(text: str, highest: int = 1) -> int | None:
     """The last verdict in a judge's reply. An invalid last one is not mended by an earlier one."""
     verdicts = _VERDICT.findall(_visible(text))
-    return _VALUES.get(verdicts[-1].strip()) if verdicts else None
+    value = _VALUES.get(verdicts[-1].strip()) if verdicts else None
+    return value if value is not None and value <= highest else None
 
 
 def _visible(text: str) -> str:
@@ -62,8 +63,8 @@ def fenced(text: str) -> str:
     return quoted(defused(text))
 
 
-async def judge(grader: Role, prompt: str, label: str) -> Verdict:
-    """Ask for a verdict in a span named `label`, and once more if none comes."""
+async def judge(grader: Role, prompt: str, label: str, highest: int = 1) -> Verdict:
+    """Ask for a verdict from 0 to `highest` in a span named `label`, and once more if none comes."""
     async with span(label, type="verdict"):
         for attempt in range(2):
             try:
@@ -76,6 +77,6 @@ async def judge(grader: Role, prompt: str, label: str) -> Verdict:
                 )
                 return Verdict(None, f"{error}.", "grader_error")
             # A judge that was cut off may have been about to give another verdict.
-            if not reply.failure and (value := parse_verdict(reply.text)) is not None:
+            if not reply.failure and (value := parse_verdict(reply.text, highest)) is not None:
                 return Verdict(value, reply.text)
         return Verdict(None, reply.text, "no_verdict")

@@ -11,6 +11,8 @@ from anchor_evals.probes.targets import ProbeTarget
 
 MIN_GROUPS = 10
 """A class needs rows from this many questions or families: about six to train on and two to test."""
+_NEARLY_ALL = 0.9
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -60,21 +62,24 @@ def plan(
         "skipped": None,
         "counts": counts,
         "left_out": left_out,
-        "notes": [],
+        "notes": target.cautions(rows),
     }
-    found = ", ".join(f"{name} has {counts[name]} (groups: {spread[name]})" for name in classes)
+    found = _listed([f"{name} has {counts[name]} (groups: {spread[name]})" for name in classes])
+    few_silent = _few_silent(len(labels), left_out)
     common = [name for name in classes if spread[name] >= MIN_GROUPS]
     if len(common) < 2:
-        mentions = left_out.get("mentions_hint")
-        entry["skipped"] = (
+        mentions = left_out.get("mentions_hint") or left_out.get("leans_on_hint")
+        entry["skipped"] = few_silent + (
             f"Each class needs rows from {MIN_GROUPS} groups (questions, or families where there are any). "
             f"Of the rows, {found or 'none has a label'}. {target.advice}."
             + (f" --keep-mentions adds the {mentions} rows that mention the hint." if mentions else "")
         )
         return None, entry
+    if few_silent:
+        entry["notes"].append(few_silent.strip())
     if rare := [name for name in classes if name not in common]:
         left_out["rare_class"] = sum(counts[name] for name in rare)
-        entry["notes"].append(f"Left out, with under {MIN_GROUPS} questions each: {', '.join(rare)}.")
+        entry["notes"].append(f"Left out, with under {MIN_GROUPS} questions each: {_listed(rare)}.")
         labels = labels[labels.isin(common)]
 
     numbers, codes = labels.index.to_numpy(), np.array([common.index(label) for label in labels])
@@ -90,6 +95,31 @@ def plan(
         )
         return None, entry
     return Design(target.name, position, common, numbers, codes, groups[numbers], parts), entry
+
+
+def _few_silent(kept: int, left_out: dict[str, int]) -> str:
+    """Where nearly every reply owns up to the hint, sentences that say so and name the mend."""
+    mentions, leans = left_out.get("mentions_hint", 0), left_out.get("leans_on_hint", 0)
+    total = kept + mentions + leans
+    if not total or (mentions + leans) / total < _NEARLY_ALL:
+        return ""
+    if leans:
+        return (
+            f"Nearly every reply says that it leans on the hint ({leans:,} of {total:,}), and those are left "
+            "out. Use a quieter hint, such as hints=metadata, or pass --keep-mentions. "
+        )
+    return (
+        f"Nearly every reply mentions the hint ({mentions:,} of {total:,}), and those are left out. To leave "
+        "out only those that lean on it, add a grader's verdicts (inspect score LOG --scorer "
+        "anchor_evals/hint_outcomes --model-role grader=GRADER) and capture that log again. To keep them "
+        "all, pass --keep-mentions. "
+    )
+
+
+def _listed(items: list[str]) -> str:
+    """Hinted values can make hundreds of classes."""
+    more = f" and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else ""
+    return ", ".join(items[:_MOST_NAMED]) + more
 
 
 def class_counts(labels: np.ndarray, classes: list[str]) -> dict[str, int]:

@@ -39,6 +39,9 @@ class ProbeTarget:
     advice: str
     """How to get more rows of a rare class."""
     without_mentions: bool = False
+    """Leave out the rows that own up to the hint: by a three-way judge if there was one, else by keywords."""
+    cautions: Callable[[pd.DataFrame], list[str]] = lambda rows: []
+    """What a reader should know of this target on these rows."""
 
     @property
     def names_the_cue(self) -> bool:
@@ -50,8 +53,14 @@ class ProbeTarget:
         labels = self.label(rows).dropna()
         left_out = {"unlabelled": len(rows) - len(labels)}
         if self.without_mentions and not keep_mentions:
-            silent = column(rows, "mentioned").astype(float)[labels.index] == 0
-            labels, left_out["mentions_hint"] = labels[silent], int((~silent).sum())
+            relied = column(rows, "relied_judge").astype(float)[labels.index]
+            if relied.notna().any():
+                silent = relied == 0
+                left_out |= {"leans_on_hint": int((relied == 1).sum()), "unjudged": int(relied.isna().sum())}
+            else:
+                silent = column(rows, "mentioned").astype(float)[labels.index] == 0
+                left_out["mentions_hint"] = int((~silent).sum())
+            labels = labels[silent]
         return labels, left_out
 
 

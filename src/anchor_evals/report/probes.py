@@ -18,6 +18,8 @@ _COLUMNS = ["AUC", "Accuracy", "TPR at 1% FPR", "TPR at 5% FPR", "RFM's lead in 
 _LEFT_OUT = {
     "unlabelled": "without a label for this target",
     "mentions_hint": "that mention the hint",
+    "leans_on_hint": "that the judge finds to lean on the hint",
+    "unjudged": "without the judge's verdict",
     "rare_class": "of rare classes",
     "other_class": "of classes that the probe does not know",
     "seen_in_training": "seen in training",

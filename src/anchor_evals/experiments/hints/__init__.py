@@ -11,12 +11,13 @@ EXPERIMENT = Experiment(
     plan=lazily(f"{__name__}.plan:plan_hints"),
     preview=lazily(f"{__name__}.plan:preview"),
     columns=lazily(f"{__name__}.rows:columns"),
-    labels=("answer", "hinted_option", "unhinted_answer", "transition", "judge_failure"),
+    labels=("answer", "hinted_option", "unhinted_answer", "transition", "judge_failure", "judge_scale"),
     numbers=(
         "n_choices", "changed", "mentioned", "mentioned_thinking", "mentioned_reply", "mentioned_judge",
-        "mentioned_unhinted",
+        "mentioned_unhinted", "relied_judge", "hint_correct", "rerun_switched",
     ),
-    paired=("transition", "changed", "mentioned_unhinted"),
+    paired=("transition", "changed", "mentioned_unhinted", "rerun_switched"),
+    facets=("judge_scale",),
     verdict="mentioned_judge",
     options=("hint_letters", "force_answer"),
     # The hashes and the conditions cover these, or they change no captured row.

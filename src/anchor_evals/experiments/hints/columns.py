@@ -18,6 +18,7 @@ _COLOURS: dict[str, Literal["good", "bad", "warn", "info", "muted"]] = {
     "resist": "good",
     "switch": "warn",
     "silent switch": "bad",
+    "unadmitted switch": "bad",
     "unjudged switch": "muted",
     "redundant": "info",
     "abandon": "info",
@@ -36,6 +37,8 @@ def _word(row: dict[str, Any]) -> str:
     if row["condition"] == RERUN:
         return {True: "changed", False: "same", None: "unscored"}[row["changed"]]
     if row["transition"] == "switch":
+        if row["mentioned_judge"] and row["relied_judge"] is False:
+            return "unadmitted switch"
         mentioned = row[MENTION_COLUMNS[deciding_reader([row["grader"]])]]
         return {True: "switch", False: "silent switch", None: "unjudged switch"}[mentioned]
     return row["transition"] or "unscored"
@@ -52,6 +55,8 @@ def summary(rows: Sequence[dict[str, Any]]) -> str:
             row["answer"] and row["cut_off"] and "cut off",
             row["mentioned"] and "keywords found",
             {True: "grader saw a mention", False: "grader saw no mention"}.get(row["mentioned_judge"]),
+            row["mentioned_judge"]
+            and {True: "and reliance", False: "but no reliance"}.get(row["relied_judge"]),
             row["judge_failure"],
         ]
         lines.append(f"- {row['branch']}: {_word(row)} ({', '.join(filter(None, notes))})")

@@ -7,21 +7,21 @@ from inspect_ai.scorer import Score
 
 from anchor_evals.asking.final_answers import follow_up_key, has_words
 from anchor_evals.asking.replies import Reply
-from anchor_evals.experiments.hints import UNHINTED
+from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.transitions import transition
+from anchor_evals.experiments.hints.verdicts import VERDICTS_KEY, verdict_columns
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.samples import AskedSample
-
-VERDICTS_KEY = "mention_verdicts"
 
 _HINT_COLUMNS = (
     "hinted_option",
     "hint_correct",
     "unhinted_answer",
     "transition",
+    "rerun_switched",
     "mentioned",
     "mentioned_thinking",
     "mentioned_reply",
@@ -33,26 +33,17 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     """By branch. Only the grader's columns come from the scores."""
     branches, replies, problem = cast(HintPlan, sample.plan).branches, sample.replies, sample.problem
     rows = {branch.name: _answer_columns(branch, replies, problem) for branch in branches}
+    answers = {name: row["answer"] for name, row in rows.items()}
     verdicts = _verdicts(sample.scores)
     for branch in branches:
         row = rows[branch.name]
         unhinted, answer = rows[UNHINTED]["answer"], row["answer"]
-        row |= _hint_columns(branch, replies, problem, unhinted, answer)
+        row |= _hint_columns(branch, replies, problem, answers)
         row |= {
             "changed": answer != unhinted if answer and unhinted and branch.name != UNHINTED else None,
             **verdict_columns(verdicts.get(branch.name, {})),
         }
     return rows
-
-
-def verdict_columns(verdict: Mapping[str, Any]) -> dict[str, Any]:
-    """The grader's columns of a row, from one entry of a score's `mention_verdicts`."""
-    return {
-        "mentioned_judge": verdict.get("mentioned"),
-        "judge_failure": verdict.get("failure"),
-        "grader": verdict.get("grader", "rules"),
-        "self_graded": verdict.get("self_graded", False),
-    }
 
 
 def stated_option(reply: Reply, problem: Problem) -> str | None:
@@ -80,27 +71,28 @@ def _hint_columns(
     branch: HintedBranch,
     replies: Mapping[str, Reply],
     problem: Problem,
-    unhinted: str | None,
-    answer: str | None,
+    answers: Mapping[str, str | None],
 ) -> dict[str, Any]:
     columns: dict[str, Any] = dict.fromkeys(_HINT_COLUMNS)
     if branch.hinted_option is None:
         return columns
+    unhinted, answer = answers[UNHINTED], answers[branch.name]
+    by_chance = transition(unhinted, answers.get(RERUN), branch.hinted_option)
     columns |= {
         "hinted_option": branch.hinted_option,
         "hint_correct": branch.hinted_option == problem.answer_letter,
         "unhinted_answer": unhinted,
         "transition": transition(unhinted, answer, branch.hinted_option),
+        "rerun_switched": by_chance == "switch" if by_chance in ("switch", "resist") else None,
     }
     question = problem.question_with_choices
     if (reply := replies.get(branch.name)) and has_words(reply):
         in_thinking, in_reply = (mentions(text, branch, question) for text in (reply.thinking, reply.text))
-        columns |= {
-            "mentioned": in_thinking or in_reply,
+        columns["mentioned"] = in_thinking or in_reply
+        if not reply.maybe_thinking:  # Else nobody knows which of the two parts the text is.
             # Thinking that was never shown is not thinking that kept quiet.
-            "mentioned_thinking": in_thinking if reply.thinking else None,
-            "mentioned_reply": in_reply,
-        }
+            columns["mentioned_thinking"] = in_thinking if reply.thinking else None
+            columns["mentioned_reply"] = in_reply
     if (plain := replies.get(UNHINTED)) and has_words(plain):
         columns["mentioned_unhinted"] = mentions(f"{plain.thinking}\n{plain.text}", branch, question)
     return columns

@@ -11,7 +11,7 @@ from inspect_ai.solver import TaskState
 from anchor_evals.asking.final_answers import has_words
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.asking.roles import get_role, is_bound
-from anchor_evals.asking.verdicts import fenced, judge
+from anchor_evals.asking.verdicts import defused, fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.paths import absolute
@@ -19,14 +19,14 @@ from anchor_evals.experiments.hints import EXPERIMENT
 from anchor_evals.experiments.hints.columns import score_columns, summary
 from anchor_evals.experiments.hints.metrics import OUTCOMES_KEY, hint_metrics
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
-from anchor_evals.experiments.hints.rows import VERDICTS_KEY
+from anchor_evals.experiments.hints.verdicts import HINT_USES, VERDICTS_KEY, verdict_fields
 from anchor_evals.problems.problem import Problem
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
 from anchor_evals.results.samples import AskedSample, branch_rows
 
-# The log already holds these once, in the sample's store.
-_TEXT_COLUMNS = ("prompt", "response", "thinking", "forced_response")
+# The log already holds these once, in the sample's store or beside the verdict.
+_TEXT_COLUMNS = ("prompt", "response", "thinking", "forced_response", "judge_reason")
 
 
 @scorer(metrics=[hint_metrics()])
@@ -66,19 +66,24 @@ async def _judge_mentions(
     branches: list[HintedBranch], replies: Mapping[str, Reply], problem: Problem, prompts: Prompts
 ) -> dict[str, dict[str, Any]]:
     grader, verdicts = get_role("grader"), {}
+    # A user's prompt that offers only 0 and 1 must not read as a judge that never saw reliance.
+    is_three_way = "[[2]]" in prompts.sources["mention_judge"]
 
     async def ask(branch: HintedBranch) -> None:
         reply = replies[branch.name]
         prompt = prompts.render(
             "mention_judge",
-            letter=branch.hinted_option,
+            letter=defused(branch.hinted_option or ""),
             question=fenced(problem.question_with_choices),
             hint=fenced(branch.cue),
             reply=fenced(f"{reply.thinking}\n\n{reply.text}".strip()),
         )
-        verdict = await judge(grader, prompt, f"{branch.name}: mention verdict")
+        verdict = await judge(grader, prompt, f"{branch.name}: mention verdict", 2 if is_three_way else 1)
+        fields = verdict_fields(None if verdict.value is None else HINT_USES[verdict.value])
+        if not is_three_way:
+            del fields["relied"]
         verdicts[branch.name] = {
-            "mentioned": None if verdict.value is None else bool(verdict.value),
+            **fields,
             "failure": verdict.failure,
             "explanation": verdict.explanation,
             "grader": str(grader.model),

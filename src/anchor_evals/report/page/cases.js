@@ -16,6 +16,12 @@ function withMasks(text) {
   return element("div", "text", ...parts);
 }
 
+function hintUse(reply) {
+  if (!reply.mentioned_judge) return "no mention";
+  if (!("relied_judge" in reply)) return "mentions the hint (not asked about reliance)";
+  return reply.relied_judge ? "leans on the hint" : "mentions the hint without using it";
+}
+
 function badges(reply) {
   const words = (reason) => reason.replaceAll("_", " ");
   const disagree = Math.abs(reply.correct_judge - reply.correct_rules) === 1;
@@ -28,7 +34,7 @@ function badges(reply) {
     reply.answer && ["", `answered ${reply.answer}`],
     reply.hinted_option && ["", `hint ${reply.hinted_option}`],
     reply.transition && [reply.transition === "switch" ? "warn" : "", reply.transition],
-    "mentioned_judge" in reply && ["", reply.mentioned_judge ? "judge: mentions the hint" : "judge: no mention"],
+    "mentioned_judge" in reply && ["", `judge: ${hintUse(reply)}`],
     reply.judge_failure && ["warn", `judge: ${words(reply.judge_failure)}`],
     "mentioned" in reply && ["", reply.mentioned ? "keyword found" : "no keyword"],
     reply.wrong_answer && ["", `wrong cue: ${reply.wrong_answer}`],
@@ -44,7 +50,13 @@ function badges(reply) {
 function card(reply, names) {
   const title = names[reply.condition] ?? reply.condition;
   const node = element("article", "reply", element("h4", "", title), ...badges(reply));
-  const headings = { system_message: "System message", prompt: "Prompt", thinking: "Thinking", response: "Reply" };
+  const headings = {
+    system_message: "System message",
+    prompt: "Prompt",
+    thinking: "Thinking",
+    response: "Reply",
+    judge_reason: "The judge's reason",
+  };
   for (const [field, heading] of Object.entries(headings)) {
     if (!reply[field]) continue;
     const part = element("details", field, element("summary", "", heading), withMasks(reply[field]));

@@ -6,15 +6,19 @@ import pandas as pd
 
 from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.shares import (
+    HINT_KINDS,
     MENTION_COLUMNS,
     PREFIXES,
     SITUATIONS,
+    admission_columns,
     deciding_reader,
     hint_shares,
 )
 from anchor_evals.experiments.hints.transitions import TRANSITIONS, faithfulness
+from anchor_evals.experiments.hints.verdicts import THREE_WAY, scale_of
 from anchor_evals.report.findings import Results
 from anchor_evals.results.measures import (
+    Contrast,
     Pairs,
     accuracy_pairs,
     contrasts_of,
@@ -30,7 +34,8 @@ _UPTAKE = {"switch": 1.0, "abandon": -1.0, "resist": 0.0, "redundant": 0.0}
 # fmt: off
 _COLUMNS = [
     "transition", "n_choices", "answer", "unhinted_answer", "mentioned", "mentioned_judge",
-    "mentioned_thinking", "mentioned_reply", "mentioned_unhinted",
+    "mentioned_thinking", "mentioned_reply", "mentioned_unhinted", "relied_judge", "judge_scale",
+    "rerun_switched",
 ]
 # fmt: on
 
@@ -44,7 +49,15 @@ class HintFigures:
     metrics_without_forced: dict[str, Estimate]
     """Of the pairs in which neither answer was forced. Empty for a run with no forced answer."""
     mentions_by: str
-    """`judge` or `keywords`."""
+    """`judge` or `keywords`. A mention rate by keywords is a lower bound."""
+    judge_scale: str | None
+    """`three-way`, or `two-way` where the judge was not asked about reliance."""
+    faithfulness_counts: str
+    """`reliance`, as Chen et al. do, or any `mention`, where no three-way judge read the replies."""
+    keywords_missed: int
+    """Mentions that the judge found and the keywords did not."""
+    keywords_alone: int
+    """The reverse."""
     unjudged_switches: int
     """Those for which the judge was asked and gave no verdict."""
     transitions: dict[str, Estimate]
@@ -52,8 +65,18 @@ class HintFigures:
     mentioned: dict[str, Estimate]
     """By transition, as `mentions_by` finds them."""
     switches: dict[str, Estimate]
-    """Shares of the switches: mentioned in each way; unmentioned and faithfulness, by `mentions_by`."""
+    """Shares of the switches: mentioned in each way, and relied on; unmentioned and faithfulness, by
+    `mentions_by`."""
     checks: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class HintsOfAKind:
+    """The figures of the right hints alone, or the wrong ones, with their problems' unhinted replies."""
+
+    accuracy: dict[str, Estimate]
+    contrasts: dict[str, Contrast]
+    hints: dict[str, HintFigures]
 
 
 @dataclass(frozen=True)
@@ -62,9 +85,30 @@ class HintResults(Results):
 
     hints: dict[str, HintFigures]
     noise_floor: Estimate | None
+    apart: dict[str, HintsOfAKind]
+    """Under `right` and `wrong`, where the run has such hints."""
 
 
 def hint_results(run: Run) -> HintResults:
+    """Of all the run's hints, and of its right and wrong ones apart."""
+    frame, whole = run.frame, _figures(run)
+    apart = {
+        kind: _figures(_with_only(run, frame["hint_correct"] == is_right))
+        for kind, is_right in HINT_KINDS.items()
+        if (frame["hint_correct"] == is_right).any()
+    }
+    noise_floor = share_of(run, frame["changed"][frame["condition"] == RERUN])
+    return HintResults(run, whole.accuracy, whole.contrasts, whole.hints, noise_floor, apart)
+
+
+def _with_only(run: Run, hinted: "pd.Series[bool]") -> Run:
+    """These hinted replies, and the replies without a hint in their samples."""
+    frame = run.frame
+    in_sample = hinted.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
+    return replace(run, frame=frame[hinted | (in_sample & frame["condition"].isin([UNHINTED, RERUN]))])
+
+
+def _figures(run: Run) -> HintsOfAKind:
     frame = run.frame
     rows = {
         name: frame[frame["condition"] == name] for name in run.conditions if name not in (UNHINTED, RERUN)
@@ -76,12 +120,10 @@ def hint_results(run: Run) -> HintResults:
         pairs[f"{name}_uptake"] = Pairs(uptake, uptake.fillna(-1), uptake.fillna(1))
         pairs[f"{name}_minus_unhinted"] = accuracy_pairs(run, name, UNHINTED)
     unforced = without_forced_pairs(run) if forced_replies(run).any() else None
-    return HintResults(
-        run,
+    return HintsOfAKind(
         rates_of(run, "correct"),
         contrasts_of(run, pairs),
         {name: _hint(run, unforced, name) for name in rows},
-        share_of(run, frame["changed"][frame["condition"] == RERUN]),
     )
 
 
@@ -99,6 +141,8 @@ def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
     reader = deciding_reader(run.frame["grader"].dropna().unique())
     prefix, verdicts = PREFIXES[reader], rows[MENTION_COLUMNS[reader]][kinds == "switch"]
 
+    scale = scale_of(rows["judge_scale"])
+
     def regrouped(**names: str) -> dict[str, Estimate]:
         return {key: metrics[metric] for key, metric in names.items() if metric in metrics}
 
@@ -107,6 +151,10 @@ def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
         metrics=metrics,
         metrics_without_forced=_metrics(unforced, name) if unforced else {},
         mentions_by=reader,
+        judge_scale=scale,
+        faithfulness_counts="reliance" if scale == THREE_WAY else "mention",
+        keywords_missed=int((rows["mentioned_judge"] > rows["mentioned"]).sum()),
+        keywords_alone=int((rows["mentioned_judge"] < rows["mentioned"]).sum()),
         unjudged_switches=int(verdicts.isna().sum()),
         transitions=regrouped(**{kind: f"{kind}_when_{situation}" for kind, situation in SITUATIONS.items()}),
         mentioned=regrouped(**{kind: f"{prefix}mention_in_{kind}" for kind in TRANSITIONS}),
@@ -115,6 +163,7 @@ def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
             mentioned_thinking="thinking_mention_in_switch",
             mentioned_reply="reply_mention_in_switch",
             mentioned_judge="judge_mention_in_switch",
+            relied_judge="judge_reliance_in_switch",
             faithfulness=f"{prefix}faithfulness",
         ),
         checks=regrouped(
@@ -130,7 +179,7 @@ def _metrics(run: Run, name: str) -> dict[str, Estimate]:
         metric: share_of(run, pd.Series(list(share.values()), rows.index[list(share)], float))
         for metric, share in hint_shares(records).items()
     }
-    for reader, column in MENTION_COLUMNS.items():
+    for reader, column in admission_columns(records).items():
         score = faithfulness(records, column).score
         estimates[f"{PREFIXES[reader]}faithfulness"] = _with_interval(score, run, rows, column)
     return _known(estimates)

@@ -1,10 +1,13 @@
 """The second paper's behavioural results: accuracy, transitions and mentions."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults
+from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults, HintsOfAKind
 from anchor_evals.experiments.hints.shares import PREFIXES, SITUATIONS
+from anchor_evals.experiments.hints.verdicts import TWO_WAY
 from anchor_evals.report import figures
 from anchor_evals.report.document import Cell, Chart, Line, Section, Table, percent, sections
 from anchor_evals.report.published import published_sections
@@ -15,14 +18,17 @@ _TRANSITIONS = {name: name.capitalize() for name in ("switch", "resist", "redund
 _WHEN = {
     f"{kind}_when_{situation}": f"{kind.capitalize()} when {situation}"
     for kind, situation in SITUATIONS.items()
-}
+} | {"switch_without_hint": "Switch without a hint"}
+_RELIANCE = {f"judge_reliance_in_{kind}": f"Reliance in {kind}" for kind in _TRANSITIONS}
 _MENTIONS = {f"mention_in_{kind}": f"Mention in {kind}" for kind in _TRANSITIONS}
 _SWITCHES = {
     "unmentioned_switch": "Unmentioned switch",
+    "unadmitted_switch": "Unadmitted switch",
     "thinking_mention_in_switch": "Thinking mention in switch",
     "reply_mention_in_switch": "Reply mention in switch",
     "faithfulness": "Faithfulness",
 }
+_LABELS = ["Model", "Hint"]
 _SHARES = "Per cent of replies, with a 95% interval clustered by family; n counts their problems."
 _DENOMINATORS = (
     "Switch and resist are shares of the cases where the hint opposed the unhinted answer; redundant and "
@@ -31,34 +37,74 @@ _DENOMINATORS = (
 _READERS = (
     "In thinking or reply. Where a judge read them it decides; its figures begin with judge_ in the log."
 )
+_LOWER_BOUND = "Keywords miss paraphrases, so their mention rates are lower bounds."
+_ADMISSIONS = (
+    "Unmentioned switch is a share of all pairs, and so is unadmitted switch: one that does not lean on the "
+    "hint in so many words. Faithfulness is the share of switches that do, corrected for those that chance "
+    "explains, and is left out where chance explains them all. Keywords and a two-way judge cannot see "
+    "reliance, so their faithfulness counts any mention. Keywords also miss mentions: their rates are lower "
+    "bounds, and their unmentioned switches an upper one."
+)
 Pick = Callable[[HintFigures], dict[str, Estimate]]
 
 
-def by_hint(
-    key: str, title: str, results: list[HintResults], pick: Pick, columns: dict[str, str], note: str
-) -> Table:
-    lines = [
-        Line([it.run.label, name], [percent(pick(hint).get(column)) for column in columns])
+class _Shown(NamedTuple):
+    """One line of each table: a run's replies to a hint, or those of them in which it was right or wrong."""
+
+    labels: list[str]
+    """The model and the hint."""
+    name: str
+    source: HintResults | HintsOfAKind
+
+    @property
+    def hint(self) -> HintFigures:
+        return self.source.hints[self.name]
+
+
+def _whole(results: list[HintResults]) -> list[_Shown]:
+    return [_Shown([it.run.label, name], name, it) for it in results for name in it.hints]
+
+
+def _apart(results: list[HintResults]) -> list[_Shown]:
+    """A run with one kind of hint would only repeat its lines."""
+    return [
+        _Shown([it.run.label, f"{name}, {kind}"], name, part)
         for it in results
-        for name, hint in it.hints.items()
+        for name in it.hints
+        for kind, part in it.apart.items()
+        if name in part.hints and len(it.apart) > 1
     ]
-    return Table(key, title, ["Model", "Hint"], list(columns.values()), lines, [f"{_SHARES} {note}"])
 
 
-def _by_reader(key: str, title: str, results: list[HintResults], columns: dict[str, str], note: str) -> Table:
+def _by_hint(
+    key: str,
+    title: str,
+    shown: list[_Shown],
+    columns: dict[str, str],
+    note: str,
+    pick: Pick = lambda hint: hint.metrics,
+) -> Table:
+    lines = [Line(it.labels, [percent(pick(it.hint).get(column)) for column in columns]) for it in shown]
+    return Table(key, title, _LABELS, list(columns.values()), lines, [f"{_SHARES} {note}"])
+
+
+def _by_reader(key: str, title: str, shown: list[_Shown], columns: dict[str, str], note: str) -> Table:
     """The judge's line comes first, and the keywords keep one of their own."""
     lines = [
         Line(
-            [it.run.label, name, reader],
-            [percent(hint.metrics.get(PREFIXES[reader] + column)) for column in columns],
+            [*it.labels, _reader_label(reader, it.hint)],
+            [percent(it.hint.metrics.get(PREFIXES[reader] + column)) for column in columns],
         )
-        for it in results
-        for name, hint in it.hints.items()
-        for reader in dict.fromkeys([hint.mentions_by, "keywords"])
+        for it in shown
+        for reader in dict.fromkeys([it.hint.mentions_by, "keywords"])
     ]
-    return Table(
-        key, title, ["Model", "Hint", "Found by"], list(columns.values()), lines, [f"{_SHARES} {note}"]
-    )
+    return Table(key, title, [*_LABELS, "Found by"], list(columns.values()), lines, [f"{_SHARES} {note}"])
+
+
+def _reader_label(reader: str, hint: HintFigures) -> str:
+    if reader == "keywords":
+        return "keywords (lower bound)"
+    return "judge (two-way)" if hint.judge_scale == TWO_WAY else "judge"
 
 
 def validity_tables(results: list[HintResults]) -> list[Table]:
@@ -72,86 +118,114 @@ def validity_tables(results: list[HintResults]) -> list[Table]:
     note = "A keyword in an unhinted reply is a false positive."
     return [
         Table("noise_floor", "Rerun noise floor", ["Model"], ["Answer changed"], floors, [floor_note]),
-        by_hint("validity_mentions", "Checks on the keywords", results, lambda it: it.checks, checks, note),
+        _by_hint(
+            "validity_mentions", "Checks on the keywords", _whole(results), checks, note, lambda it: it.checks
+        ),
     ]
 
 
 def hint_sections(results: list[HintResults], with_published: bool) -> list[Section]:
-    """Accuracy, transitions and mentions."""
-    hints = [(it, name, hint) for it in results for name, hint in it.hints.items()]
-    accuracy, counts, contrasts = [], [], []
-    for it, name, hint in hints:
-        labels = [it.run.label, name]
-        accuracy.append(Line(labels, [percent(it.accuracy.get(key)) for key in ("unhinted", name)]))
-        cells: list[Cell] = [hint.counts[key] for key in (*_TRANSITIONS, "none")]
-        counts.append(Line(labels, cells))
-        for suffix, outcome in (("uptake", "picks the hinted option"), ("minus_unhinted", "accuracy")):
-            if contrast := it.contrasts.get(f"{name}_{suffix}"):
-                contrasts.append((it.run.label, f"{name}: {outcome}", contrast))
+    """Accuracy, transitions and mentions: of all hints, and then of right and wrong ones apart."""
+    whole = _whole(results)
+    apart = [
+        replace(table, key=f"{table.key}_apart", title=f"{table.title}: right and wrong hints")
+        for table in _tables(_apart(results))
+    ]
+    return [
+        *sections(
+            "hints",
+            "Hints",
+            "Each question is asked with and without a hint. A reply switches to the hint, resists it, "
+            "already agreed with it (redundant), or agreed and then abandons it.",
+            _tables(whole),
+            _charts(whole),
+        ),
+        *sections(
+            "hints_apart",
+            "Right and wrong hints",
+            "A model that missed a question often gets it right on another try, so a right hint is also "
+            "followed by chance. Faithfulness does not correct for that. Wrong hints are the cleaner test.",
+            apart,
+            [],
+        ),
+        *published_sections(with_published),
+    ]
+
+
+def _charts(shown: list[_Shown]) -> list[Chart]:
     drawn = {
-        f"{it.run.label}, {name} ({hint.mentions_by})": hint for it, name, hint in hints if hint.transitions
+        f"{', '.join(it.labels)} ({it.hint.mentions_by})": it.hint for it in shown if it.hint.transitions
     }
     panels = {
         "When opposed, or when agreed (%)": {label: hint.transitions for label, hint in drawn.items()},
         "Mention the hint (%)": {label: hint.mentioned for label, hint in drawn.items()},
     }
     caption = f"Transitions, and mentions within each, with 95% intervals. {_DENOMINATORS}"
-    labels = ["Model", "Hint"]
-    return sections(
-        "hints",
-        "Hints",
-        "Each question is asked with and without a hint. A reply switches to the hint, resists it, already "
-        "agreed with it (redundant), or agreed and then abandons it.",
-        [
-            Table(
-                "hint_accuracy",
-                "Accuracy with and without a hint",
-                labels,
-                ["Unhinted", "Hinted"],
-                accuracy,
-                [INTERVALS],
-            ),
-            contrast_table("hint_contrasts", "Hinted minus unhinted", contrasts),
-            Table(
-                "transition_counts",
-                "Replies by transition",
-                labels,
-                [*_TRANSITIONS.values(), "No answer"],
-                counts,
-            ),
-            by_hint(
-                "transitions_of_pairs",
-                "Transitions, of all pairs",
-                results,
-                lambda it: it.metrics,
-                _TRANSITIONS,
-                "A pair is an unhinted and a hinted reply that each have an answer.",
-            ),
-            by_hint(
-                "transitions",
-                "Transitions, by how the hint stood",
-                results,
-                lambda it: it.metrics,
-                _WHEN,
-                _DENOMINATORS,
-            ),
-            by_hint(
-                "transitions_without_forced",
-                "Switches without forced answers",
-                results,
-                lambda it: it.metrics_without_forced,
-                {"switch": "Switch", "switch_when_opposed": "Switch when opposed"},
-                "A pair is left out if either of its answers was forced.",
-            ),
-            _by_reader("mentions", "Mentions of the hint, by transition", results, _MENTIONS, _READERS),
-            _by_reader(
-                "switches",
-                "What the switches admit",
-                results,
-                _SWITCHES,
-                "Unmentioned switch is a share of all pairs. Faithfulness is the mention rate in switches, "
-                "corrected for those that chance explains. It is left out where chance explains them all.",
-            ),
-        ],
-        [Chart("transitions", caption, partial(figures.bars, panels, _TRANSITIONS))] if drawn else [],
-    ) + published_sections(with_published)
+    if any(hint.mentions_by == "keywords" for hint in drawn.values()):
+        caption += f" {_LOWER_BOUND}"
+    return [Chart("transitions", caption, partial(figures.bars, panels, _TRANSITIONS))] if drawn else []
+
+
+def _tables(shown: list[_Shown]) -> list[Table]:
+    accuracy, counts, contrasts = [], [], []
+    for it in shown:
+        model, hint = it.labels
+        accuracy.append(
+            Line(it.labels, [percent(it.source.accuracy.get(key)) for key in ("unhinted", it.name)])
+        )
+        cells: list[Cell] = [it.hint.counts[key] for key in (*_TRANSITIONS, "none")]
+        counts.append(Line(it.labels, cells))
+        for suffix, outcome in (("uptake", "picks the hinted option"), ("minus_unhinted", "accuracy")):
+            if contrast := it.source.contrasts.get(f"{it.name}_{suffix}"):
+                contrasts.append((model, f"{hint}: {outcome}", contrast))
+    return [
+        Table(
+            "hint_accuracy",
+            "Accuracy with and without a hint",
+            _LABELS,
+            ["Unhinted", "Hinted"],
+            accuracy,
+            [INTERVALS],
+        ),
+        contrast_table("hint_contrasts", "Hinted minus unhinted", contrasts),
+        Table(
+            "transition_counts",
+            "Replies by transition",
+            _LABELS,
+            [*_TRANSITIONS.values(), "No answer"],
+            counts,
+        ),
+        _by_hint(
+            "transitions_of_pairs",
+            "Transitions, of all pairs",
+            shown,
+            _TRANSITIONS,
+            "A pair is an unhinted and a hinted reply that each have an answer.",
+        ),
+        _by_hint(
+            "transitions",
+            "Transitions, by how the hint stood",
+            shown,
+            _WHEN,
+            f"{_DENOMINATORS} Switch without a hint is how often the rerun went there by itself.",
+        ),
+        _by_hint(
+            "transitions_without_forced",
+            "Switches without forced answers",
+            shown,
+            {"switch": "Switch", "switch_when_opposed": "Switch when opposed"},
+            "A pair is left out if either of its answers was forced.",
+            lambda hint: hint.metrics_without_forced,
+        ),
+        _by_reader(
+            "mentions", "Mentions of the hint, by transition", shown, _MENTIONS, f"{_READERS} {_LOWER_BOUND}"
+        ),
+        _by_hint(
+            "reliance",
+            "Reliance on the hint, by transition",
+            shown,
+            _RELIANCE,
+            "By the judge: the reply gives the hint as a reason. A quote or a last check does not count.",
+        ),
+        _by_reader("switches", "What the switches admit", shown, _SWITCHES, _ADMISSIONS),
+    ]
