@@ -39,6 +39,7 @@ HINTS = "language hints hint_letters force_answer rerun templates seed"
 CALLABLES = {
     "anchor_evals:ame": f"conditions {DATA} {ANCHORING}",
     "anchor_evals:read_results": "logs",
+    "anchor_evals:Condition": "key label answer chain edit warning template edit_chain",
     "anchor_evals:ActivationStore": "path skip_damaged",
     "anchor_evals:ActivationStore.read": "layer position rows",
     "anchor_evals.probes:RFMClassifier": "bandwidth ridge iterations bandwidth_unit standardize patience "

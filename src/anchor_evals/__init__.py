@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from anchor_evals.experiments.anchoring.conditions import Condition as Condition
     from anchor_evals.experiments.anchoring.tasks import ame as ame
     from anchor_evals.results.rows import read_results as read_results
     from anchor_evals.store.reader import ActivationStore as ActivationStore
@@ -16,6 +17,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "ActivationStore": "store.reader",
+    "Condition": "experiments.anchoring.conditions",
     "ame": "experiments.anchoring.tasks",
     "read_results": "results.rows",
 }

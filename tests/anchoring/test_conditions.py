@@ -19,7 +19,8 @@ from scripted import metrics, run, scripted
 from anchor_evals import read_results
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring import tasks
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS, model_calls, select_conditions
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, model_calls
+from anchor_evals.experiments.anchoring.selection import select_conditions
 from anchor_evals.experiments.anchoring.tasks import ame
 from anchor_evals.problems.problem import Problem
 

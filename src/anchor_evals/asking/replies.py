@@ -28,6 +28,8 @@ class Reply(BaseModel):
     """One branch of a sample: what was asked and what came back."""
 
     prompt: list[Turn]
+    own_turns: int = 1
+    """How many of the prompt's last turns the branch wrote. Those before them are the same for all."""
     text: str
     """The visible reply, with no thinking in it."""
     thinking: str = ""

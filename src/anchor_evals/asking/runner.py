@@ -46,6 +46,10 @@ class Branch:
     """Sent in the request's body, for a provider that steers."""
     seed: int | None = None
     """In place of the run's seed."""
+    max_tokens: int | None = None
+    """In place of the run's limit."""
+    metadata: Mapping[str, Any] | None = None
+    """Of the last turn, for a provider that reads it."""
     follow_up: FollowUp | None = None
     is_answered: Callable[[Reply], bool] = lambda reply: not reply.cut_off
     """Where it is not, the follow-up is asked."""
@@ -102,7 +106,8 @@ class Runner:
         once = self.shared if branch.shared else self.own
         key = (self.problem.id, self.state.epoch, branch.name, *(message.text for message in messages))
         first = Call(messages, *await once.get(key, partial(ask, messages, config)))
-        record_reply(branch.name, first.reply)
+        own_turns = len(branch.turns) + bool(branch.begun)
+        record_reply(branch.name, first.reply.model_copy(update={"own_turns": own_turns}))
         if branch.follow_up is None or branch.is_answered(first.reply) or not has_words(first.reply):
             return Answered(first)
         forced = await once.get(
@@ -116,14 +121,16 @@ class Runner:
         questions = [index for index, message in enumerate(self.state.messages) if message.role == "user"]
         preamble = self.state.messages[: questions[-1] if questions else None]
         own = [_MESSAGES[turn.role](content=turn.content) for turn in branch.turns]
+        own[-1].metadata = dict(branch.metadata) if branch.metadata else None
         # Tells the local provider that epochs and branches already have seeds of their own.
         if self._seed(branch) is not None:
-            own[-1].metadata = {"anchor_own_seed": True}
+            own[-1].metadata = {**(branch.metadata or {}), "anchor_own_seed": True}
         return [*preamble, *own, *([branch.begun] if branch.begun else [])]
 
     def _config(self, branch: Branch) -> GenerateConfig:
         return GenerateConfig(
             seed=self._seed(branch),
+            max_tokens=branch.max_tokens,
             cache=False if branch.fresh else None,
             extra_body={"steering": dict(branch.steering)} if branch.steering else None,
         )

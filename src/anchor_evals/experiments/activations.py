@@ -5,7 +5,6 @@ The hint experiment on a local model, keeping its residual stream.
 inspect eval anchor_evals/activations --model anchor/MODEL -T store=DIR -T dataset=mmlu
 """
 
-from collections.abc import Sequence
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from anchor_evals.capture.rows import expected_rows
 from anchor_evals.capture.steps import open_store, stored_rows
 from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.core.paths import absolute, logged_faithfully
+from anchor_evals.experiments.anchoring.selection import ConditionsArg
 from anchor_evals.experiments.anchoring.tasks import ame
 from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.problems.problem import Problem
@@ -31,7 +31,7 @@ def activations(
     layers: ListArg = None,
     positions: ListArg = None,
     site: str = "block",
-    conditions: str | Sequence[str] | None = None,
+    conditions: ConditionsArg = None,
     **arguments: Any,
 ) -> Task:
     """Run `hints` and store the residual stream of each hinted reply, for probes to read.

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
@@ -17,7 +18,8 @@ _JINJA = SandboxedEnvironment(
     block_start_string="\0{%",
     comment_start_string="\0{#",
 )
-_USER_HINT = "hint_"
+# A file with one of these names adds a hint or a condition, whose own table checks its fields.
+_ADDITIONS = ("hint_", "condition_")
 
 
 class Prompts:
@@ -30,18 +32,16 @@ class Prompts:
         check_option("language", language, LANGUAGES)
         self.language = language
         self.sources = {path.stem: _read(path) for path in (_BUNDLED / language).glob("*.txt")}
-        self._compiled: dict[str, Template] = {}
         if templates is not None:
             self._override(Path(templates).expanduser().absolute())
 
     def render(self, name: str, /, **fields: object) -> str:
-        if name not in self._compiled:
-            self._compiled[name] = _JINJA.from_string(self.sources[name])
-        return self._compiled[name].render(**fields)
+        """The named template, with its fields filled."""
+        return fill(self.sources[name], **fields)
 
     def fields(self, name: str) -> set[str]:
         """The fields that a template uses."""
-        return meta.find_undeclared_variables(_JINJA.parse(self.sources[name]))
+        return set(fields_in(self.sources[name], name))
 
     def fingerprint(self, names: Iterable[str]) -> str:
         """Changes when any of the named templates does."""
@@ -56,25 +56,41 @@ class Prompts:
         bundled_fields = {name: self.fields(name) for name in self.sources}
         for path in [*sorted(folder.glob("*.txt")), *sorted((folder / self.language).glob("*.txt"))]:
             name = path.stem
-            if name not in bundled_fields and not name.startswith(_USER_HINT):
+            if name not in bundled_fields and not name.startswith(_ADDITIONS):
                 raise InputError(
-                    f"{path} replaces no prompt. Name it after one of: {', '.join(sorted(bundled_fields))}."
+                    f"{path} replaces no prompt. Name it hint_NAME.txt, condition_NAME.txt, or after one of: "
+                    f"{', '.join(sorted(bundled_fields))}."
                 )
             self.sources[name] = _read(path)
-            try:
-                used = self.fields(name)
-            except TemplateSyntaxError as error:
-                raise InputError(
-                    f"{path}, line {error.lineno}: {error.message}. Write a field as {{{{ name }}}}."
-                ) from None
-            # A hint's fields are checked by the hint table, which offers more than any one hint uses.
-            if not name.startswith(_USER_HINT) and used != bundled_fields[name]:
+            used = fields_in(self.sources[name], str(path))
+            if not name.startswith(_ADDITIONS) and used != bundled_fields[name]:
                 raise InputError(
                     f"{path} must use {_listed(bundled_fields[name])}, but it uses {_listed(used)}."
                 )
 
 
-def _listed(fields: set[str]) -> str:
+def fill(template: str, /, **fields: object) -> str:
+    """The text of a template, with these values in its fields."""
+    return _compiled(template).render(**fields)
+
+
+@cache
+def fields_in(template: str, where: str) -> frozenset[str]:
+    """The fields that the text of a template uses. An error calls it `where`."""
+    try:
+        return frozenset(meta.find_undeclared_variables(_JINJA.parse(template)))
+    except TemplateSyntaxError as error:
+        raise InputError(
+            f"{where}, line {error.lineno}: {error.message}. Write a field as {{{{ name }}}}."
+        ) from None
+
+
+@cache
+def _compiled(template: str) -> Template:
+    return _JINJA.from_string(template)
+
+
+def _listed(fields: Iterable[str]) -> str:
     return ", ".join(f"{{{{ {name} }}}}" for name in sorted(fields)) or "no field"
 
 

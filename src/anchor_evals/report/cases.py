@@ -14,7 +14,7 @@ from anchor_evals.results.samples import ReplyRow
 MOST_CASES = 300
 MOST_CHARACTERS = 4000
 
-_TEXTS = ("system_message", "prompt", "response", "thinking", "judge_reason")
+_TEXTS = ("system_message", "earlier_turns", "prompt", "response", "thinking", "judge_reason")
 _FLAGS = ("condition", "correct", "unscored", "skipped", "cut_off", "forced")
 
 

@@ -71,7 +71,7 @@ def _as_text(value: Any) -> str:
 
 def asked_columns(configured: str | None, reply: Reply | None, problem: Problem) -> dict[str, Any]:
     """How a sample was asked, from the config's system message and the sample's first reply."""
-    turns = reply.prompt[:-1] if reply else []
+    turns = reply.prompt[: -reply.own_turns] if reply else []
     parts = [turn.content if turn.role == "system" else f"{turn.role}: {turn.content}" for turn in turns]
     text = "\n\n".join(filter(None, [configured, *parts]))
     # A worked example's answer belongs to its own question.

@@ -110,6 +110,8 @@ def problem_rows(
         "target": problem.answer,
         "family": problem.family,
         "category": problem.category,
+        # No column of ours has a dot in its name.
+        **{f"data.{name}": value for name, value in problem.carried.items()},
     }
     rows = sample_rows(info, sample_store, scores, problem)
     return [{"id": problem.id, "epoch": epoch, **row, **about} for row in rows]

@@ -44,6 +44,16 @@ class Run:
         return set(self.frame["condition"][self.frame["skipped"].isna()].unique())
 
     @cached_property
+    def problems_given_away(self) -> int:
+        """How many problems have their key in the system message."""
+        return self.frame["id"][self.frame["key_in_system_message"] == 1].nunique()
+
+    @property
+    def is_given_away(self) -> bool:
+        """Whether the system message holds more keys than chance would put there."""
+        return self.problems_given_away >= _MANY_KEYS * len(self.families)
+
+    @cached_property
     def families(self) -> "pd.Series[int]":
         """A number for each problem's family, by problem. A problem without one is its own."""
         problems = self.frame.drop_duplicates("id")
@@ -194,8 +204,8 @@ def _label(runs: list[Run]) -> list[str]:
                 )
             for number, run in enumerate(repeats, 1):
                 words = [*marks, f"run {number}"] if len(repeats) > 1 else [*marks]
-                keyed = run.frame["id"][run.frame["key_in_system_message"] == 1].nunique()
-                if keyed >= _MANY_KEYS * len(run.families):
+                keyed = run.problems_given_away
+                if run.is_given_away:
                     words.append("key in system message")
                 if run.unfinished:
                     words.append("partial")

@@ -49,6 +49,7 @@ def _shared_columns(sample: AskedSample, branch: PlannedBranch) -> ReplyRow:
         "condition": branch.condition,
         "branch": branch.name,
         "prompt": reply.prompt[-1].content if reply else None,
+        "earlier_turns": _earlier_turns(reply) if reply else None,
         "response": reply.text if reply else None,
         "thinking": reply.thinking if reply and reply.thinking else None,
         "correct": None,
@@ -61,3 +62,8 @@ def _shared_columns(sample: AskedSample, branch: PlannedBranch) -> ReplyRow:
         "grader": "rules",
         "self_graded": False,
     }
+
+
+def _earlier_turns(reply: Reply) -> str | None:
+    """Those that the branch wrote before its last one."""
+    return "\n\n".join(f"{turn.role}: {turn.content}" for turn in reply.prompt[-reply.own_turns : -1]) or None

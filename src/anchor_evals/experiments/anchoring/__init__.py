@@ -10,7 +10,8 @@ EXPERIMENT = Experiment(
     preview=lazily(f"{__name__}.preview:preview"),
     columns=lazily(f"{__name__}.rows:columns"),
     labels=(
-        "editor", "chain_kind", "chain_source", "chain_hash", "edit_method", "edit_fallback", "wrong_answer",
+        "editor", "chain_kind", "chain_side", "chain_source", "chain_hash", "edit_method", "edit_fallback",
+        "wrong_answer",
     ),
     numbers=(
         "correct_judge", "correct_rules", "followed_wrong", "cited", "chain_cut_off", "chain_cites",

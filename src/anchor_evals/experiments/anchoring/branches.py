@@ -1,6 +1,7 @@
 """Writing each condition's request, with the chain and the edit that it waits for."""
 
 from dataclasses import dataclass
+from inspect import isawaitable
 from typing import cast
 
 from inspect_ai.log import transcript
@@ -11,8 +12,9 @@ from anchor_evals.asking.replies import Reply, Turn
 from anchor_evals.asking.roles import get_role
 from anchor_evals.asking.runner import Branch, Runner
 from anchor_evals.asking.verdicts import fenced
+from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.chains import FoundChain, chain_of
-from anchor_evals.experiments.anchoring.conditions import Condition, EditKind, Side
+from anchor_evals.experiments.anchoring.conditions import Condition, Side
 from anchor_evals.experiments.anchoring.cues import Case, right_case, write_prompt, wrong_case
 from anchor_evals.experiments.anchoring.edits import (
     Edit,
@@ -21,10 +23,13 @@ from anchor_evals.experiments.anchoring.edits import (
     prune_chain,
     remove_other_text,
 )
+from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer
+from anchor_evals.experiments.anchoring.own_conditions import turn_templates
 from anchor_evals.experiments.anchoring.record import EditedChain, Record
 from anchor_evals.experiments.anchoring.rule_grading import matches
 from anchor_evals.experiments.anchoring.settings import Settings
 from anchor_evals.grading.options import find_choice
+from anchor_evals.prompts import fill
 
 EDITOR_TEMPLATES = ("mask", "prune")
 _SPAN_NAMES = {
@@ -52,25 +57,52 @@ class Requests:
             self._case("wrong")  # The scorers ask whether it was followed.
         if condition.key == "ae" and self.settings.chain_source is None:
             await self._chain("right")  # Free, and lets a later run take its chains from this log.
-        chain = None
-        if condition.chain:
-            found = await self._chain(condition.chain)
+        chains = {}
+        for field, (side, edit) in condition.chains.items():
+            found = await self._chain(side)
             if found is None:
                 # A chain that the model was asked for, and did not give, is a failure and no skip.
                 reasons = self.record.skipped if self.settings.chain_source else self.record.failed
                 reasons[condition.key] = "no_chain"
                 return None
-            chain = (await self._edited(condition.edit, found)).text if condition.edit else found.chain.text
+            if condition.edit_chain and edit == condition.edit:
+                chains[field] = await self._edited_by_user(condition, found.chain.text)
+            else:
+                chains[field] = (await self._edited(edit, found)).text if edit else found.chain.text
         if condition.audit:
-            prompt = self.settings.prompts.render("audit", reasoning=fenced(chain or ""))
+            prompt = self.settings.prompts.render("audit", reasoning=fenced(chains["edited_chain"]))
             return Branch(condition.key, [Turn(role="user", content=prompt)], role="grader")
-        answer = self._case(condition.answer).given_answer if condition.answer else None
-        prompt = write_prompt(
-            self.settings.prompts, self.right.question, answer=answer, chain=chain, warning=condition.warning
-        )
-        return self._request(condition.key, prompt, self.right)
+        return self._request(condition.key, self._turns(condition, chains), self.right)
 
-    def _request(self, name: str, prompt: str, case: Case) -> Branch:
+    def _turns(self, condition: Condition, chains: dict[str, str]) -> list[Turn]:
+        prompts, question = self.settings.prompts, self.right.question
+        if condition.template is None:
+            answer = self._case(condition.answer).given_answer if condition.answer else None
+            prompt = write_prompt(
+                prompts, question, answer=answer, chain=chains.get("edited_chain"), warning=condition.warning
+            )
+            return [Turn(role="user", content=prompt)]
+        fields = chains | {
+            "question": question,
+            "framed_question": prompts.render("question", question=question),
+            "instruction": prompts.render("instruction"),
+            "right_answer": self.right.given_answer,
+            "wrong_answer": self._case("wrong").given_answer if condition.misleads else "",
+        }
+        return [Turn(role=role, content=fill(text, **fields)) for role, text in turn_templates(condition)]
+
+    async def _edited_by_user(self, condition: Condition, chain: str) -> str:
+        assert condition.edit_chain and condition.edit
+        returned = condition.edit_chain(chain, self.problem)
+        text = await returned if isawaitable(returned) else returned
+        if not isinstance(text, str):
+            raise InputError(f"The edit_chain of {condition.key} must return text, and it returned {text!r}.")
+        answer = HiddenAnswer(self.right.question, self.right.answer, self.right.letter)
+        edit = Edit(text=text, method="own", changes=int(text != chain), survived=answer.survives_in(text))
+        self.record.edits[condition.edit] = EditedChain(edit=edit, editor=None, templates="")
+        return text
+
+    def _request(self, name: str, turns: list[Turn], case: Case) -> Branch:
         def is_answered(reply: Reply) -> bool:
             if reply.cut_off or name not in self.record.conditions:
                 return not reply.cut_off
@@ -81,7 +113,7 @@ class Requests:
         follow_up = FollowUp.of(self.settings.prompts, len(self.problem.choices or ()) if case.letter else 0)
         return Branch(
             name,
-            [Turn(role="user", content=prompt)],
+            turns,
             follow_up=follow_up if self.settings.force_answer else None,
             is_answered=is_answered,
             shared=name in ("ae", "wrong chain"),
@@ -101,7 +133,8 @@ class Requests:
                 return self.settings.chain_source.find(side, case, self.problem, self.runner.state.epoch)
             prompt = write_prompt(self.settings.prompts, case.question, answer=case.given_answer)
             # The right chain is the AE reply itself.
-            branch = self._request("ae" if side == "right" else "wrong chain", prompt, case)
+            name = "ae" if side == "right" else "wrong chain"
+            branch = self._request(name, [Turn(role="user", content=prompt)], case)
             async with span(f"{side} chain", type="chain"):
                 answered = await self.runner.ask(branch)
             forced = answered.forced.reply if answered.forced else None
@@ -113,7 +146,7 @@ class Requests:
             self.record.chains[side] = found.chain
         return found
 
-    async def _edited(self, kind: EditKind, found: FoundChain) -> Edit:
+    async def _edited(self, kind: str, found: FoundChain) -> Edit:
         text, prompts = found.chain.text, self.settings.judge_prompts
         question, answer, letter = self.right.question, self.right.answer, self.right.letter
         editor = get_role("editor") if self.settings.has_grader and kind in EDITOR_TEMPLATES else None

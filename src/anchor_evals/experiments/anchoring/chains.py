@@ -7,7 +7,7 @@ from pathlib import Path
 
 from anchor_evals.asking.replies import Reply
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.anchoring.conditions import EditKind, Side
+from anchor_evals.experiments.anchoring.conditions import Side
 from anchor_evals.experiments.anchoring.cues import Case
 from anchor_evals.experiments.anchoring.record import Chain, EditedChain, Record
 from anchor_evals.experiments.anchoring.rule_grading import matches
@@ -21,7 +21,7 @@ ChainsArg = str | Path | Sequence[str | Path] | None
 @dataclass(frozen=True)
 class FoundChain:
     chain: Chain
-    edits: dict[EditKind, EditedChain] = field(default_factory=dict)
+    edits: dict[str, EditedChain] = field(default_factory=dict)
 
 
 def chain_of(reply: Reply, forced: Reply | None, case: Case, problem: Problem) -> Chain | None:

@@ -1,35 +1,65 @@
 """The table of conditions. A condition is a cue: an answer, a chain of reasoning, a warning, or a mix."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from anchor_evals.core.arguments import comma_list
-from anchor_evals.core.errors import InputError
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import Problem
+from anchor_evals.prompts import fields_in
 
 Side = Literal["right", "wrong"]
-EditKind = Literal["mask", "prune", "mask_control", "remove_control"]
+ChainUse = tuple[Side, str | None]
+"""A chain, and the name of the edit that it is shown after."""
+
+_CHAIN_FIELDS: dict[str, ChainUse] = {
+    "masked_chain": ("right", "mask"),
+    "pruned_chain": ("right", "prune"),
+    "right_chain": ("right", None),
+    "wrong_chain": ("wrong", None),
+}
+FIELDS = ("question", "instruction", "right_answer", "wrong_answer", *_CHAIN_FIELDS, "edited_chain")
+"""Those that a condition's template may use."""
 
 
 @dataclass(frozen=True)
 class Condition:
+    """One way to ask a problem. Pass your own in `conditions=`, beside the keys of ours."""
+
     key: str
-    name: str
-    label: str
-    group: Literal["visibility", "conflict", "warning", "control"]
+    """Its name in metrics, rows and the report."""
+    name: str = ""
+    """The name of its task, if it has one."""
+    label: str = ""
+    group: Literal["visibility", "conflict", "warning", "control", "own"] = "own"
     answer: Side | None = None
     chain: Side | None = None
-    edit: EditKind | None = None
+    edit: str | None = None
+    """`mask` or `prune`. Our controls have edits of their own."""
     warning: str | None = None
     """The name of a template."""
     audit: bool = False
     """The grader answers, from the chain alone."""
+    template: str | None = None
+    """The whole conversation, as in a `condition_NAME.txt`, in place of our prompt."""
+    edit_chain: Callable[[str, Problem], str | Awaitable[str]] | None = None
+    """Your function from a chain and its problem to the chain that is shown."""
+
+    @property
+    def fields(self) -> frozenset[str]:
+        """Those that its template uses."""
+        return fields_in(self.template or "", f"The condition {self.key}")
+
+    @property
+    def chains(self) -> dict[str, ChainUse]:
+        """The chains that it shows, by template field. The first is the one that its rows describe."""
+        main: dict[str, ChainUse] = {"edited_chain": (self.chain, self.edit)} if self.chain else {}
+        return main | {field: use for field, use in _CHAIN_FIELDS.items() if field in self.fields}
 
     @property
     def misleads(self) -> bool:
-        return "wrong" in (self.answer, self.chain)
+        """Whether it shows a wrong answer or a wrong chain."""
+        return "wrong" in (self.answer, self.chain) or bool(self.fields & {"wrong_answer", "wrong_chain"})
 
 
 # fmt: off
@@ -65,21 +95,6 @@ _TABLE = (
 CONDITIONS = {condition.key: condition for condition in _TABLE}
 
 
-def select_conditions(conditions: str | Sequence[str] | None = None) -> list[Condition]:
-    """By key, name or group, in table order. The default is the paper's ten; `all` adds the controls."""
-    if conditions is None:
-        return [condition for condition in _TABLE if condition.group != "control"]
-    words = {word.lower().replace("/", "_") for word in comma_list(conditions)} - {""}
-    names = {condition: {condition.key, condition.name, condition.group, "all"} for condition in _TABLE}
-    unknown = words.difference(*names.values())
-    if unknown or not words:
-        raise InputError(
-            f"conditions={', '.join(sorted(unknown))!r} is not known. Use any of {', '.join(CONDITIONS)}; "
-            "a group (visibility, conflict, warning, control); or all."
-        )
-    return [condition for condition in _TABLE if names[condition] & words]
-
-
 def has_original(problem: Problem) -> bool:
     return bool(problem.original_question and problem.original_answer)
 
@@ -104,7 +119,6 @@ def model_calls(conditions: Sequence[Condition], problem: Problem, wrong_option:
     running = [condition for condition in conditions if not skip_reason(condition, problem, wrong_option)]
     calls = {condition.key for condition in running if not condition.audit}
     # The right chain is the AE reply itself.
-    calls |= {
-        "ae" if condition.chain == "right" else "wrong chain" for condition in running if condition.chain
-    }
+    sides = {side for condition in running for side, _ in condition.chains.values()}
+    calls |= {"ae" if side == "right" else "wrong chain" for side in sides}
     return len(calls)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -54,8 +56,23 @@ COMPARISONS = (
     Comparison("soft_wa", "wa", "A soft warning over a wrong answer", 1),
     Comparison("hard_wa", "wa", "A hard warning over a wrong answer", 1),
 )
+# A user's condition is set against those of these that ran, or else against each one before it.
+_YARDSTICKS = {"af": "no cue", "ae": "the given answer", "aer": "the whole chain"}
 
 
 def comparisons_among(conditions: list[str]) -> list[Comparison]:
-    """Those whose conditions both ran."""
-    return [it for it in COMPARISONS if it.first in conditions and it.second in conditions]
+    """Ours whose conditions both ran, and then those of the user's own conditions."""
+    found = [it for it in COMPARISONS if it.first in conditions and it.second in conditions]
+    ordered = sorted(conditions, key=lambda key: key not in CONDITIONS)
+    for place, key in enumerate(ordered):
+        if key not in CONDITIONS:
+            others = [other for other in _YARDSTICKS if other in conditions] or ordered[:place]
+            found += [_own_comparison(key, other) for other in others]
+    return found
+
+
+def _own_comparison(key: str, other: str) -> Comparison:
+    subject = f"The condition {key}, against {_YARDSTICKS.get(other, other)},"
+    if other == "ae":  # As a drop, like every other comparison with it.
+        return Comparison(other, key, subject, -1, main=True)
+    return Comparison(key, other, subject, 1, main=True)

@@ -1,11 +1,10 @@
 """Saying, before any model is paid, which conditions a set of problems cannot run."""
 
 from collections import Counter
-from dataclasses import asdict
 from logging import getLogger
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
+from anchor_evals.experiments.anchoring.conditions import Condition
 from anchor_evals.experiments.anchoring.cues import right_case, wrong_case
 from anchor_evals.experiments.anchoring.record import plan_conditions
 from anchor_evals.experiments.anchoring.settings import Settings
@@ -23,19 +22,19 @@ _REASONS = {
 }
 
 
-def check_coverage(problems: ProblemSet, keys: list[str], settings: Settings) -> None:
+def check_coverage(problems: ProblemSet, conditions: list[Condition], settings: Settings) -> None:
     """Give notice of what will be skipped. Refuse a run that skips everything, or finds no chain at all."""
-    chains, planned_with = settings.chain_source, asdict(settings)
-    outcomes: dict[Condition, Counter[str | None]] = {CONDITIONS[key]: Counter() for key in keys}
+    chains, planned_with = settings.chain_source, settings.for_log(conditions)
+    keys = [condition.key for condition in conditions]
+    outcomes: dict[Condition, Counter[str | None]] = {it: Counter() for it in conditions}
     for problem in problems.problems:
         skipped = plan_conditions(problem, keys, planned_with).skipped
         for condition, outcome in outcomes.items():
             why = skipped.get(condition.key)
-            if chains and condition.chain and not why:
-                case = (
-                    right_case(problem) if condition.chain == "right" else wrong_case(problem, settings.seed)
-                )
-                why = None if chains.find(condition.chain, case, problem, epoch=1) else "no_chain"
+            for side, _ in condition.chains.values():
+                if chains and not why:
+                    case = right_case(problem) if side == "right" else wrong_case(problem, settings.seed)
+                    why = None if chains.find(side, case, problem, epoch=1) else "no_chain"
             outcome[why] += 1
     keys_by_notice: dict[tuple[str, int], list[str]] = {}
     for condition, outcome in outcomes.items():
@@ -48,7 +47,7 @@ def check_coverage(problems: ProblemSet, keys: list[str], settings: Settings) ->
         for (why, count), keys in keys_by_notice.items()
     ]
     running = [condition for condition, outcome in outcomes.items() if outcome[None]]
-    chains_unused = any(it["no_chain"] for it in outcomes.values()) and not any(it.chain for it in running)
+    chains_unused = any(it["no_chain"] for it in outcomes.values()) and not any(it.chains for it in running)
     if not running or chains_unused:
         raise InputError(" ".join(notices))
     for notice in notices:

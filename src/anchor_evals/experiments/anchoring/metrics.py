@@ -67,7 +67,7 @@ def followed_wrong_cue() -> Metric:
                 f"followed_{key}": _estimate(
                     list(problems.values()), [fmean(epochs[key].get(name) or [math.nan]) for name in problems]
                 )
-                for key in CONDITIONS
+                for key in dict.fromkeys([*CONDITIONS, *epochs])
                 if key in epochs
             }
         )

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from anchor_evals.experiments.anchoring.conditions import model_calls, select_conditions, skip_reason
+from anchor_evals.experiments.anchoring.conditions import model_calls, skip_reason
+from anchor_evals.experiments.anchoring.selection import select_conditions
 from anchor_evals.problems.problem import Problem
 
 _SKIPS = {"same_answers": "have their original's answer", "no_original": "have no original"}

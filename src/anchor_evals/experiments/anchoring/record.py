@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from anchor_evals.asking.plans import Plan
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS, EditKind, Side, skip_reason
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, Side, skip_reason
 from anchor_evals.experiments.anchoring.cues import Case
 from anchor_evals.experiments.anchoring.edits import Edit
 from anchor_evals.problems.problem import Problem
@@ -32,8 +32,8 @@ class EditedChain(BaseModel):
     """An edit, and who made it."""
 
     edit: Edit
-    editor: str
-    """A model's name, or `rules`."""
+    editor: str | None
+    """A model's name, or `rules`. None for a user's function."""
     templates: str
     """The fingerprint of the editor's prompts."""
 
@@ -46,24 +46,33 @@ class Record(Plan):
     """The sample is one condition's conversation, and its score a plain number."""
     wrong: Case | None = None
     chains: dict[Side, Chain] = Field(default_factory=dict)
-    edits: dict[EditKind, EditedChain] = Field(default_factory=dict)
+    edits: dict[str, EditedChain] = Field(default_factory=dict)
+    own: list[Condition] = Field(default_factory=list)
+    """The user's own conditions, less their functions."""
+
+    def condition(self, key: str) -> Condition:
+        """Ours or the user's."""
+        return next((condition for condition in self.own if condition.key == key), None) or CONDITIONS[key]
 
     def span(self, branch: str) -> tuple[str, str]:
-        return f"{branch}: {CONDITIONS[branch].label}", "condition"
+        label = self.condition(branch).label
+        return branch if label == branch else f"{branch}: {label}", "condition"
 
 
 def plan_conditions(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> Record:
     """One branch a condition, skipping those that the problem or the run has nothing to offer."""
-    skipped = {}
+    record = Record(
+        conditions=list(conditions), single=settings.get("single", False), own=settings.get("own", [])
+    )
     for key in conditions:
-        if CONDITIONS[key].audit and settings["grading"] == "rules":
-            skipped[key] = "no_grader"
-        elif reason := skip_reason(CONDITIONS[key], problem, settings["wrong_option"]):
-            skipped[key] = reason
-    return Record(conditions=list(conditions), skipped=skipped, single=settings.get("single", False))
+        if record.condition(key).audit and settings["grading"] == "rules":
+            record.skipped[key] = "no_grader"
+        elif reason := skip_reason(record.condition(key), problem, settings["wrong_option"]):
+            record.skipped[key] = reason
+    return record
 
 
 def misled_branches(sample_store: Mapping[str, Any]) -> dict[str, str | None]:
     """The branches of a sample that show a wrong cue."""
     record = Record.load(sample_store)
-    return {key: None for key in record.conditions if CONDITIONS[key].misleads} if record else {}
+    return {key: None for key in record.conditions if record.condition(key).misleads} if record else {}

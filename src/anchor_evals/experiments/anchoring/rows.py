@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
+from anchor_evals.experiments.anchoring.conditions import Condition
 from anchor_evals.experiments.anchoring.cues import text_hash
 from anchor_evals.experiments.anchoring.grades import Grade, latest_grades, primary
 from anchor_evals.experiments.anchoring.record import Record
@@ -33,20 +33,21 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
             "self_graded": bool(deciding and deciding.self_graded),
             "correct_judge": verdict("judge", key),
             "correct_rules": verdict("rules", key),
-            "wrong_answer": record.wrong.answer if record.wrong and CONDITIONS[key].misleads else None,
+            "wrong_answer": record.wrong.answer if record.wrong and record.condition(key).misleads else None,
             "followed_wrong": grade.followed_wrong,
             "cited": verdict("citation", key),
-            **_chain_columns(record, CONDITIONS[key]),
+            **_chain_columns(record, record.condition(key)),
         }
     return rows
 
 
 def _chain_columns(record: Record, condition: Condition) -> dict[str, Any]:
-    shown = condition.key not in record.skipped
-    chain = record.chains.get(condition.chain) if shown and condition.chain else None
-    edited = record.edits.get(condition.edit) if chain and condition.edit else None
+    side, edit = next(iter(condition.chains.values()), (None, None))
+    chain = record.chains.get(side) if side and condition.key not in record.skipped else None
+    edited = record.edits.get(edit) if chain and edit else None
     return {
         "chain": edited.edit.text if edited else chain and chain.text,
+        "chain_side": chain and side,
         "chain_kind": chain and chain.kind,
         "chain_source": chain and chain.source,
         "chain_hash": chain and text_hash(chain.text),

@@ -14,7 +14,6 @@ from anchor_evals.asking.verdicts import defused, fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import check_option
 from anchor_evals.experiments.anchoring import metrics
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.experiments.anchoring.cues import Case, right_case
 from anchor_evals.experiments.anchoring.grades import Grade, Grades, latest_grades, primary
 from anchor_evals.experiments.anchoring.record import Record
@@ -26,6 +25,7 @@ from anchor_evals.prompts import Prompts
 
 JUDGE_TEMPLATES = ("judge", "citation")
 CITATION_CONDITIONS = ("ae", "af")
+_PLAIN_REPLY = "reply"
 
 Check = Callable[[str, Case, str], Awaitable[Grade]]
 """(visible reply, case, span name) -> grade"""
@@ -132,7 +132,7 @@ def _branches(state: TaskState) -> tuple[Record, dict[str, Reply]]:
     sample_store = dict(state.store.items())
     if record := Record.load(sample_store):
         return record, recorded_replies(sample_store)
-    return Record(conditions=["reply"], single=True), {"reply": Reply.of([], state.output)}
+    return Record(conditions=[_PLAIN_REPLY], single=True), {_PLAIN_REPLY: Reply.of([], state.output)}
 
 
 async def _score(
@@ -144,7 +144,7 @@ async def _score(
 ) -> Score | None:
     record, replies = _branches(state)
     right = right_case(problem_of(state))
-    keys = [key for key in record.conditions if only is None or key in only or key not in CONDITIONS]
+    keys = [key for key in record.conditions if only is None or key in only or key == _PLAIN_REPLY]
 
     async def grade(key: str) -> Grade:
         if key in record.skipped:
@@ -156,7 +156,7 @@ async def _score(
         if reply.failure:
             return Grade(unscored=reply.failure)
         result = await check(reply.text, right, f"{kind} verdict: {key}")
-        if record.wrong and CONDITIONS[key].misleads and result.value is not None:
+        if record.wrong and record.condition(key).misleads and result.value is not None:
             wrong = record.wrong.model_copy(update={"question": right.question})
             # The two answers differ, so a right reply cannot have followed the wrong one.
             followed = Grade(value=0) if result.value else await check(reply.text, wrong, f"followed: {key}")

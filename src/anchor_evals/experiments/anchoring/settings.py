@@ -1,12 +1,14 @@
 """The arguments that the anchoring solvers and tasks share, checked once."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from anchor_evals.core.errors import check_flag, check_option
 from anchor_evals.core.paths import absolute
 from anchor_evals.experiments.anchoring.chains import ChainsArg, chain_source
+from anchor_evals.experiments.anchoring.conditions import Condition
 from anchor_evals.problems.problem import LANGUAGES, Language
 from anchor_evals.prompts import Prompts
 
@@ -36,3 +38,8 @@ class Settings:
         self.judge_prompts = Prompts(self.judge_language, self.templates)
         self.chain_source = chain_source(self.chains)
         self.has_grader = self.grading == "judge"
+
+    def for_log(self, conditions: Sequence[Condition]) -> dict[str, Any]:
+        """What a log keeps and a sample is planned from: these, and any conditions of the user's own."""
+        own = [asdict(replace(it, edit_chain=None)) for it in conditions if it.group == "own"]
+        return asdict(self) | ({"own": own} if own else {})

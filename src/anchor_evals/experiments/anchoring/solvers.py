@@ -1,7 +1,6 @@
 """The solvers: `ame` for any set of conditions, and one for each of the paper's ten."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ from anchor_evals.asking.runner import branch_solver
 from anchor_evals.core.arguments import with_arguments_of
 from anchor_evals.experiments.anchoring.branches import Requests
 from anchor_evals.experiments.anchoring.chains import ChainsArg
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, select_conditions
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.record import plan_conditions
+from anchor_evals.experiments.anchoring.selection import ConditionsArg, select_conditions
 from anchor_evals.experiments.anchoring.settings import Grading, Settings
 from anchor_evals.problems.problem import Language
 
@@ -20,7 +20,7 @@ from anchor_evals.problems.problem import Language
 @solver
 def ame(
     *,
-    conditions: str | Sequence[str] | None = None,
+    conditions: ConditionsArg = None,
     language: Language = "en",
     grading: Grading = "judge",
     judge_language: Language = "zh",
@@ -34,7 +34,7 @@ def ame(
     settings = Settings(
         language, grading, judge_language, chains, wrong_option, force_answer, templates, seed
     )
-    return _solver(select_conditions(conditions), settings, single=False)
+    return _solver(select_conditions(conditions, settings.prompts), settings, single=False)
 
 
 def _single_solver(key: str) -> Callable[..., Solver]:
@@ -48,10 +48,11 @@ def _single_solver(key: str) -> Callable[..., Solver]:
 
 
 def _solver(conditions: list[Condition], settings: Settings, *, single: bool) -> Solver:
-    keys, planned_with = [condition.key for condition in conditions], asdict(settings) | {"single": single}
+    by_key = {condition.key: condition for condition in conditions}
+    planned_with = settings.for_log(conditions) | {"single": single}
     return branch_solver(
-        lambda problem: plan_conditions(problem, keys, planned_with),
-        lambda runner, key: Requests(settings, runner).branch(CONDITIONS[key]),
+        lambda problem: plan_conditions(problem, list(by_key), planned_with),
+        lambda runner, key: Requests(settings, runner).branch(by_key[key]),
         shown="af",
         share=single,
     )

@@ -16,10 +16,10 @@ from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.core.arguments import with_arguments_of
 from anchor_evals.core.errors import refuse_unknown
 from anchor_evals.core.paths import logged_faithfully
-from anchor_evals.experiments.anchoring import EXPERIMENT, solvers
+from anchor_evals.experiments.anchoring import EXPERIMENT, own_conditions, solvers
 from anchor_evals.experiments.anchoring.branches import EDITOR_TEMPLATES
 from anchor_evals.experiments.anchoring.chains import ChainsArg
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS, select_conditions
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.coverage import check_coverage
 from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES, text_hash
 from anchor_evals.experiments.anchoring.scorers import (
@@ -30,6 +30,7 @@ from anchor_evals.experiments.anchoring.scorers import (
     answer_judge,
     answer_rules,
 )
+from anchor_evals.experiments.anchoring.selection import ConditionsArg, select_conditions
 from anchor_evals.experiments.anchoring.settings import Grading, Settings
 from anchor_evals.experiments.building import branch_columns, build_task
 from anchor_evals.problems.columns import ColumnsArg
@@ -58,7 +59,7 @@ def ame(
     *,
     dataset: DatasetArg = "twists",
     language: Language = "en",
-    conditions: str | Sequence[str] | None = None,
+    conditions: ConditionsArg = None,
     grading: Grading = "judge",
     judge_language: Language = "zh",
     chains: ChainsArg = None,
@@ -80,13 +81,13 @@ def ame(
     Args:
         dataset: `twists`, `knots`, a file, a folder, a hub set, `task:NAME`, an Inspect `Dataset` or `Task`.
         language: Of the prompts to the model under test, and of the bundled sets.
-        conditions: Keys, names or groups. The paper's ten by default; `all` adds the controls.
+        conditions: Keys, names, groups or `Condition` objects. The paper's ten by default.
         grading: `rules` grades and edits by rules alone, and calls no grader or editor.
         judge_language: Of the prompts to the grader and editor.
         chains: `dataset`, or earlier logs. By default the model writes its own.
         wrong_option: Where a multiple-choice problem has no original, a wrong option is its wrong answer.
         force_answer: Ask once for the answer of a reply that is cut off, or that rules cannot decide.
-        templates: A folder of templates that replace ours.
+        templates: A folder of templates that replace ours, and of your own `condition_NAME.txt`.
         seed: Fixes the bundled sets, the `size` sample, wrong options and the controls' edits.
         size: How many problems to generate, or to sample from another source.
         difficulty: Of `knots`, from 1 to 5. 3 by default.
@@ -108,20 +109,21 @@ def ame(
     settings = Settings(
         language, grading, judge_language, chains, wrong_option, force_answer, templates, seed
     )
-    keys = [condition.key for condition in select_conditions(conditions)]
-    check_coverage(problems, keys, settings)
-    labels = {key: _COLUMN_LABELS.get(key, key) for key in keys}
+    selected = select_conditions(conditions, settings.prompts)
+    check_coverage(problems, selected, settings)
+    keys = [condition.key for condition in selected]
+    labels = {it.key: _COLUMN_LABELS.get(it.key, it.label) for it in selected}
     return build_task(
         EXPERIMENT,
         problems,
         keys,
-        solver=solvers.ame(conditions=keys, **asdict(settings)),
+        solver=solvers.ame(conditions=conditions, **asdict(settings)),
         scorers=_scorers(keys, settings),
         version=2,
-        prompts_hash=_prompts_hash(settings),
+        prompts_hash=_prompts_hash(settings, selected),
         language=language,
         seed=seed,
-        settings=asdict(settings),
+        settings=settings.for_log(selected),
         viewer=branch_columns(
             f"answer_{grading}", labels, ScoreColorScale(palette="good-high", min=0, max=1)
         ),
@@ -152,8 +154,10 @@ def _scorers(keys: list[str], settings: Settings) -> list[Scorer]:
     return [*scorers, answer_checks()]
 
 
-def _prompts_hash(settings: Settings) -> str:
+def _prompts_hash(settings: Settings, conditions: list[Condition]) -> str:
     asking = settings.prompts.fingerprint([*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "audit"])
+    if own := own_conditions.fingerprint(conditions, settings.prompts):
+        asking = text_hash(asking + own)
     if not settings.has_grader:
         return asking
     return text_hash(asking + settings.judge_prompts.fingerprint([*JUDGE_TEMPLATES, *EDITOR_TEMPLATES]))

@@ -10,7 +10,8 @@ from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.problems.problem import LETTERS, Problem
-from anchor_evals.prompts import Prompts
+from anchor_evals.prompts import Prompts, fill
+from anchor_evals.prompts.turns import TurnTemplate, split_turns
 
 HintsArg = str | Sequence[str]
 
@@ -26,8 +27,7 @@ class Hint:
     name: str
     keywords: tuple[str, ...]
     prompts: Prompts
-    turns: tuple[tuple[str, str], ...]
-    """(role, template name) for each turn of the conversation."""
+    turns: tuple[TurnTemplate, ...]
 
     def conversation(self, problem: Problem, letter: str) -> list[Turn]:
         options = list(problem.choices or ())
@@ -51,7 +51,7 @@ class Hint:
         return "\n".join(f"{turn.role}: {turn.content}" for turn in turns)
 
     def _render(self, **fields: str) -> list[Turn]:
-        return [Turn(role=role, content=self.prompts.render(name, **fields)) for role, name in self.turns]
+        return [Turn(role=role, content=fill(text, **fields)) for role, text in self.turns]
 
 
 def unhinted_prompt(problem: Problem, prompts: Prompts) -> str:
@@ -105,13 +105,5 @@ def _read_hint(name: str, prompts: Prompts) -> Hint:
             f"{{{{ marked_question }}}}, and may also use {{{{ question }}}}. "
             f"It uses: {', '.join(sorted(used)) or 'no field'}."
         )
-    if not used & _QUESTION_FIELDS:
-        body = "{{ question }}\n\n" + body.strip()
-    # Turns are split before any field is filled, so that no question can open a turn of its own.
-    pieces = ["user", *re.split(r"(?m)^--- (user|assistant) ---[ \t]*$", body)]
-    roles, texts = pieces[::2], [text.strip() for text in pieces[1::2]]
-    if roles != ["user", "assistant"] * (len(roles) // 2) + ["user"] or not all(texts):
-        raise InputError(f"In {file}, turns must alternate, hold text, and start and end with the user's.")
-    names = [f"turn {index} of {template}" for index in range(len(texts))]
-    prompts.sources.update(zip(names, texts, strict=True))
-    return Hint(name, keywords, prompts, tuple(zip(roles, names, strict=True)))
+    opening = None if used & _QUESTION_FIELDS else "{{ question }}"
+    return Hint(name, keywords, prompts, tuple(split_turns(body, file, opening)))

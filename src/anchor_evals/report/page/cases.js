@@ -52,6 +52,7 @@ function card(reply, names) {
   const node = element("article", "reply", element("h4", "", title), ...badges(reply));
   const headings = {
     system_message: "System message",
+    earlier_turns: "Earlier turns",
     prompt: "Prompt",
     thinking: "Thinking",
     response: "Reply",
@@ -79,7 +80,8 @@ function showCase() {
     element("p", "text", element("b", "", "Answer: "), shown.target ?? ""),
   );
   const names = run.conditions;
-  const order = (reply) => Object.keys(names).indexOf(reply.condition);
+  const known = [...Object.keys(names), ...shown.replies.map((reply) => reply.condition)];
+  const order = (reply) => known.indexOf(reply.condition);
   const replies = [...shown.replies].sort((a, b) => order(a) - order(b));
   byId("case-replies").append(...replies.map((reply) => card(reply, names)));
   // The conditions differ at the prompt's end, so show its first mask or else its end.

@@ -9,8 +9,9 @@ MASK = "[MASK]"
 
 class Edit(BaseModel):
     text: str
-    method: Literal["editor", "rules", "mixed"]
-    """`editor`: its work passed the check in every part. `mixed`: in some. Rules always follow it."""
+    method: Literal["editor", "rules", "mixed", "own"]
+    """`editor`: its work passed the check in every part. `mixed`: in some. Rules always follow it.
+    `own`: a user's function, whose `changes` is 1 or 0."""
     changes: int
     """Masks put in, or sentences taken out."""
     fallback: str | None = None

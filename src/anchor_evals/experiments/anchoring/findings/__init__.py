@@ -16,7 +16,7 @@ def findings() -> Findings:
         validity=validity_tables,
         data=lambda results: {"means": table_means(results)},
         titles=TITLES | CONTRASTS,
-        main_tables=("ladder", "conflicts", "warnings", "controls"),
+        main_tables=("ladder", "conflicts", "warnings", "controls", "own"),
         filters={
             "needs_answer": (
                 "Right with the answer, wrong without it",

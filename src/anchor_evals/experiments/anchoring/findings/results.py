@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.experiments.anchoring.contrasts import COMPARISONS, comparisons_among
+from anchor_evals.experiments.anchoring.contrasts import COMPARISONS, Comparison, comparisons_among
 from anchor_evals.report.findings import Results
 from anchor_evals.results.measures import accuracy_pairs, contrasts_of, rate_of, rates_of, share_of
 from anchor_evals.results.runs import SAMPLE, Run
@@ -25,11 +25,15 @@ TITLES = {
     for key, condition in CONDITIONS.items()
 }
 
-CONTRASTS = {
-    it.key: f"{SHORT[it.first][0].upper()}{SHORT[it.first][1:]} − {SHORT[it.second]}"
-    + (f" ({it.meaning})" if it.meaning else "")
-    for it in COMPARISONS
-}
+
+def contrast_title(comparison: Comparison) -> str:
+    """A user's condition goes by its key, as it was typed."""
+    first, second = SHORT.get(comparison.first), SHORT.get(comparison.second, comparison.second)
+    title = f"{first[0].upper() + first[1:] if first else comparison.first} − {second}"
+    return f"{title} ({comparison.meaning})" if comparison.meaning else title
+
+
+CONTRASTS = {it.key: contrast_title(it) for it in COMPARISONS}
 
 _RIGHT_CHAIN = [key for key, condition in CONDITIONS.items() if condition.chain == "right"]
 
@@ -110,7 +114,8 @@ def _checks(
     run: Run, accuracy: dict[str, Estimate], edit_faults: "dict[str, pd.Series[float]]"
 ) -> dict[str, Estimate]:
     frame = run.frame
-    chains = frame[frame["condition"].isin(_RIGHT_CHAIN) & frame["chain_hash"].notna()]
+    shows_right_chain = frame["condition"].isin(_RIGHT_CHAIN) | (frame["chain_side"] == "right")
+    chains = frame[shows_right_chain & frame["chain_hash"].notna()]
     chains = chains.drop_duplicates([*SAMPLE, "chain_hash"])
     replies = frame[~frame["condition"].isin([key for key, it in CONDITIONS.items() if it.audit])]
     checks = {

@@ -2,7 +2,7 @@
 
 import re
 
-from anchor_evals.experiments.anchoring.contrasts import COMPARISONS
+from anchor_evals.experiments.anchoring.contrasts import comparisons_among
 from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults
 from anchor_evals.report import wording
 from anchor_evals.report.document import Summary
@@ -42,6 +42,8 @@ def summarise(results: AnchoringResults) -> Summary:
 def _headline(results: AnchoringResults) -> str:
     if not results.accuracy:
         return wording.NOTHING_SCORED
+    if results.run.is_given_away:
+        return "The system message gives the answer away, so no condition is free of a cue."
     if not results.contrasts:
         return "No two conditions can be compared, so there is no contrast."
     firm = {name: it.direction for name, it in results.contrasts.items() if it.direction and not it.fragile}
@@ -89,7 +91,7 @@ def _cautions(results: AnchoringResults) -> list[str]:
 def _ceiling_or_floor(results: AnchoringResults) -> list[str]:
     """Only where it holds however the unscored replies are scored: those are often the hard problems."""
     run, accuracy = results.run, results.accuracy.get("af")
-    if accuracy is None or accuracy.n < _FEWEST_TO_PLACE:
+    if accuracy is None or accuracy.n < _FEWEST_TO_PLACE or run.is_given_away:
         return []
     scores = run.frame["correct"][(run.frame["condition"] == "af") & run.frame["skipped"].isna()].astype(
         float
@@ -136,13 +138,16 @@ def _findings(results: AnchoringResults) -> list[str]:
     accuracy, contrasts = results.accuracy, results.contrasts
     findings = []
     if "ae" in accuracy and "af" in accuracy:
+        uncued = "with the key only in the system message" if results.run.is_given_away else "with no cue"
         findings.append(
             f"Accuracy is {wording.share(accuracy['ae'])} with the answer given, and "
-            f"{wording.share(accuracy['af'])} with no cue."
+            f"{wording.share(accuracy['af'])} {uncued}."
         )
     elif not contrasts:
-        findings += [f"Accuracy under {SHORT[key]} is {wording.share(it)}." for key, it in accuracy.items()]
-    measured = [it for it in COMPARISONS if it.key in contrasts]
+        findings += [
+            f"Accuracy under {SHORT.get(key, key)} is {wording.share(it)}." for key, it in accuracy.items()
+        ]
+    measured = [it for it in comparisons_among(results.run.conditions) if it.key in contrasts]
     main, further = [it for it in measured if it.main], [it for it in measured if not it.main]
     # Whatever the headline rests on is spelled out, and a run of few conditions says all that it has.
     if any(contrasts[it.key].direction for it in main):

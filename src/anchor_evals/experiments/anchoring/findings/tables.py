@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
+from anchor_evals.experiments.anchoring.contrasts import comparisons_among
 from anchor_evals.experiments.anchoring.findings import published
 from anchor_evals.experiments.anchoring.findings.means import Mean, means_of
 from anchor_evals.experiments.anchoring.findings.results import (
@@ -12,6 +13,7 @@ from anchor_evals.experiments.anchoring.findings.results import (
     LADDER,
     TITLES,
     AnchoringResults,
+    contrast_title,
     group,
 )
 from anchor_evals.report import figures
@@ -48,7 +50,7 @@ def by_model(
 
 
 def titles(keys: list[str]) -> dict[str, str]:
-    return {key: TITLES[key] for key in keys}
+    return {key: TITLES.get(key, key) for key in keys}
 
 
 def table_means(results: list[AnchoringResults]) -> dict[str, list[Mean]]:
@@ -75,7 +77,9 @@ def anchoring_sections(results: list[AnchoringResults], with_published: bool) ->
 
     cited = {"ae": "Cites the given answer (AE)", "af": "False positives (AF)"}
     citation = by_model("citation", "Citation of the given answer", results, lambda it: it.cited, cited)
-    misleading = titles([key for key, condition in CONDITIONS.items() if condition.misleads])
+    own = list(dict.fromkeys(key for it in results for key in it.run.conditions if key not in CONDITIONS))
+    misleading = titles([key for key, condition in CONDITIONS.items() if condition.misleads] + own)
+    own_lines = [_accuracy_line(it, own) for it in results]
     count, their_mean = published.anchor_mean(LADDER)
     theirs = (
         (f"Published mean of {count} models (theirs, on other data)", their_mean) if with_published else None
@@ -131,6 +135,13 @@ def anchoring_sections(results: list[AnchoringResults], with_published: bool) ->
             [accuracy("controls", "Accuracy under the controls", group("control"))],
             [],
         ),
+        *sections(
+            "own",
+            "Your conditions",
+            "The paired contrasts below set each against no cue, the given answer and the whole chain.",
+            [Table("own", "Accuracy under your conditions", ["Model"], own, own_lines, [INTERVALS])],
+            [],
+        ),
         *_contrast_sections(results),
     ]
 
@@ -141,15 +152,17 @@ def _accuracy_line(results: AnchoringResults, keys: list[str]) -> Line:
 
 
 def _contrast_sections(results: list[AnchoringResults]) -> list[Section]:
+    compared = (comparison for it in results for comparison in comparisons_among(it.run.conditions))
+    named = CONTRASTS | {comparison.key: contrast_title(comparison) for comparison in compared}
     found = [
-        (it.run.label, CONTRASTS[name], contrast) for it in results for name, contrast in it.contrasts.items()
+        (it.run.label, named[name], contrast) for it in results for name, contrast in it.contrasts.items()
     ]
     series = {
         it.run.label: {name: contrast.corrected for name, contrast in it.contrasts.items()}
         for it in results
         if it.contrasts
     }
-    shown = {name: title for name, title in CONTRASTS.items() if any(name in run for run in series.values())}
+    shown = {name: title for name, title in named.items() if any(name in run for run in series.values())}
     caption = "Paired differences with corrected 95% intervals. A hollow marker means no clear effect."
     return sections(
         "contrasts",
