@@ -86,7 +86,7 @@ def ctranslate2(options, dtype, prompts):
 def transformers(options, dtype, prompts):
     from transformers import AutoModelForCausalLM, ContinuousBatchingConfig, GenerationConfig
 
-    model = AutoModelForCausalLM.from_pretrained(options.model, dtype=dtype, attn_implementation="paged|sdpa")
+    model = AutoModelForCausalLM.from_pretrained(options.model, dtype=dtype, attn_implementation="sdpa")
     settings = GenerationConfig(
         max_new_tokens=options.tokens, do_sample=False, eos_token_id=model.generation_config.eos_token_id
     )
