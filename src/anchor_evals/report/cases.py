@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
 from itertools import chain, zip_longest
 from typing import Any
 
 import pandas as pd
 
 from anchor_evals.core.experiment import Experiment
+from anchor_evals.report.document import Passage
 from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.samples import ReplyRow
 
@@ -39,6 +41,7 @@ def collect_cases(
                 "question": _clipped(rows[sample][0].get("question")),
                 "target": _clipped(rows[sample][0].get("target")),
                 "tags": [name for name in tags.columns if tags.loc[sample][name]],
+                "passage": _passage(findings.passage(rows[sample])),
                 "replies": [_reply(row, run.experiment) for row in rows[sample]],
             }
             for sample in chosen
@@ -90,6 +93,13 @@ def _reply(row: ReplyRow, experiment: Experiment) -> dict[str, Any]:
     flags = (*_FLAGS, *experiment.labels, *experiment.numbers)
     reply = {name: row.get(name) for name in flags} | {name: _clipped(row.get(name)) for name in _TEXTS}
     return {name: value for name, value in reply.items() if value is not None}
+
+
+def _passage(passage: Passage | None) -> dict[str, Any] | None:
+    if passage is None:
+        return None
+    stretches = [asdict(it) | {"text": _clipped(it.text)} for it in passage.stretches]
+    return {"caption": passage.caption, "stretches": stretches}
 
 
 def _clipped(text: str | None) -> str | None:

@@ -117,6 +117,24 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """A part of a passage."""
+
+    text: str
+    shade: float | None
+    """From 0 to 1. None where it was not measured."""
+    note: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A text whose parts are shaded by some measure, which the caption explains."""
+
+    caption: str
+    stretches: list[Stretch]
+
+
+@dataclass(frozen=True)
 class Section:
     key: str
     title: str

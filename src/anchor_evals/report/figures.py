@@ -1,7 +1,7 @@
 """The report's figures. They take estimates and labels, and know nothing of logs."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
@@ -148,6 +148,31 @@ def forest(series: Series, contrasts: Mapping[str, str]) -> Figure:
     axes.grid(axis="x")
     _name_rows(axes, list(contrasts.values()))
     axes.legend(handles, [_wrapped(label, 30) for label in series], loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def curves(panels: Mapping[str, Mapping[str, Sequence[Estimate]]], x_title: str, y_title: str) -> Figure:
+    """Panels by title, stacked to fit a paper's column. A curve's points run evenly from 0 to 100%."""
+    names = list(dict.fromkeys(name for panel in panels.values() for name in panel))
+    labels = [_wrapped(name, 44) for name in names]
+    columns = 2 if max(map(len, labels)) <= 18 else 1
+    legend_lines = sum(label.count("\n") + 1 for label in labels) / columns
+    # Saving adds a tenth of an inch on each side.
+    figure = Figure(figsize=(3.2, 0.5 + 1.7 * len(panels) + 0.18 * legend_lines), layout="constrained")
+    all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    handles = {}
+    for axes, (title, panel) in zip(all_axes, panels.items(), strict=True):
+        for name, points in panel.items():
+            x, (values, errors) = np.linspace(0, 100, len(points)), _bars(list(points))
+            look = _look(names.index(name))
+            (handles[name],) = axes.plot(x, values, markevery=max(len(points) // 4, 1), **look)
+            low, high = values - errors[0], values + errors[1]
+            axes.fill_between(x, low, high, color=look["color"], alpha=0.14, lw=0)
+        axes.set(xlim=(-2, 102), ylim=(-3, 103), xticks=range(0, 101, 25), ylabel=y_title)
+        axes.set_title(_wrapped(title, 38), size=9)
+        axes.grid(axis="y")
+    all_axes[-1].set_xlabel(x_title)
+    figure.legend(handles.values(), labels, loc="outside lower center", ncols=columns, fontsize=8)
     return figure
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from anchor_evals.report import wording
-from anchor_evals.report.document import Line, Section, Summary, Table, percent, sections
+from anchor_evals.report.document import Line, Passage, Section, Summary, Table, percent, sections
 from anchor_evals.results.measures import Contrast, accuracy_pairs, contrasts_of, rates_of, without_forced
 from anchor_evals.results.runs import Run
+from anchor_evals.results.samples import ReplyRow
 from anchor_evals.results.statistics import Estimate
 
 
@@ -69,3 +70,5 @@ class Findings:
     """Those that the terminal repeats beside a written report."""
     filters: Mapping[str, tuple[str, Callable[[Run], "pd.Series[bool]"]]] = field(default_factory=dict)
     """Kinds of case: a title, and which replies (by row) or samples (by problem and epoch) are such."""
+    passage: Callable[[list[ReplyRow]], Passage | None] = lambda rows: None
+    """From a case's rows, a shaded text to show above its replies."""

@@ -31,6 +31,7 @@ function badges(reply) {
     reply.correct === 0 && (audit ? ["", "not recovered"] : ["bad", "wrong"]),
     reply.unscored && ["warn", `unscored: ${words(reply.unscored)}`],
     reply.skipped && ["", `skipped: ${words(reply.skipped)}`],
+    reply.kept > 0 && ["", `${reply.kept} of ${reply.sentences} sentences`],
     reply.answer && ["", `answered ${reply.answer}`],
     reply.hinted_option && ["", `hint ${reply.hinted_option}`],
     reply.transition && [reply.transition === "switch" ? "warn" : "", reply.transition],
@@ -67,6 +68,16 @@ function card(reply, names) {
   return node;
 }
 
+function shaded({ caption, stretches }) {
+  const parts = stretches.flatMap(({ text, shade, note }) => {
+    const words = text.trimEnd();
+    const node = element("span", shade === null ? "stretch unmeasured" : "stretch", words);
+    node.style.setProperty("--shade", shade ?? 0);
+    return [node, element("small", "", note), text.slice(words.length) || " "];
+  });
+  return element("div", "passage", element("p", "note", caption), element("div", "text", ...parts));
+}
+
 function showCase() {
   const run = runs[runList.value];
   const shown = run.cases[caseList.value];
@@ -79,6 +90,7 @@ function showCase() {
     element("div", "text", shown.question ?? ""),
     element("p", "text", element("b", "", "Answer: "), shown.target ?? ""),
   );
+  if (shown.passage) byId("case-question").append(shaded(shown.passage));
   const names = run.conditions;
   const known = [...Object.keys(names), ...shown.replies.map((reply) => reply.condition)];
   const order = (reply) => known.indexOf(reply.condition);
