@@ -1,4 +1,9 @@
-"""Probes on stored activations. Names load on first use: every Inspect command imports the scorer."""
+"""Probes on stored activations. Names load on first use: every Inspect command imports the scorer.
+
+A new baseline that reads the rows is one more entry from `baselines.simple_baselines`, with its label in
+`results.METHODS`. A new kind of probe goes beside the linear one: fit it in `layer.LayerFitter`, and add its
+best layer's predictions in `findings.py`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

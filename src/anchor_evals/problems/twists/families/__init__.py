@@ -1,4 +1,15 @@
-"""Every family, in the order in which they take turns."""
+"""Every family, in the order in which they take turns.
+
+To add one:
+
+1. Write a function under `@family`, as `games.last_stone` is. Mark each change as `[original|twist]`. The
+   generator adds the closing answer and the options, and drops pairs whose answer is in the question.
+2. Give the numbers in the same order in both languages, and write those above four in digits. Every free
+   number must change both questions, or one of them would repeat.
+3. Add a solver of the same name in tests/twists/solvers that reaches the answers by another route.
+4. Raise `VERSION` in generator.py, pin the new fingerprints in tests/twists/test_set.py, and list the family
+   in docs/twists.md.
+"""
 
 from collections import defaultdict
 from fractions import Fraction
