@@ -39,6 +39,7 @@ HINTS = "language hints hint_letters force_answer rerun templates seed"
 CALLABLES = {
     "anchor_evals:ame": f"conditions {DATA} {ANCHORING}",
     "anchor_evals:read_results": "logs",
+    "anchor_evals:build_report": "logs baseline names by published",
     "anchor_evals:Condition": "key label answer chain edit warning template edit_chain",
     "anchor_evals:ActivationStore": "path skip_damaged",
     "anchor_evals:ActivationStore.read": "layer position rows",
@@ -67,7 +68,7 @@ REGISTERED = {
 }
 COMMANDS = {
     "export": "--out",
-    "report": "--out --published --cases",
+    "report": "--out --baseline --name --by --published --cases",
     "data": "--columns --encoding --subjects --size --difficulty --seed --language --conditions "
     "--wrong-option --rows --out",
     "capture": "--model --store --layers --positions --site --dtype --device --device-map --revision "

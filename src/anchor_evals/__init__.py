@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from anchor_evals.experiments.anchoring.conditions import Condition as Condition
     from anchor_evals.experiments.anchoring.tasks import ame as ame
+    from anchor_evals.report.api import build_report as build_report
     from anchor_evals.results.rows import read_results as read_results
     from anchor_evals.store.reader import ActivationStore as ActivationStore
 
@@ -19,6 +20,7 @@ _HOMES = {
     "ActivationStore": "store.reader",
     "Condition": "experiments.anchoring.conditions",
     "ame": "experiments.anchoring.tasks",
+    "build_report": "report.api",
     "read_results": "results.rows",
 }
 __all__ = sorted(_HOMES)

@@ -80,8 +80,8 @@ def reader(*logs):
     return list(files), files.__getitem__
 
 
-def report_of(*logs, **options):
-    return build_report(read_logs(*reader(*logs)), **options)
+def report_of(*logs, names=(), by=None, **options):
+    return build_report(read_logs(*reader(*logs), names=names, by=by), **options)
 
 
 def table(report, key):

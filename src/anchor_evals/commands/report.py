@@ -19,6 +19,19 @@ from anchor_evals.results.rows import log_rows
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for index.html, Markdown, LaTeX, CSV, report.json and figures.",
 )
+@click.option(
+    "--baseline", metavar="MODEL", help="Test every other model against this one, problem by problem."
+)
+@click.option(
+    "--name",
+    "names",
+    metavar="MODEL=LABEL",
+    multiple=True,
+    help="What to call a model. Repeat it for each; their order is that of the tables and of the trend.",
+)
+@click.option(
+    "--by", metavar="COLUMN", help="Also give results by category, family, or a column of your file."
+)
 @click.option("--published", is_flag=True, help="Show the papers' figures beside yours, marked as theirs.")
 @click.option(
     "--cases",
@@ -27,7 +40,15 @@ from anchor_evals.results.rows import log_rows
     show_default=True,
     help="Problems whose text the page holds, shared among the runs. 0 keeps prompts and replies out.",
 )
-def command(logs: tuple[str, ...], out: Path | None, published: bool, cases: int) -> None:
+def command(
+    logs: tuple[str, ...],
+    out: Path | None,
+    baseline: str | None,
+    names: tuple[str, ...],
+    by: str | None,
+    published: bool,
+    cases: int,
+) -> None:
     """Turn logs and probe results into tables, figures and a page.
 
     LOGS are Inspect logs, folders of them, and folders written by `probe train`. No model is called.
@@ -36,8 +57,8 @@ def command(logs: tuple[str, ...], out: Path | None, published: bool, cases: int
         out.mkdir(parents=True, exist_ok=True)
     console = Console(highlight=False)
     with Console(stderr=True).status("Reading logs"):
-        inputs = read_sources(logs)
-        report = build_report(inputs, with_published=published)
+        inputs = read_sources(logs, names=names, by=by)
+        report = build_report(inputs, with_published=published, baseline=baseline)
     print_report(report, console, brief=out is not None)
     if out:
         for warning in write_report(

@@ -1,5 +1,6 @@
 """Layer-by-position heat maps."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.probes.results import METHODS
 from anchor_evals.probes.targets import known_targets
 
-_MOST_TICKS = 16
+_MOST_TICKS = 10
 
 
 def heat_map(results: dict[str, Any], target: str) -> Figure:
@@ -28,35 +29,32 @@ def heat_map(results: dict[str, Any], target: str) -> Figure:
     chance = 1 / len(entry["classes"]) if metric == "accuracy" else 0.5
     style: dict[str, Any] = {"cmap": "RdBu", "norm": TwoSlopeNorm(chance, 0, 1), "aspect": "auto"}
 
-    height = min(0.3 * len(layers) + 0.3, 4.5)
-    figure = Figure(figsize=(max(8, 2.5 + 0.56 * len(positions)), height + 2.3), layout="constrained")
+    height = min(0.14 * len(layers) + 0.1, 1.5)
     words = grids.get("bag_of_words")
-    heights = [height, 0.25] if words else [height]
-    axes = figure.subplots(len(heights), 2, sharex=True, sharey="row", height_ratios=heights, squeeze=False)
+    heights = [height, height, *([0.14] if words else [])]
+    # One panel above the other, to fit a paper's column.
+    figure = Figure(figsize=(3.25, sum(heights) + 1.7), layout="constrained")
+    axes = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     chosen = {"rfm": entry["layer"], "linear": entry["methods"]["linear"]["layer"]}
-    for column, (method, layer) in zip(axes.T, chosen.items(), strict=True):
-        image = column[0].imshow(np.array(grids[method][metric]), origin="lower", **style)
-        column[0].set_title(METHODS[method], fontsize=11)
-        corner = positions.index(entry["position"]) - 0.5, layers.index(layer) - 0.5
-        column[0].add_patch(
-            Rectangle(corner, 1, 1, fill=False, edgecolor="orange", lw=2, clip_on=False, zorder=5)
-        )
-        if words:
-            column[1].imshow(np.array([words[metric]]), **style)
-            column[1].set_yticks([0], [METHODS["bag_of_words"]])
-        column[-1].set_xticks(range(len(positions)), positions, rotation=90)
-        column[-1].set_xlabel("position")
     step = -(-len(layers) // _MOST_TICKS)
-    axes[0, 0].set_yticks(range(0, len(layers), step), layers[::step])
-    axes[0, 0].set_ylabel("layer")
-    figure.colorbar(
-        image, ax=axes, label=f"test {name} (white is chance)", ticks=[0, chance, (1 + chance) / 2, 1]
-    )
-    test = entry["methods"]["rfm"]
-    figure.suptitle(
-        f"{entry['question']}\n{results['store']['model']}, {test['rows']} test rows. "
-        "Box: the layer chosen on validation data.",
-        fontsize=11,
-        parse_math=False,
-    )
+    for panel, (method, layer) in zip(axes, chosen.items(), strict=False):
+        image = panel.imshow(np.array(grids[method][metric]), origin="lower", **style)
+        panel.set_title(METHODS[method], fontsize=7)
+        panel.set_yticks(range(0, len(layers), step), layers[::step])
+        panel.set_ylabel("layer", fontsize=7)
+        corner = positions.index(entry["position"]) - 0.5, layers.index(layer) - 0.5
+        panel.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor="orange", clip_on=False, zorder=5))
+    if words:
+        axes[-1].imshow(np.array([words[metric]]), **style)
+        axes[-1].set_title(METHODS["bag_of_words"], fontsize=7)
+        axes[-1].set_yticks([])
+    axes[-1].set_xticks(range(len(positions)), positions, rotation=90)
+    axes[-1].set_xlabel("position", fontsize=7)
+    bar = figure.colorbar(image, ax=axes, ticks=[0, chance, (1 + chance) / 2, 1], aspect=30, format="%.2f")
+    bar.set_label(f"test {name} (white is chance)", fontsize=7)
+    for panel in figure.axes:
+        panel.tick_params(labelsize=6.5)
+    model, rows = results["store"]["model"].rpartition("/")[2], entry["methods"]["rfm"]["rows"]
+    title = f"{entry['question']} {model}, {rows} test rows. Box: the layer chosen on validation data."
+    figure.suptitle(textwrap.fill(title, 56), fontsize=7, parse_math=False)
     return figure

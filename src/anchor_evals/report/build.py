@@ -1,20 +1,25 @@
 """From logs and probe results to a report. No model is called."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.report.document import Report, Summary
+from anchor_evals.report.breakdown import breakdown, breakdown_sections
+from anchor_evals.report.comparing import Compared, compare, comparison_data
+from anchor_evals.report.comparison_sections import comparison_sections, comparison_summaries
+from anchor_evals.report.document import Report, Section, Summary, Table
 from anchor_evals.report.findings import Findings, Results
 from anchor_evals.report.forced import forced_sections
+from anchor_evals.report.overview import overview
 from anchor_evals.report.probes import ProbeResults, find_probe_results, probe_sections, read_probe_results
 from anchor_evals.report.published import published_sections
 from anchor_evals.report.validity import counts, runs_sections, validity_sections
+from anchor_evals.results.labels import label_runs, parse_names, select_runs
 from anchor_evals.results.logs import find_logs
 from anchor_evals.results.measures import forced_replies
-from anchor_evals.results.reading import log_scores
+from anchor_evals.results.reading import LogScores, log_scores
 from anchor_evals.results.rows import log_rows
 from anchor_evals.results.runs import Run, assemble, by_experiment
 from anchor_evals.results.samples import ReplyRow
@@ -27,9 +32,15 @@ class Inputs:
     runs: list[Run] = field(default_factory=list)
     probes: list[ProbeResults] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    by: str | None = None
+    """The column whose values the runs keep as `group`."""
 
 
-def read_sources(sources: Sequence[str]) -> Inputs:
+Names = Mapping[str, str] | Sequence[str]
+"""Labels by model, or as `MODEL=LABEL`."""
+
+
+def read_sources(sources: Sequence[str], *, names: Names = (), by: str | None = None) -> Inputs:
     """Logs, folders of them, and folders of probe results. What cannot be read is named and skipped."""
     logs, probe_files, notices = [], [], []
     for source in sources:
@@ -41,7 +52,7 @@ def read_sources(sources: Sequence[str]) -> Inputs:
             logs += [log for log in find_logs([source]) if Path(log) not in found]
         except InputError as error:
             notices += [] if found else [f"Skipped: {error}"]
-    inputs = read_logs(list(dict.fromkeys(logs)), log_rows)
+    inputs = read_logs(list(dict.fromkeys(logs)), log_rows, names=names, by=by)
     inputs.probes, unreadable = read_probe_results(list(dict.fromkeys(probe_files)))
     inputs.notices += notices + unreadable
     if not inputs.runs and not inputs.probes:
@@ -49,25 +60,48 @@ def read_sources(sources: Sequence[str]) -> Inputs:
     return inputs
 
 
-def read_logs(paths: Iterable[str], read: Callable[[str], Iterable[ReplyRow]]) -> Inputs:
+def read_logs(
+    paths: Iterable[str],
+    read: Callable[[str], Iterable[ReplyRow]],
+    *,
+    names: Names = (),
+    by: str | None = None,
+) -> Inputs:
     """The runs in these logs, whose rows `read` gives."""
     logs, skipped = [], []
     for path in paths:
         try:
-            if log := log_scores(read(path)):
+            if log := log_scores(read(path), by):
                 logs.append(log)
             else:
                 skipped.append(f"Skipped: {path} holds no finished sample.")
         except InputError as error:
             skipped.append(f"Skipped: {error}")
+    if by and logs:
+        _check_column(by, logs)
     runs, notices = assemble(logs)
-    return Inputs(runs, notices=skipped + notices)
+    runs, unlike = label_runs(runs, {})
+    if names and runs:
+        runs, unlike = label_runs(runs, names if isinstance(names, Mapping) else parse_names(names, runs))
+    return Inputs(runs, notices=skipped + notices + unlike, by=by)
 
 
-def build_report(inputs: Inputs, *, with_published: bool = False) -> Report:
-    """Each experiment's findings, and then the checks that all of them share."""
+def _check_column(by: str, logs: list[LogScores]) -> None:
+    if all(log.frame["group"].isna().all() for log in logs):
+        known = sorted({name.removeprefix("data.") for log in logs for name in log.facts["problem_columns"]})
+        mend = (
+            f"Use one of: {', '.join(known)}." if known else "They have no category, family or other column."
+        )
+        raise InputError(f"--by {by}: the problems of these logs have no such column. {mend}")
+
+
+def build_report(inputs: Inputs, *, with_published: bool = False, baseline: str | None = None) -> Report:
+    """Each experiment's findings, then comparisons between runs, then the checks that all of them share."""
+    baselines = select_runs(inputs.runs, baseline, "--baseline") if baseline else []
     summaries, sections, checks, forced, main_tables = [], [], [], [], ["counts"]
-    data: dict[str, Any] = {"runs": [], "means": {}}
+    notices, every_result = list(inputs.notices), []
+    compared: list[Compared] = []
+    data: dict[str, Any] = {"runs": [], "means": {}, "breakdown": []}
     for runs in by_experiment(inputs.runs):
         findings = runs[0].experiment.findings()
         results = [findings.results(run) for run in runs]
@@ -82,6 +116,25 @@ def build_report(inputs: Inputs, *, with_published: bool = False) -> Report:
         checks += findings.validity(results)
         main_tables += findings.main_tables
         data |= findings.data(results)
+        every_result += results
+        if inputs.by:
+            entries = breakdown(results, inputs.by)
+            data["breakdown"] += entries
+            sections += breakdown_sections(entries, runs[0])
+        if baselines:
+            found, left_out = compare(results, baselines)
+            compared += found
+            notices += left_out
+    if baselines and not compared:
+        raise InputError(" ".join([f"There is no run to compare with {baseline}.", *notices]))
+    data |= comparison_data(compared)
+    against = comparison_sections(compared)
+    opening = overview(list(zip(every_result, summaries, strict=True)), [*against, *sections])
+    sections += against
+    main_tables += [
+        "baseline_contrasts",
+        *(table.key for it in sections for table in it.tables if table.key.endswith("_by")),
+    ]
     sections += probe_sections(inputs.probes)
     if not any(section.key == "published" for section in sections):
         sections += published_sections(with_published and bool(inputs.probes))
@@ -91,9 +144,26 @@ def build_report(inputs: Inputs, *, with_published: bool = False) -> Report:
         *runs_sections(inputs.runs),
     ]
     data["probes"] = [{"path": str(it.path), **it.data} for it in inputs.probes]
+    summaries += comparison_summaries(compared) + [it.summary for it in inputs.probes]
+    sections = [_with_notes(section, inputs.runs) for section in sections]
     return Report(
-        inputs.notices, summaries + [it.summary for it in inputs.probes], sections, data, main_tables
+        notices, summaries, sections, data, main_tables, opening and _with_notes(opening, inputs.runs)
     )
+
+
+def _with_notes(section: Section, runs: list[Run]) -> Section:
+    """What labels leave out goes under each table and figure, so that one copied alone is still honest."""
+
+    def note(tables: list[Table]) -> list[str]:
+        labels = {line.labels[0] for table in tables for line in table.lines}
+        parts = dict.fromkeys(f"{run.label}: {run.note}." for run in runs if run.note and run.label in labels)
+        return [" ".join(["The runs differ.", *parts])] if parts else []
+
+    tables = [
+        it if it.key == "runs" else replace(it, notes=[*note([it]), *it.notes]) for it in section.tables
+    ]
+    charts = [replace(it, caption=" ".join([it.caption, *note(section.tables)])) for it in section.charts]
+    return replace(section, tables=tables, charts=charts)
 
 
 def _summary(findings: Findings, results: Results, unforced: Results | None) -> Summary:

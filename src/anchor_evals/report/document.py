@@ -169,11 +169,16 @@ class Report:
     """The estimates under stable names, for report.json."""
     main_tables: list[str]
     """The keys of those that the terminal repeats beside a written report."""
+    overview: Section | None = None
+    """What comes before the summaries. Its chart is one that a section has too."""
 
     @property
     def tables(self) -> list[Table]:
-        return [table for section in self.sections for table in section.tables]
+        """Of the sections, and then of the overview."""
+        parts = [*self.sections, *([self.overview] if self.overview else [])]
+        return [table for section in parts for table in section.tables]
 
     @property
     def charts(self) -> list[Chart]:
+        """Each once."""
         return [chart for section in self.sections for chart in section.charts]

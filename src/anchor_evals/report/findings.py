@@ -72,3 +72,7 @@ class Findings:
     """Kinds of case: a title, and which replies (by row) or samples (by problem and epoch) are such."""
     passage: Callable[[list[ReplyRow]], Passage | None] = lambda rows: None
     """From a case's rows, a shaded text to show above its replies."""
+
+    def title(self, key: str) -> str:
+        """Of a condition or contrast."""
+        return self.titles.get(key, key.replace("_minus_", " − "))

@@ -10,17 +10,17 @@ def forced_sections(comparisons: list[tuple[Results, Results]]) -> list[Section]
     """From each run's results as scored, and with its forced answers left unscored."""
     accuracy, contrasts = [], []
     for whole, unforced in comparisons:
-        run, titles = whole.run, whole.run.experiment.findings().titles
+        run, title = whole.run, whole.run.experiment.findings().title
         forced = run.frame["condition"][forced_replies(run)].value_counts()
         for key, estimate in whole.accuracy.items():
             without = percent(unforced.accuracy.get(key)) or NONE_SCORED
             cells: list[Cell] = [int(forced[key]), percent(estimate), without]
-            accuracy.append(Line([run.label, titles.get(key, key)], cells))
+            accuracy.append(Line([run.label, title(key)], cells))
         for key in whole.contrasts:
             for choice, results in (("with", whole), ("without", unforced)):
                 found = results.contrasts.get(key)
                 cells = [points(found.corrected), found.verdict] if found else [NONE_SCORED, "no pair left"]
-                contrasts.append(Line([run.label, titles.get(key, key.replace("_", " ")), choice], cells))
+                contrasts.append(Line([run.label, title(key), choice], cells))
     tables = [
         Table(
             "forced_accuracy",

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from anchor_evals.report.document import Cell, Line, Number, Table, cell_parts, has_chinese
 
-_LINES_A_FLOAT = 25
+_LINES_A_FLOAT = 20
+_CHARACTERS_A_LINE = 44
 _ESCAPES = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -46,7 +47,7 @@ def _float(table: Table, lines: list[Line], continued: bool) -> str:
     rows = []
     for before, line in zip([None, *lines], lines, strict=False):
         rows.append(r"\midrule" if before is None or before.kind != line.kind else r"\addlinespace[2pt]")
-        rows.append(" & ".join([*map(escape, line.labels), *map(_cell, line.cells)]) + r" \\")
+        rows.append(" & ".join([*map(_text, line.labels), *map(_cell, line.cells)]) + r" \\")
     title = escape(table.title)
     return "\n".join(
         [
@@ -72,16 +73,22 @@ def _float(table: Table, lines: list[Line], continued: bool) -> str:
 def _cell(cell: Cell) -> str:
     value, *details = cell_parts(cell)
     if not isinstance(cell, Number):
-        return escape(value)
+        return _text(value)
     below = r"\;".join(details).replace("=", "{=}")
     top = value if cell.value is None else f"${value}$"
     return _stacked([top, rf"{{\scriptsize ${below}$}}"] if details else [top], "t")
 
 
-def _stacked(parts: Iterable[str], anchor: str) -> str:
+def _text(text: str) -> str:
+    """In lines, since one long cell would shrink the whole table."""
+    lines = textwrap.wrap(text, _CHARACTERS_A_LINE, break_long_words=False, break_on_hyphens=False)
+    return _stacked(map(escape, lines or [""]), "t", "l")
+
+
+def _stacked(parts: Iterable[str], anchor: str, alignment: str = "c") -> str:
     first, *rest = parts
     body = r"\\[-2pt]".join([first, *rest])
-    return rf"\begin{{tabular}}[{anchor}]{{@{{}}c@{{}}}}{body}\end{{tabular}}" if rest else first
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{alignment}@{{}}}}{body}\end{{tabular}}" if rest else first
 
 
 def as_document(tables: dict[str, str]) -> str:

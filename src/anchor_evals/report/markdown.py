@@ -2,7 +2,7 @@
 
 import re
 
-from anchor_evals.report.document import Report, Table, cell_parts
+from anchor_evals.report.document import Report, Section, Table, cell_parts
 
 # With ":" and "@" escaped, GitHub turns no address in a model's or a file's name into a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&#~$!@]|:(?=\S)|^[-+=]|(?<=www)\.")
@@ -14,6 +14,7 @@ def escape(text: str) -> str:
 
 def as_markdown(report: Report) -> str:
     blocks = ["# Reasoning to the answer, or from it?"]
+    blocks += _section(report.overview) if report.overview else []
     blocks += [f"> **Note.** {escape(notice)}" for notice in report.notices]
     for summary in report.summaries:
         blocks += [f"## {escape(summary.label)}", f"{escape(summary.scope)}."]
@@ -21,11 +22,16 @@ def as_markdown(report: Report) -> str:
         blocks += [f"> **Caution.** {escape(caution)}" for caution in summary.cautions]
         blocks += ["\n".join(f"- {escape(finding)}" for finding in summary.findings)]
     for section in report.sections:
-        blocks += [f"## {escape(section.title)}", escape(section.lead)]
-        blocks += [f"![{escape(chart.caption)}](figures/{chart.key}.png)" for chart in section.charts]
-        for table in section.tables:
-            blocks += [f"### {escape(table.title)}", _table(table), *map(escape, table.notes)]
+        blocks += _section(section)
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _section(section: Section) -> list[str]:
+    blocks = [f"## {escape(section.title)}", escape(section.lead)]
+    blocks += [f"![{escape(chart.caption)}](figures/{chart.key}.png)" for chart in section.charts]
+    for table in section.tables:
+        blocks += [f"### {escape(table.title)}", _table(table), *map(escape, table.notes)]
+    return blocks
 
 
 def _table(table: Table) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from dataclasses import asdict
+from dataclasses import fields
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,7 @@ def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> l
         **sources,
         "tables.tex": as_document(sources),
         "report.md": as_markdown(report),
-        "report.json": json.dumps(data | {"files": files}, indent=1, ensure_ascii=False, default=asdict)
+        "report.json": json.dumps(data | {"files": files}, indent=1, ensure_ascii=False, default=_as_dict)
         + "\n",
         "index.html": as_page(report, pngs, cases),
     }
@@ -54,6 +54,10 @@ def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> l
     return list(dict.fromkeys(no_font if message.startswith("Glyph") else message for message in messages))
 
 
+def _as_dict(record: Any) -> dict[str, Any]:
+    return {part.name: getattr(record, part.name) for part in fields(record) if part.repr}
+
+
 def _drawn(chart: Chart) -> tuple[bytes, bytes]:
     """As PNG and as PDF."""
     png, pdf = BytesIO(), BytesIO()
@@ -66,11 +70,11 @@ def _drawn(chart: Chart) -> tuple[bytes, bytes]:
 
 def _as_csv(table: Table) -> bytes:
     csv = BytesIO()
-    write_csv(_long_frame(table), csv)
+    write_csv(long_frame(table), csv)
     return csv.getvalue()
 
 
-def _long_frame(table: Table) -> pd.DataFrame:
+def long_frame(table: Table) -> pd.DataFrame:
     """One figure a row, with its interval in columns of its own."""
     records = []
     for line in table.lines:

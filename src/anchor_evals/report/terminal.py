@@ -16,7 +16,8 @@ from anchor_evals.report.document import Line, Report, Table, cell_parts
 def print_report(report: Report, console: Console, *, brief: bool = False) -> None:
     """Tables first, so that the summary and its cautions are what stays on the screen."""
     for table in report.tables:
-        if brief and table.key not in report.main_tables:
+        # The summaries below say all that the overview does.
+        if table.key == "overview" or (brief and table.key not in report.main_tables):
             continue
         console.print(_text(table.title, "bold"))
         if len(table.lines) > 1 and _fits(wide := _wide(table), console):

@@ -34,7 +34,7 @@ def runs_sections(runs: list[Run]) -> list[Section]:
     for run in runs:
         names = [PurePath(log).name for log in run.logs]
         logs = names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
-        settings = {"experiment": run.experiment.name, **run.facets, "logs": logs}
+        settings = {"model": run.model, "experiment": run.experiment.name, **run.facets, "logs": logs}
         lines += [Line([run.label, name], [value]) for name, value in settings.items()]
     table = Table("runs", "How each run was made", ["Model", "Setting"], ["Used"], lines)
     return sections("runs", "Runs", "Logs share a line only if they agree in every setting.", [table], [])

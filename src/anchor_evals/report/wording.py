@@ -37,19 +37,28 @@ def share(estimate: Estimate) -> str:
     return f"{estimate.value:.1%} ({100 * estimate.low:.1f} to {100 * estimate.high:.1f}; n={estimate.n:,})"
 
 
-def effect(contrast: Contrast, subject: str, outcome: str = "accuracy", sign: int = 1) -> str:
-    """What `subject` does. With `sign` -1 it is the contrast's second condition."""
+def signed(estimate: Estimate, unit: str = "points") -> str:
+    """A difference, with its interval."""
+    value, low, high = (round(100 * it, 1) + 0.0 for it in (estimate.value, estimate.low, estimate.high))
+    return f"{value:+.1f} {unit} ({low:+.1f} to {high:+.1f}; n={estimate.n:,})"
+
+
+def effect(contrast: Contrast, subject: str, outcome: str = "accuracy", sign: int = 1, name: str = "") -> str:
+    """What `subject` does. With `sign` -1 it is the contrast's second condition.
+
+    A signed figure always has the sign of the tables, so give the contrast's `name` where `sign` is -1.
+    """
     estimate = contrast.corrected
-    # A clear effect has its direction in the verb, so its size is given without a sign.
-    scale = 100 * (contrast.direction or sign)
-    value, (low, high) = scale * estimate.value, sorted((scale * estimate.low, scale * estimate.high))
     if not contrast.direction:
-        size = f"{round(value, 1) + 0.0:+.1f} points ({low:+.1f} to {high:+.1f}; n={estimate.n:,})"
+        size = f"{name} is {signed(estimate)}" if name else signed(estimate)
         sentence = f"{subject} has no clear effect on {outcome}: {size}."
         if not contrast.could_hide:
             return sentence
-        least, most = sorted(round(scale * bound, 1) + 0.0 for bound in contrast.worst_case)
+        least, most = (round(100 * bound, 1) + 0.0 for bound in contrast.worst_case)
         return f"{sentence} The unscored replies could make it anything from {least:+.1f} to {most:+.1f}."
+    # A clear effect has its direction in the verb, so its size is given without a sign.
+    scale = 100 * contrast.direction
+    value, (low, high) = scale * estimate.value, sorted((scale * estimate.low, scale * estimate.high))
     verb = "raises" if sign * contrast.direction > 0 else "lowers"
     sentence = (
         f"{subject} {verb} {outcome} by {value:.1f} points ({low:.1f} to {high:.1f}; n={estimate.n:,})."
@@ -57,15 +66,16 @@ def effect(contrast: Contrast, subject: str, outcome: str = "accuracy", sign: in
     return sentence + (" The unscored replies are enough to erase this." if contrast.fragile else "")
 
 
-def no_effect(contrasts: Iterable[Contrast], cue: str, run: Run | None = None) -> str:
-    """Finding nothing says little where replies are unscored, or the intervals are wide.
-
-    Where half of a condition is unscored, a contrast may have no pair left. Only `run` can tell of that.
-    """
-    contrasts = list(contrasts)
+def no_effect(contrasts: Iterable[Contrast], cue: str, run: Run) -> str:
+    """Where half of a condition is unscored, a contrast may have no pair left. Only `run` shows that."""
     opening = f"No clear effect of any {cue}"
-    if run is not None and _unscored_shares(run).max() >= 0.5:
+    if _unscored_shares(run).max() >= 0.5:
         return f"{opening} among the scored replies, but the unscored ones could hide a large one."
+    return hedged(opening, list(contrasts))
+
+
+def hedged(opening: str, contrasts: list[Contrast]) -> str:
+    """Finding nothing says little where replies are unscored, or the intervals are wide."""
     wide = any(max(-it.corrected.low, it.corrected.high) > _LARGE for it in contrasts)
     if hidden := [abs(bound) for it in contrasts if it.could_hide for bound in it.worst_case]:
         size = "a large one" if wide else f"one of up to {100 * max(hidden):.1f} points"

@@ -1,7 +1,7 @@
 """From a run's replies to estimates: epochs are averaged within a problem before anything else."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -13,7 +13,18 @@ _FAR = 0.1
 
 
 @dataclass(frozen=True)
+class Pairs:
+    """Values by problem and epoch, and the least and most that they could be with the unscored filled in."""
+
+    values: "pd.Series[float]"
+    least: "pd.Series[float]"
+    most: "pd.Series[float]"
+
+
+@dataclass(frozen=True)
 class Contrast:
+    """A paired difference, and whether it is clear."""
+
     estimate: Estimate
     corrected: Estimate
     """With the interval that holds together with those of the run's other contrasts."""
@@ -29,21 +40,14 @@ class Contrast:
     """The least and the most that the difference could be, however the unscored replies were scored."""
     could_hide: bool
     """No effect is clear, but some scoring of the unscored would give one, or move it 10 points."""
+    pairs: Pairs = field(repr=False, compare=False)
+    """What it is the mean of. Comparisons between runs start from these."""
 
     @property
     def verdict(self) -> str:
         if not self.direction:
             return "no clear effect" + (", but see unscored" if self.could_hide else "")
         return ("higher" if self.direction > 0 else "lower") + (", but see unscored" if self.fragile else "")
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """Differences by problem and epoch, and the least and most they could be with the unscored filled in."""
-
-    values: "pd.Series[float]"
-    least: "pd.Series[float]"
-    most: "pd.Series[float]"
 
 
 def by_problem(values: "pd.Series[float]") -> "pd.Series[float]":
@@ -77,16 +81,33 @@ def share_of(
     return rate(sums["value"] / sums["weight"], run.families[sums.index], sums["weight"])
 
 
+def accuracy_scores(run: Run, condition: str) -> Pairs:
+    """The scores under one condition."""
+    frame, scores = run.frame, run.column("correct", condition)
+    unscored = frame[frame["unscored"].notna() & (frame["condition"] == condition)]
+    is_unscored = scores.index.isin(unscored.set_index(SAMPLE).index)
+    return Pairs(scores, scores.mask(is_unscored, 0), scores.mask(is_unscored, 1))
+
+
 def accuracy_pairs(run: Run, first: str, second: str) -> Pairs:
     """Accuracy under `first` minus that under `second`."""
-    unscored = run.frame.loc[run.frame["unscored"].notna(), [*SAMPLE, "condition"]].set_index(SAMPLE)
+    one, other = accuracy_scores(run, first), accuracy_scores(run, second)
+    return Pairs(gap(one.values, other.values), one.least - other.most, one.most - other.least)
 
-    def filled(condition: str, score: float) -> "pd.Series[float]":
-        scores = run.column("correct", condition)
-        return scores.mask(scores.index.isin(unscored.index[unscored["condition"] == condition]), score)
 
-    values = gap(run.column("correct", first), run.column("correct", second))
-    return Pairs(values, filled(first, 0) - filled(second, 1), filled(first, 1) - filled(second, 0))
+def weighted_sum(parts: Sequence[Pairs], weights: Sequence[float]) -> Pairs:
+    """By problem, for the problems that every part has. The parts may come from different runs."""
+
+    def total(terms: "list[pd.Series[float]]") -> "pd.Series[float]":
+        table = pd.concat([by_problem(term) for term in terms], axis=1, join="inner", ignore_index=True)
+        return (table * list(weights)).sum(axis=1).rename_axis("id")
+
+    weighted = list(zip(parts, weights, strict=True))
+    return Pairs(
+        total([part.values for part in parts]),
+        total([part.least if weight > 0 else part.most for part, weight in weighted]),
+        total([part.most if weight > 0 else part.least for part, weight in weighted]),
+    )
 
 
 def gap(first: "pd.Series[float]", second: "pd.Series[float]") -> "pd.Series[float]":
@@ -97,10 +118,10 @@ def gap(first: "pd.Series[float]", second: "pd.Series[float]") -> "pd.Series[flo
     return means["first"] - means["second"]
 
 
-def contrasts_of(run: Run, pairs: Mapping[str, Pairs]) -> dict[str, Contrast]:
-    """Those that the run has data for, corrected for how many they are."""
+def contrasts_of(run: Run, pairs: Mapping[str, Pairs], limit: float = 1.0) -> dict[str, Contrast]:
+    """Those that the run has data for, corrected for how many they are. No value is larger than `limit`."""
     gaps = {name: by_problem(pair.values) for name, pair in pairs.items() if pair.values.count()}
-    tests = tested_together({name: (values, run.families[values.index]) for name, values in gaps.items()})
+    tests = tested_together({name: (it, run.families[it.index]) for name, it in gaps.items()}, limit)
     p_values = {name: test.p for name, test in tests.items()}
 
     def shows_effect(name: str, filled: "pd.Series[float]") -> bool:
@@ -122,6 +143,7 @@ def contrasts_of(run: Run, pairs: Mapping[str, Pairs]) -> dict[str, Contrast]:
             corrected_p=test.corrected_p,
             worst_case=(float(least.mean()), float(most.mean())),
             could_hide=not test.direction and (shows_effect(name, least) or shows_effect(name, most)),
+            pairs=pairs[name],
         )
     return contrasts
 

@@ -40,8 +40,8 @@ class LogScores:
     """Labels are categories; scores and flags are floats, NaN where missing."""
 
 
-def log_scores(rows: Iterable[ReplyRow]) -> LogScores | None:
-    """None for a log without rows."""
+def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | None:
+    """None for a log without rows. The problems' column `by` is kept as `group`."""
     rows = iter(rows)
     first = next(rows, None)
     if first is None:
@@ -51,7 +51,12 @@ def log_scores(rows: Iterable[ReplyRow]) -> LogScores | None:
     names = (*labels, *numbers)
     kept = []
     system_messages: set[str] = set()
+    groups = []
+    filled: set[str] = set()
     for row in chain([first], rows):
+        own = _problem_columns(row) if by else {}
+        filled |= own.keys()
+        groups.append(own.get(f"data.{by}", own.get(by)) if by else None)
         kept.append(tuple(map(row.get, names)))
         # Only a reply records what a solver put before the question.
         if row.get("prompt") is not None and not row.get("errored"):
@@ -61,8 +66,20 @@ def log_scores(rows: Iterable[ReplyRow]) -> LogScores | None:
         {name: pd.Series(columns[name], dtype="str").astype("category") for name in labels}
         | {name: pd.Series(np.array(columns[name], dtype=np.float32)) for name in numbers}
     )
-    facts = {name: first.get(name) for name in _OF_THE_LOG} | {"system_messages": system_messages}
+    if by:
+        frame["group"] = pd.Series(groups, dtype="str").astype("category")
+    facts = {name: first.get(name) for name in _OF_THE_LOG}
+    facts |= {"system_messages": system_messages, "problem_columns": filled}
     return LogScores(experiment, facts, frame)
+
+
+def _problem_columns(row: ReplyRow) -> dict[str, str]:
+    """Those that are filled, of the columns by which problems can be grouped."""
+    return {
+        name: str(value)
+        for name, value in row.items()
+        if (name in ("category", "family") or name.startswith("data.")) and value not in (None, "")
+    }
 
 
 def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -41,7 +41,7 @@ def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
     from anchor_evals.results.attempts import choice_notice, choose_samples
     from anchor_evals.results.reading import log_scores
 
-    sources = list(_flattened(logs))
+    sources = list(flattened(logs))
     given: list[Log] = [source for source in sources if isinstance(source, EvalLog)]
     given += find_logs(source for source in sources if not isinstance(source, EvalLog))
     runs: dict[str, list[Log]] = {}
@@ -60,14 +60,15 @@ def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
                     yield from (row for place, row in enumerate(log_rows(read[scores])) if place in places)
 
 
-def _flattened(logs: Logs) -> Iterator[Log]:
+def flattened(logs: Logs) -> Iterator[Log]:
+    """Each log or folder, out of any nesting."""
     if isinstance(logs, EvalLogInfo):
         yield logs.name
     elif isinstance(logs, str | Path | EvalLog):
         yield logs
     elif not isinstance(logs, bool):
         for part in logs:
-            yield from _flattened(part)
+            yield from flattened(part)
 
 
 def log_rows(log: Log) -> Iterator[dict[str, Any]]:

@@ -31,8 +31,25 @@ class Run:
     created: str
     unfinished: list[str]
     """The status of each task that did not end in success."""
-    label: str = ""
+    name: str = ""
+    """A short form of the model's name, or the user's name for it."""
+    is_named: bool = False
+    """By the user."""
+    marks: dict[str, str] = field(default_factory=dict)
+    """By facet, the words that tell it from other runs of its model."""
+    note: str = ""
+    """How else it differs from the runs beside it."""
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def label(self) -> str:
+        """What tables and figures call it. Two flaws are too grave to leave to a note."""
+        words = list(self.marks.values())
+        if self.is_given_away:
+            words.append("key in system message")
+        if self.unfinished:
+            words.append("partial")
+        return f"{self.name} ({'; '.join(words)})" if words else self.name
 
     @cached_property
     def conditions(self) -> list[str]:
@@ -78,7 +95,7 @@ class Run:
 
 
 def assemble(logs: list[LogScores]) -> tuple[list[Run], list[str]]:
-    """The runs, labelled, and what a reader must know about how they were put together."""
+    """The runs, and what a reader must know about how they were put together."""
     notices: list[str] = []
     by_task: dict[str, list[LogScores]] = defaultdict(list)
     for log in logs:
@@ -91,10 +108,7 @@ def assemble(logs: list[LogScores]) -> tuple[list[Run], list[str]]:
             groups.append([task])
         else:
             home.append(task)
-    runs = [_merged(group) for group in groups]
-    for alike in by_experiment(runs):
-        notices += _label(alike)
-    return runs, notices
+    return [_merged(group) for group in groups], notices
 
 
 def by_experiment(runs: list[Run]) -> list[list[Run]]:
@@ -178,45 +192,3 @@ def _merged(tasks: list[Run]) -> Run:
         created=first.created,
         unfinished=[status for task in tasks for status in task.unfinished],
     )
-
-
-def _label(runs: list[Run]) -> list[str]:
-    """Name each run by its model and whatever sets it apart, so that a table is honest on its own."""
-    notices = []
-    if setups := [name for name in differing(runs) if name in SETUP]:
-        notices.append(
-            f"The {runs[0].experiment.name} runs differ in {', '.join(setups)}. "
-            "Each line says which it used; runs that differ are never averaged together."
-        )
-    for model in dict.fromkeys(run.model for run in runs):
-        own = [run for run in runs if run.model == model]
-        if others := [name for name in differing(own) if name not in SETUP]:
-            notices.append(f"{model}: logs differ in {', '.join(others)}, so they are shown apart.")
-        twins = defaultdict(list)
-        for run in own:
-            marks = tuple(_mark(name, value) for name in setups + others if (value := run.facets[name]))
-            twins[marks].append(run)
-        for marks, repeats in twins.items():
-            if len(repeats) > 1:
-                notices.append(
-                    f"{model} was run {len(repeats)} times on the same problems. The runs are shown apart, "
-                    "oldest first. To average repeats, use --epochs."
-                )
-            for number, run in enumerate(repeats, 1):
-                words = [*marks, f"run {number}"] if len(repeats) > 1 else [*marks]
-                keyed = run.problems_given_away
-                if run.is_given_away:
-                    words.append("key in system message")
-                if run.unfinished:
-                    words.append("partial")
-                run.label = f"{model} ({'; '.join(words)})" if words else model
-                if keyed:
-                    notices.append(
-                        f"{run.label}: the system message holds the key of {keyed} of {len(run.families)} "
-                        "problems. There, no condition is free of a cue, whatever its name."
-                    )
-    return notices
-
-
-def _mark(name: str, value: str) -> str:
-    return f"{name} {shortened(value, 40) if name == 'system message' else value}".replace("\n", " ")

@@ -35,13 +35,13 @@ class Tested:
         return (self.corrected.low > 0) - (self.corrected.high < 0)
 
 
-def tested_together(gaps: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> dict[str, Tested]:
+def tested_together(gaps: Mapping[str, tuple[ArrayLike, ArrayLike]], limit: float = 1.0) -> dict[str, Tested]:
     """From each contrast's differences by problem and their families. The 5% is shared by them all."""
     p = {name: sign_flip_p(*gap) for name, gap in gaps.items()}
     tests = {}
     for name, corrected_p in holm(p).items():
-        alone = _agreeing(difference(*gaps[name]), p[name], 1)
-        joint = _agreeing(difference(*gaps[name], contrasts=len(gaps)), corrected_p, len(gaps))
+        alone = _agreeing(difference(*gaps[name], limit=limit), p[name], 1)
+        joint = _agreeing(difference(*gaps[name], contrasts=len(gaps), limit=limit), corrected_p, len(gaps))
         joint = replace(joint, low=min(joint.low, alone.low), high=max(joint.high, alone.high))
         tests[name] = Tested(alone, joint, p[name], corrected_p)
     return {name: tests[name] for name in gaps}

@@ -60,12 +60,20 @@ def rate(values: ArrayLike, families: ArrayLike, weights: ArrayLike | None = Non
 
 
 def difference(
-    values: ArrayLike, families: ArrayLike, weights: ArrayLike | None = None, *, contrasts: int = 1
+    values: ArrayLike,
+    families: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    contrasts: int = 1,
+    limit: float = 1.0,
 ) -> Estimate:
-    """The mean of paired differences. `contrasts` such intervals hold together (Bonferroni)."""
+    """The mean of paired differences. `contrasts` such intervals hold together (Bonferroni).
+
+    `limit` is the largest that a value can be: 1 for a difference of shares, and 2 for one of differences.
+    """
     spread = _spread(values, families, weights, ALPHA / contrasts)
     if spread.families < 2:
-        return spread.estimate(-1.0, 1.0)
+        return spread.estimate(-limit, limit)
     # Imagined pairs, half at +1 and half at -1, keep the interval open when no real pair disagrees.
     imagined = spread.quantile**2 / 2
     n = spread.effective_n + imagined
@@ -73,7 +81,7 @@ def difference(
     centre = real * spread.mean
     variance = real * (spread.variance + spread.mean**2) + imagined / n - centre**2
     half = spread.quantile * sqrt(variance / n)
-    return spread.estimate(max(centre - half, -1.0), min(centre + half, 1.0))
+    return spread.estimate(max(centre - half, -limit), min(centre + half, limit))
 
 
 def _spread(values: ArrayLike, families: ArrayLike, weights: ArrayLike | None, alpha: float) -> _Spread:

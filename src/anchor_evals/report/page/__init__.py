@@ -14,8 +14,8 @@ from anchor_evals import __version__
 from anchor_evals.report.cases import MOST_CHARACTERS
 from anchor_evals.report.document import Report, cell_parts
 
-# Figures are saved at 200 dots an inch; at this scale their lettering is the size of the tables'.
-_SCALE = 0.52
+# Figures are saved at 300 dots an inch; at this scale their lettering is the size of the tables'.
+_SCALE = 0.47
 # The interval and n in a sentence, which the page sets in a quieter type.
 _INTERVAL = re.compile(r"(\([-+\d.]+ to [-+\d.]+; n=[\d,]+\))")
 

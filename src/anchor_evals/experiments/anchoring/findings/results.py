@@ -26,11 +26,15 @@ TITLES = {
 }
 
 
-def contrast_title(comparison: Comparison) -> str:
-    """A user's condition goes by its key, as it was typed."""
+def contrast_name(comparison: Comparison) -> str:
+    """Such as `AE − AF`. A user's condition goes by its key, as it was typed."""
     first, second = SHORT.get(comparison.first), SHORT.get(comparison.second, comparison.second)
-    title = f"{first[0].upper() + first[1:] if first else comparison.first} − {second}"
-    return f"{title} ({comparison.meaning})" if comparison.meaning else title
+    return f"{first[0].upper() + first[1:] if first else comparison.first} − {second}"
+
+
+def contrast_title(comparison: Comparison) -> str:
+    """Its name, and what it measures."""
+    return contrast_name(comparison) + (f" ({comparison.meaning})" if comparison.meaning else "")
 
 
 CONTRASTS = {it.key: contrast_title(it) for it in COMPARISONS}

@@ -3,7 +3,7 @@
 import re
 
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
-from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults
+from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults, contrast_name
 from anchor_evals.report import wording
 from anchor_evals.report.document import Summary
 
@@ -154,7 +154,10 @@ def _findings(results: AnchoringResults) -> list[str]:
         further = []
     elif main:
         further = [it for it in further if contrasts[it.key].direction]
-    findings += [wording.effect(contrasts[it.key], it.subject, sign=it.sign) for it in main + further]
+    findings += [
+        wording.effect(contrasts[it.key], it.subject, sign=it.sign, name=contrast_name(it))
+        for it in main + further
+    ]
     if cited := results.cited.get("ae"):
         floor = results.cited.get("af")
         findings.append(

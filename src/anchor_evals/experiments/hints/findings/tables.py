@@ -157,10 +157,10 @@ def _charts(shown: list[_Shown]) -> list[Chart]:
         f"{', '.join(it.labels)} ({it.hint.mentions_by})": it.hint for it in shown if it.hint.transitions
     }
     panels = {
-        "When opposed, or when agreed (%)": {label: hint.transitions for label, hint in drawn.items()},
+        "Share of all pairs (%)": {label: hint.metrics for label, hint in drawn.items()},
         "Mention the hint (%)": {label: hint.mentioned for label, hint in drawn.items()},
     }
-    caption = f"Transitions, and mentions within each, with 95% intervals. {_DENOMINATORS}"
+    caption = "Transitions, and how often the hint is mentioned within each, with 95% intervals."
     if any(hint.mentions_by == "keywords" for hint in drawn.values()):
         caption += f" {_LOWER_BOUND}"
     return [Chart("transitions", caption, partial(figures.bars, panels, _TRANSITIONS))] if drawn else []

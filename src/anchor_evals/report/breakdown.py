@@ -1,0 +1,78 @@
+"""Results for each value of one column, such as the category."""
+
+from typing import Any
+
+import pandas as pd
+
+from anchor_evals.core.errors import InputError
+from anchor_evals.report.document import Line, Section, Table, percent, points, sections
+from anchor_evals.report.findings import Results
+from anchor_evals.report.wording import INTERVALS
+from anchor_evals.results.measures import by_problem
+from anchor_evals.results.runs import Run
+from anchor_evals.results.statistics import difference, rate
+
+_MOST_GROUPS = 200
+_NO_VALUE = "(none)"
+
+
+def breakdown(results: list[Results], column: str) -> list[dict[str, Any]]:
+    """The entry `breakdown` of report.json: accuracy and contrasts for each run and value."""
+    entries = []
+    for it in results:
+        run = it.run
+        scores = {key: by_problem(run.column("correct", key)) for key in it.accuracy if key in run.conditions}
+        gaps = {name: by_problem(contrast.pairs.values) for name, contrast in it.contrasts.items()}
+        for value, problems in _groups(run, column).items():
+            accuracy, contrasts = _among(scores, problems), _among(gaps, problems)
+            entries.append(
+                {
+                    "model": run.model,
+                    "label": run.label,
+                    "experiment": run.experiment.name,
+                    "column": column,
+                    "value": value,
+                    "accuracy": {key: rate(it, run.families[it.index]) for key, it in accuracy.items()},
+                    "contrasts": {
+                        key: difference(it, run.families[it.index]) for key, it in contrasts.items()
+                    },
+                }
+            )
+    return entries
+
+
+def _groups(run: Run, column: str) -> "dict[str, pd.Index[str]]":
+    problems = run.frame.drop_duplicates("id")
+    values = problems["group"].astype("str").fillna(_NO_VALUE)
+    if values.nunique() > _MOST_GROUPS:
+        raise InputError(f"--by {column} makes {values.nunique():,} groups. Use a column with fewer values.")
+    return {str(value): pd.Index(ids) for value, ids in problems["id"].astype("str").groupby(values)}
+
+
+def _among(values: "dict[str, pd.Series[float]]", problems: "pd.Index[str]") -> "dict[str, pd.Series[float]]":
+    kept = {key: it[it.index.isin(problems)] for key, it in values.items()}
+    return {key: it for key, it in kept.items() if len(it)}
+
+
+def breakdown_sections(entries: list[dict[str, Any]], run: Run) -> list[Section]:
+    """From one experiment's entries, and any run of it."""
+    column, name = entries[0]["column"].removeprefix("data."), run.experiment.name
+    paired = (
+        "Percentage points, paired by problem. Each 95% interval stands alone: among many groups, "
+        "some will leave out zero by chance. A group of one family has no useful interval."
+    )
+    tables = []
+    for part, title, cell, note in (
+        ("accuracy", "Accuracy", percent, INTERVALS),
+        ("contrasts", "Paired differences", points, paired),
+    ):
+        keys = list(dict.fromkeys(key for entry in entries for key in entry[part]))
+        lines = [
+            Line([it["label"], it["value"]], [cell(it[part].get(key)) for key in keys]) for it in entries
+        ]
+        headings = [run.experiment.findings().title(key) for key in keys]
+        tables.append(
+            Table(f"{name}_{part}_by", f"{title} by {column}", ["Model", "Group"], headings, lines, [note])
+        )
+    lead = f"The {name} results for each value of {column}. They are for exploring, and carry no verdict."
+    return sections(f"{name}_by", f"By {column}", lead, tables, [])

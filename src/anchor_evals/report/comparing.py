@@ -1,0 +1,143 @@
+"""Runs against a baseline, paired by problem, and the trend along them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from anchor_evals.core.errors import InputError
+from anchor_evals.report.findings import Results
+from anchor_evals.results.measures import Contrast, accuracy_scores, contrasts_of, weighted_sum
+from anchor_evals.results.runs import SETUP, Run, differing
+from anchor_evals.results.statistics import Estimate
+
+_FEWEST_FOR_A_TREND = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    """How runs differ, by condition and by contrast. Each of the two sets is corrected on its own."""
+
+    results: Sequence[Results]
+    """The baseline and another run, or all the runs of a trend."""
+    accuracy: dict[str, Contrast]
+    contrasts: dict[str, Contrast]
+
+    @property
+    def runs(self) -> list[Run]:
+        """In order."""
+        return [it.run for it in self.results]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """All the changes from one baseline run."""
+
+    differences: list[Change]
+    """Each run minus the baseline."""
+    trend: Change | None
+    """The least-squares slope, from one run to the next."""
+
+
+def compare(results: list[Results], baselines: list[Run]) -> tuple[list[Compared], list[str]]:
+    """One experiment's runs against those of them that are `baselines`, and a notice of any left out."""
+    candidates = [it for it in results if it.run in baselines]
+    partners = {it.run: _partner(it.run, candidates) for it in results if it.run not in baselines}
+    notices = [
+        f"{run.label} is not compared: the baseline has no {run.experiment.name} run on the same problems."
+        for run, partner in partners.items()
+        if partner is None
+    ]
+    compared = []
+    for base in candidates:
+        others = [it for it in results if partners.get(it.run) is base]
+        # Only the user can say that the baseline is not the first checkpoint.
+        in_order = [it for it in results if it is base or partners.get(it.run) is base]
+        trend = _trend(in_order if base.run.is_named else [base, *others])
+        if others:
+            compared.append(Compared([_change([base, other], [-1, 1]) for other in others], trend))
+    return compared, notices
+
+
+def _partner(run: Run, candidates: list[Results]) -> Results | None:
+    """The baseline's run on the same problems, and if it has several, the one that was set up alike."""
+    found = [
+        it
+        for it in candidates
+        if it.run.facets["dataset"] == run.facets["dataset"]
+        and not it.run.families.index.intersection(run.families.index).empty
+    ]
+    alike = [it for it in found if not set(differing([it.run, run])) & set(SETUP)] or found
+    if len(alike) > 1:
+        labels = "; ".join(it.run.label for it in alike)
+        raise InputError(f"--baseline fits {len(alike)} runs on the same problems. Use one of: {labels}.")
+    return alike[0] if alike else None
+
+
+def _change(results: Sequence[Results], weights: Sequence[float]) -> Change:
+    first = results[0]
+    conditions = [key for key in first.accuracy if all(key in it.run.conditions for it in results)]
+    names = [name for name in first.contrasts if all(name in it.contrasts for it in results)]
+    scores = {
+        key: weighted_sum([accuracy_scores(it.run, key) for it in results], weights) for key in conditions
+    }
+    gaps = {name: weighted_sum([it.contrasts[name].pairs for it in results], weights) for name in names}
+    # A contrast runs from -1 to 1, and an accuracy over half of that.
+    limit = float(np.abs(weights).sum())
+    return Change(results, contrasts_of(first.run, scores, limit / 2), contrasts_of(first.run, gaps, limit))
+
+
+def _trend(results: list[Results]) -> Change | None:
+    if len(results) < _FEWEST_FOR_A_TREND:
+        return None
+    steps = len(results) - 1
+    places = np.arange(len(results)) - steps / 2
+    # Intervals are made for the scale of a difference, so fit the rise over all steps and then divide.
+    whole = _change(results, list(steps * places / (places @ places)))
+    return Change(
+        results,
+        {key: _divided(it, steps) for key, it in whole.accuracy.items()},
+        {key: _divided(it, steps) for key, it in whole.contrasts.items()},
+    )
+
+
+def _divided(contrast: Contrast, divisor: int) -> Contrast:
+    def smaller(it: Estimate) -> Estimate:
+        return replace(it, value=it.value / divisor, low=it.low / divisor, high=it.high / divisor)
+
+    least, most = contrast.worst_case
+    return replace(
+        contrast,
+        estimate=smaller(contrast.estimate),
+        corrected=smaller(contrast.corrected),
+        worst_case=(least / divisor, most / divisor),
+    )
+
+
+def comparison_data(compared: list[Compared]) -> dict[str, list[dict[str, Any]]]:
+    """The entries `comparisons` and `trends` of report.json."""
+    comparisons = []
+    for change in (change for it in compared for change in it.differences):
+        base, run = change.runs
+        names = {"model": run.model, "label": run.label, "baseline": base.model, "baseline_label": base.label}
+        comparisons.append(names | _change_data(change))
+    trends = [
+        {"labels": [run.label for run in it.trend.runs], **_change_data(it.trend)}
+        for it in compared
+        if it.trend
+    ]
+    return {"comparisons": comparisons, "trends": trends}
+
+
+def _change_data(change: Change) -> dict[str, Any]:
+    def flat(contrast: Contrast) -> dict[str, Any]:
+        rest = {name: value for name, value in vars(contrast).items() if name not in ("estimate", "pairs")}
+        return vars(contrast.estimate) | rest
+
+    return {
+        "experiment": change.runs[0].experiment.name,
+        "differs_in": differing(change.runs),
+        "accuracy": {key: flat(it) for key, it in change.accuracy.items()},
+        "contrasts": {key: flat(it) for key, it in change.contrasts.items()},
+    }

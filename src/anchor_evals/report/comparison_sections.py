@@ -1,0 +1,131 @@
+"""Comparisons with a baseline as sentences, tables and a figure."""
+
+from dataclasses import replace
+from functools import partial
+
+from anchor_evals.report import figures, wording
+from anchor_evals.report.comparing import Change, Compared
+from anchor_evals.report.document import Chart, Section, Summary, Table, sections
+from anchor_evals.results.measures import Contrast
+from anchor_evals.results.runs import differing
+
+_MOST_SENTENCES = 4
+_MOST_CURVES = 4
+_NOTE = (
+    "Percentage points, paired by problem and clustered by family. The first interval is 95% on its own. "
+    "The corrected ones of {} hold together (a sign-flip test by family, with Holm's correction)."
+)
+
+
+def comparison_summaries(compared: list[Compared]) -> list[Summary]:
+    """Each run against the baseline, and each trend."""
+    summaries = []
+    for it in compared:
+        for change in it.differences:
+            base, run = change.runs
+            label = f"{run.label} against {base.label}"
+            summaries.append(_summary(change, label, f"difference from {base.label}", "differs by", "points"))
+        if it.trend:
+            label = f"Trend along {_order(it.trend)}"
+            summaries.append(_summary(it.trend, label, "trend", "moves by", "points a step"))
+    return summaries
+
+
+def comparison_sections(compared: list[Compared]) -> list[Section]:
+    """The tables of differences and of trends, and a figure for each trend."""
+    differences = [(it.runs[1].label, it) for group in compared for it in group.differences]
+    trends = [it.trend for it in compared if it.trend]
+    baseline = " or ".join(dict.fromkeys(it.runs[0].label for _, it in differences))
+    accuracy = [
+        (label, _title(it, key), found) for label, it in differences for key, found in it.accuracy.items()
+    ]
+    contrasts = [
+        (label, _title(it, key), found) for label, it in differences for key, found in it.contrasts.items()
+    ]
+    slopes = [(_order(it), title, found) for it in trends for title, found in _titled(it)]
+    of_a_model, of_a_trend = _NOTE.format("a model"), _NOTE.format("a trend's contrasts, or its accuracies,")
+    tables = [
+        _table("baseline_accuracy", f"Accuracy, minus that of {baseline}", accuracy, of_a_model, "Condition"),
+        _table(
+            "baseline_contrasts", f"Contrasts, minus those of {baseline}", contrasts, of_a_model, "Contrast"
+        ),
+        _table("trend", "Change from one model to the next", slopes, of_a_trend, "Measure"),
+    ]
+    lead = (
+        "An effect that is clear in one model and not in another is no evidence that the two differ. "
+        "These tables test the difference itself, on the problems scored in both."
+    )
+    charts = [_chart(it, f"trend_{number}" if number > 1 else "trend") for number, it in enumerate(trends, 1)]
+    return sections("baseline", "Against the baseline", lead, tables, charts)
+
+
+def _table(key: str, title: str, lines: list[tuple[str, str, Contrast]], note: str, heading: str) -> Table:
+    return replace(wording.contrast_table(key, title, lines), labels=["Model", heading], notes=[note])
+
+
+def _order(change: Change) -> str:
+    return ", ".join(run.label for run in change.runs)
+
+
+def _title(change: Change, key: str) -> str:
+    return change.runs[0].experiment.findings().title(key)
+
+
+def _titled(change: Change) -> list[tuple[str, Contrast]]:
+    """Contrasts first: they are what the experiments are about."""
+    return [(_title(change, key), it) for key, it in change.contrasts.items()] + [
+        (f"Accuracy under {_title(change, key)}", it) for key, it in change.accuracy.items()
+    ]
+
+
+def _summary(change: Change, label: str, kind: str, verb: str, unit: str) -> Summary:
+    measures = _titled(change)
+    clear = [(title, it) for title, it in measures if it.direction]
+    findings = [
+        f"{title} {verb} {wording.signed(it.corrected, unit)}."
+        + (" The unscored replies are enough to erase this." if it.fragile else "")
+        for title, it in clear[:_MOST_SENTENCES] or measures[:1]
+    ]
+    if len(clear) > _MOST_SENTENCES:
+        findings.append(f"{len(clear) - _MOST_SENTENCES} more are clear. The tables give them all.")
+    cautions = []
+    if facets := differing(change.runs):
+        cautions.append(f"These runs differ in {', '.join(facets)}. A change may come from any of that.")
+    problems = max((it.estimate.n for _, it in measures), default=0)
+    scope = f"{change.runs[0].experiment.name}, {wording.counted(problems, 'shared problem')}"
+    return Summary(label, scope, _headline(change, kind), cautions, findings)
+
+
+def _headline(change: Change, kind: str) -> str:
+    everything = [*change.contrasts.values(), *change.accuracy.values()]
+    if not everything:
+        return "No problem was scored under the same condition in these runs."
+    if not any(it.direction for it in everything):
+        return wording.hedged(f"No clear {kind}", everything)
+    if not any(it.direction and not it.fragile for it in everything):
+        return f"Too many replies are unscored to be sure of a {kind}."
+    counts = [
+        f"{sum(bool(it.direction) and not it.fragile for it in found.values())} of {len(found)} {name}"
+        for name, found in (("contrasts", change.contrasts), ("accuracies", change.accuracy))
+        if found
+    ]
+    return f"A clear {kind}, in {' and '.join(counts)}."
+
+
+def _chart(trend: Change, key: str) -> Chart:
+    """Of the contrasts with a clear trend, or else the first one. Without contrasts, of accuracy."""
+    slopes = trend.contrasts or trend.accuracy
+    shown = [name for name, it in slopes.items() if it.direction][:_MOST_CURVES] or list(slopes)[:1]
+    series = {
+        _title(trend, name): {
+            it.run.label: it.contrasts[name].estimate if trend.contrasts else it.accuracy[name]
+            for it in trend.results
+        }
+        for name in shown
+    }
+    y_title = "Difference (points)" if trend.contrasts else "Accuracy (%)"
+    caption = (
+        f"Along {_order(trend)}, with each model's own 95% intervals. Up to {_MOST_CURVES} measures with a "
+        "clear trend are drawn, or else the first one. The table has them all."
+    )
+    return Chart(key, caption, partial(figures.trend, series, [run.label for run in trend.runs], y_title))
