@@ -49,6 +49,7 @@ CALLABLES = {
     "anchor_evals.probes:RFMClassifier.top_directions": "",
     "anchor_evals.probes:Probe.load": "",
     "anchor_evals.probes:Probe.predict_proba": "",
+    "anchor_evals.probes:Probe.direction": "name method shuffled",
     "anchor_evals.tasks:ame": f"conditions {DATA} {ANCHORING}",
     "anchor_evals.tasks:hints": f"{DATA} {HINTS}",
     "anchor_evals.tasks:activations": "store layers positions site conditions",
@@ -76,6 +77,7 @@ COMMANDS = {
     "probe train": "--out --targets --layers --position --per-position --keep-mentions --grader --bandwidths "
     "--ridges --iterations --exhaustive --max-points --seed --device --ray",
     "probe apply": "--out",
+    "probe export": "--out --class --method",
 }
 
 

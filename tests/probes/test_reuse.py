@@ -76,7 +76,7 @@ def test_revisions_decide_where_both_are_known(planted_sweep):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("probe.json", '{"format": 2}', "Upgrade anchor-evals"),
+        ("probe.json", '{"format": 3}', "Upgrade anchor-evals"),
         ("probe.json", '{"format": 1', "is damaged"),
         ("probe.safetensors", "", "cut off"),
     ],

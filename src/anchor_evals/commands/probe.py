@@ -1,4 +1,4 @@
-"""`anchor-evals probe train` and `anchor-evals probe apply`."""
+"""`anchor-evals probe train`, `probe apply` and `probe export`."""
 
 from collections.abc import Callable
 from math import isfinite
@@ -10,7 +10,9 @@ from rich.console import Console
 
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.cluster import LOCAL
+from anchor_evals.core.errors import InputError
 from anchor_evals.probes.design import Settings
+from anchor_evals.probes.directions import DIRECTION_METHODS
 from anchor_evals.probes.targets import known_targets
 from anchor_evals.report.document import Report
 from anchor_evals.store.positions import Selection
@@ -133,3 +135,24 @@ def apply(probe: Path, store: Path, out: Path | None, device: str) -> None:
     click.echo(
         f"Wrote scores.jsonl and applied.json in {out}" if out else "--out DIR keeps each row's score."
     )
+
+
+@command.command()
+@click.argument("probe", type=_FOLDER)
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .gguf file.")
+@click.option("--class", "towards", help="The class to point towards. Default: the positive one of two.")
+@click.option("--method", default="rfm", show_default=True, type=click.Choice(DIRECTION_METHODS))
+def export(probe: Path, out: Path, towards: str | None, method: str) -> None:
+    """Write a direction of the saved PROBE as a GGUF control vector of length 1."""
+    from anchor_evals.probes.control_vectors import write_control_vector
+    from anchor_evals.probes.saved import Probe
+
+    if out.suffix.lower() != ".gguf":
+        raise InputError(f"--out {out} must end in .gguf.")
+    saved = Probe.load(probe)
+    card = saved.card
+    if towards is None and len(card.classes) > 2:
+        raise InputError(f"Say where it should point, with --class and one of: {', '.join(card.classes)}.")
+    towards = towards or card.classes[1]
+    write_control_vector(out, saved.direction(towards, method), card.layer, card.model)
+    click.echo(f"Wrote the {method} direction towards {towards}, for layer {card.layer}, to {out}")

@@ -58,7 +58,7 @@ class TestedSweep:
             iteration=fitted.iteration,
             seen=sorted({key for keys in question_keys(used) for key in keys}),
         )
-        return Probe(card, fitted.machine)
+        return Probe(card, fitted.machine, self.fitter.directions(design, self.best.layer, fitted))
 
     def entry(self, grader: "Role | None") -> dict[str, Any]:
         design, positions, test = self.design, self.fitter.store.positions, self._test

@@ -56,7 +56,8 @@ class Machine:
         gradient = (slope.sum(0) * weights) @ centers - (slope @ weights) @ points
         if self.projection is not None:
             gradient = self.projection @ gradient
-        return np.asarray(gradient * self.spread)
+        # A dimension that never varied has an infinite spread, and takes no step.
+        return np.asarray(gradient * np.where(np.isfinite(self.spread), self.spread, 0))
 
     def probabilities(self, points: np.ndarray, device: Cpu) -> np.ndarray:
         return np.asarray(softmax(self.sharpness * self.outputs(points, device), axis=1))

@@ -46,7 +46,7 @@ async def score_sample(probe: Probe, state: TaskState) -> Score:
     branches: dict[str, dict[str, Any]] = {}
     unscored = {}
     for name in (name for name in cued if name in replies):
-        shown = cued[name] if find_target(card.target).names_the_cue else card.classes[1]
+        shown = cued[name] if find_target(card.target).classes is None else card.classes[1]
         if shown is None or shown not in card.classes:
             unscored[name] = "the probe does not know the hinted option"
         elif (trace := tracer.trace(replies[name], problem, asked_on)) is None:

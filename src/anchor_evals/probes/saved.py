@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Self
 
@@ -16,10 +16,11 @@ from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.core.files import write_atomically
 from anchor_evals.core.formats import check_format
 from anchor_evals.probes.devices import get_device
+from anchor_evals.probes.directions import DIRECTION_METHODS, direction_key, unit_length
 from anchor_evals.probes.machine import Machine
 from anchor_evals.store.shards import as_safetensors
 
-PROBE_FORMAT = 1
+PROBE_FORMAT = 2
 _CARD, _ARRAYS = "probe.json", "probe.safetensors"
 
 
@@ -49,6 +50,8 @@ class Card(BaseModel):
 class Probe:
     card: Card
     machine: Machine
+    directions: dict[str, np.ndarray] = field(default_factory=dict)
+    """By `direction_key`, a row a class. A probe of format 1 has none."""
 
     def predict_proba(self, vectors: ArrayLike, device: str = "cpu") -> np.ndarray:
         """A row for each vector, a column for each of `card.classes`."""
@@ -59,13 +62,29 @@ class Probe:
             )
         return self.machine.probabilities(points, get_device(device))
 
-    def direction(self, name: str) -> np.ndarray:
-        """A unit vector in the model's own units that points towards the class of this name."""
+    def direction(self, name: str, method: str = "rfm", *, shuffled: bool = False) -> np.ndarray:
+        """A unit vector in the model's own units that points towards the class of this name.
+
+        Args:
+            name: One of `card.classes`.
+            method: `rfm`, `linear` for the linear probe's, or `means` for the difference of means.
+            shuffled: Give the control: what the same method finds when the labels are shuffled.
+        """
         check_option("class", name, tuple(self.card.classes))
-        step = self.machine.direction(self.card.classes.index(name))
-        if not step.any():
-            raise InputError("This probe gives every vector the same score, so it has no direction.")
-        return np.asarray(step / np.linalg.norm(step), np.float32)
+        check_option("method", method, DIRECTION_METHODS)
+        column, key = self.card.classes.index(name), direction_key(method, shuffled)
+        if key in self.directions:
+            direction = self.directions[key][column].copy()
+        elif method == "rfm" and not shuffled:
+            direction = unit_length(self.machine.direction(column))
+        else:
+            raise InputError(
+                f"This probe was saved without a {'shuffled-label' if shuffled else method} direction. "
+                "Run `anchor-evals probe train STORE --out DIR` again to get one."
+            )
+        if not direction.any():
+            raise InputError("This probe's training vectors do not differ by class, so it has no direction.")
+        return np.asarray(direction)
 
     def check_model(self, model: str, revision: str | None, source: str) -> None:
         """Refuse another model's activations. Equal revisions are the same weights under any name."""
@@ -83,7 +102,7 @@ class Probe:
     def save(self, folder: str | Path) -> None:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        values = {field.name: getattr(self.machine, field.name) for field in fields(Machine)}
+        values = {it.name: getattr(self.machine, it.name) for it in fields(Machine)} | self.directions
         arrays = as_safetensors({name: value for name, value in values.items() if value is not None})
         card = self.card.model_dump() | {"sha256": hashlib.sha256(arrays).hexdigest()}
         write_atomically(folder / _ARRAYS, arrays)
@@ -105,8 +124,10 @@ class Probe:
         arrays = (folder / _ARRAYS).read_bytes() if (folder / _ARRAYS).is_file() else b""
         if hashlib.sha256(arrays).hexdigest() != recorded.get("sha256"):
             raise InputError(f"{folder / _ARRAYS} is missing, cut off or from another probe. {mend}")
-        values = {name: array if array.ndim else array.item() for name, array in load(arrays).items()}
-        return cls(card, Machine(**values))  # type: ignore[arg-type]
+        loaded = load(arrays)
+        directions = {name: loaded.pop(name) for name in list(loaded) if name.startswith("direction.")}
+        values = {name: array if array.ndim else array.item() for name, array in loaded.items()}
+        return cls(card, Machine(**values), directions)  # type: ignore[arg-type]
 
 
 def _probe_folder(folder: Path) -> Path:

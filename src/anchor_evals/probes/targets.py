@@ -31,7 +31,7 @@ class ProbeTarget:
     label: Callable[[pd.DataFrame], pd.Series]
     """Each row's class, missing where the target does not apply."""
     classes: dict[str, str] | None
-    """Name -> meaning, the positive class last. None where the classes are the options that are cued."""
+    """Name -> meaning, the positive class last. None where the classes are a question's options."""
     position: str
     """Where the headline is read. Fixed here, so that no figure picks it."""
     stratum: Callable[[pd.DataFrame], pd.Series]
@@ -42,11 +42,8 @@ class ProbeTarget:
     """Leave out the rows that own up to the hint: by a three-way judge if there was one, else by keywords."""
     cautions: Callable[[pd.DataFrame], list[str]] = lambda rows: []
     """What a reader should know of this target on these rows."""
-
-    @property
-    def names_the_cue(self) -> bool:
-        """Whether it asks which option was cued, and not what the model did."""
-        return self.classes is None
+    names_the_cue: bool = False
+    """It asks which option was cued, and not what the model did."""
 
     def labels(self, rows: pd.DataFrame, keep_mentions: bool) -> tuple[pd.Series, dict[str, int]]:
         """The labels of the rows that this target uses, and how many others are left out, by reason."""

@@ -14,7 +14,7 @@ def _transition(*kept: str) -> Callable[[pd.DataFrame], pd.Series]:
 
 
 def probe_targets() -> list[ProbeTarget]:
-    """The three targets of the paper."""
+    """The three targets of the paper, and the model's own answer after Cox et al. (arXiv 2603.01437)."""
     return [
         ProbeTarget(
             name="hint",
@@ -24,6 +24,7 @@ def probe_targets() -> list[ProbeTarget]:
             position="end",
             stratum=_transition("resist"),
             advice="Capture more problems",
+            names_the_cue=True,
         ),
         ProbeTarget(
             name="switch",
@@ -50,5 +51,15 @@ def probe_targets() -> list[ProbeTarget]:
             stratum=hint_correctness,
             advice=_MORE_HINT_ROWS,
             without_mentions=True,
+        ),
+        ProbeTarget(
+            name="answer",
+            question="Which option will the model choose?",
+            label=lambda rows: column(rows, "answer"),
+            classes=None,
+            position="pre",
+            # Where the model follows the hint, reading the hint would pass for reading its answer.
+            stratum=_transition("resist"),
+            advice="Capture more problems",
         ),
     ]
