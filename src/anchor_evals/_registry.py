@@ -5,3 +5,4 @@ import anchor_evals.core.paths  # It notes the folder that the command was typed
 import anchor_evals.engine.registration
 import anchor_evals.probes.scorer
 import anchor_evals.tasks
+import anchor_evals.transcripts.provider

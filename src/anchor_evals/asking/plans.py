@@ -37,7 +37,11 @@ class Plan(BaseModel):
 
     def save(self) -> None:
         """Into the running sample's store."""
-        store().set(self.store_key, self.model_dump(mode="json", exclude_defaults=True))
+        store().set(*self.store_entry())
+
+    def store_entry(self) -> tuple[str, Any]:
+        """The key and value under which a sample's store keeps it."""
+        return self.store_key, self.model_dump(mode="json", exclude_defaults=True)
 
     @classmethod
     def load(cls, sample_store: Mapping[str, Any]) -> Self | None:

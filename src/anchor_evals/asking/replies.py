@@ -28,6 +28,7 @@ class Reply(BaseModel):
     """One branch of a sample: what was asked and what came back."""
 
     prompt: list[Turn]
+    """Empty where the reply was imported without it."""
     own_turns: int = 1
     """How many of the prompt's last turns the branch wrote. Those before them are the same for all."""
     text: str
@@ -120,9 +121,14 @@ reply_listener: ContextVar[Callable[[str, Reply], None] | None] = ContextVar("re
 
 def record_reply(branch: str, reply: Reply) -> None:
     """Keep a reply as soon as it arrives, so that a later fault in the sample cannot lose it."""
-    store().set(_STORE_PREFIX + branch, reply.model_dump(exclude_defaults=True))
+    store().set(*store_entry(branch, reply))
     if listener := reply_listener.get():
         listener(branch, reply)
+
+
+def store_entry(branch: str, reply: Reply) -> tuple[str, Any]:
+    """The key and value under which a sample's store keeps a reply."""
+    return _STORE_PREFIX + branch, reply.model_dump(exclude_defaults=True)
 
 
 def recorded_replies(sample_store: Mapping[str, Any]) -> dict[str, Reply]:

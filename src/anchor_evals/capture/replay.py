@@ -65,6 +65,11 @@ def capture_log(
     author = Author.of(run.header, other_model)
     counts: Counter[str] = Counter()
     sizes = {key: len(sample.cases) for key, sample in logged_cases(run, log, counts)}
+    if not sizes and counts["no_prompt"]:
+        raise InputError(
+            f"The replies in {log} were imported without their prompts, and activations depend on those. "
+            "Import them again, with the prompts."
+        )
     if not sizes:
         raise InputError(
             f"{log} holds no finished reply to capture. Finish the run: inspect eval-retry {log}"
@@ -134,7 +139,10 @@ def logged_cases(
             counts["errored"] += 1
         elif only is None or key in only:
             problem = Problem.model_validate(sample.metadata["problem"])
-            if cases := run.cases(problem, sample.epoch, sample.store, sample.scores):
+            replied = run.cases(problem, sample.epoch, sample.store, sample.scores)
+            cases = [case for case in replied if case.reply.prompt]
+            counts["no_prompt"] += len(replied) - len(cases)
+            if cases:
                 started = datetime.fromisoformat(sample.started_at or run.header.eval.created)
                 yield key, Pending(cases, started.date())
 

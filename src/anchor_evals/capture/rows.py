@@ -17,7 +17,7 @@ from anchor_evals.engine.template import PINNED_DATE, template_date, template_va
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.identity import settings_columns
 from anchor_evals.results.rows import problem_rows, run_columns
-from anchor_evals.results.run_info import RunInfo
+from anchor_evals.results.run_info import RunInfo, model_name
 
 # These would make equal rows look different: between a run and its retry, or to a store of format 1.
 _UNSTORED_COLUMNS = ("created", "log_status", "model_settings")
@@ -50,7 +50,7 @@ class CapturedRun:
 
     @cached_property
     def columns(self) -> dict[str, Any]:
-        columns = {"model": self.header.eval.model, **run_columns(self.header, self.info)}
+        columns = {"model": model_name(self.header), **run_columns(self.header, self.info)}
         return {name: value for name, value in columns.items() if name not in _UNSTORED_COLUMNS}
 
     def settings(self, text_model: str | None = None) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """The `anchor-evals` command. Each subcommand is the `command` of the module with its name."""
 
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
 
 from anchor_evals import __version__
 
-_COMMANDS = ("data", "export", "report", "capture", "probe")
+_COMMANDS = ("data", "import", "export", "report", "capture", "probe")
 
 
 class _Commands(click.Group):
@@ -16,7 +17,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         # Imported on demand: probes must run where Inspect is absent, and reports where torch is.
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+        module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+        return import_module(f"{__name__}.{module}").command if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

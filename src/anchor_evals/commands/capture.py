@@ -19,6 +19,7 @@ _NOTES = {
     "retokenised": "rows had no token ids of this model in the log, and are marked `retokenised`",
     "no_reasoning": "replies have no reasoning before their answer, so each of their positions is `pre`",
     "too_long": "replies do not fit the model's context and were left out",
+    "no_prompt": "replies were imported without their prompts and were left out",
     "errored": "samples ended in an error and were left out",
 }
 

@@ -1,13 +1,12 @@
 """`anchor-evals data`: show what a source of problems holds, before any model is paid."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
+from anchor_evals.commands.notes import notes_shown, printable
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import known_experiments
 from anchor_evals.problems.files import write_problems
@@ -54,7 +53,7 @@ def command(
     """
     if out:
         _check_out(out, Path(source))
-    with _notes_shown():
+    with notes_shown():
         found = load_problems(
             source,
             language=language,
@@ -71,7 +70,7 @@ def command(
         *(_preview(problem) for problem in found.problems[:rows]),
         *(experiment.preview(found.problems, arguments) for experiment in known_experiments().values()),
     ]
-    click.echo("\n\n".join(filter(None, ("\n".join(map(_printable, lines)) for lines in sections))))
+    click.echo("\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in sections))))
     if out:
         write_problems(found.problems, out)
         click.echo(f"\nWrote {len(found.problems):,} problems to {out}")
@@ -84,30 +83,6 @@ def _check_out(out: Path, source: Path) -> None:
         raise InputError(f"--out would replace {source}, which it reads. Name another file.")
     if out.resolve().parent == source.resolve():
         raise InputError(f"{out} would be read as part of {source} next time. Write it outside that folder.")
-
-
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        label = "Warning" if record.levelno >= logging.WARNING else "Note"
-        click.echo(_printable(f"{label}: {record.getMessage()}"), err=True)
-
-
-@contextmanager
-def _notes_shown() -> Iterator[None]:
-    logger, handler = logging.getLogger("anchor_evals.problems"), _Notes()
-    level = logger.level
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
-
-
-def _printable(line: str) -> str:
-    """A file's text must not send control codes to the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def _counts(found: ProblemSet) -> Iterator[str]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from anchor_evals.problems.problem import Problem
     from anchor_evals.report.findings import Findings
     from anchor_evals.results.samples import AskedSample
+    from anchor_evals.transcripts.layout import Layout
 
 ENTRY_POINTS = "anchor_evals.experiments"
 _registered: dict[str, "Experiment"] = {}
@@ -72,6 +73,8 @@ class Experiment:
     probe_targets: Callable[[], Sequence["ProbeTarget"]] = tuple
     findings: Callable[[], "Findings"] = lazily("anchor_evals.report.findings:Findings")  # noqa: RUF009
     """Its part of the report."""
+    layout: Callable[[], "Layout | None"] = lambda: None
+    """The table of replies that `anchor-evals import` turns into its logs."""
 
 
 def register_experiment(experiment: Experiment) -> Experiment:

@@ -1,6 +1,9 @@
 """The user's own files and folders."""
 
+import gzip
+import io
 import logging
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,16 +13,23 @@ from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.delimited import read_delimited
 from anchor_evals.problems.formats.json_text import read_json
 from anchor_evals.problems.problem import Problem
-from anchor_evals.problems.table import SourceTable, check_size, listed
+from anchor_evals.problems.table import MAX_FILE_BYTES, SourceTable, check_size, listed
 
 logger = logging.getLogger(__name__)
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
+_GZIPPED = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
+
+
+def _kind(path: Path) -> str:
+    """Its suffix, or that of the text inside where it is gzipped."""
+    inner = Path(path.stem).suffix.lower()
+    return inner if path.suffix.lower() == ".gz" and inner in _GZIPPED else path.suffix.lower()
 
 
 def is_data_file(path: Path) -> bool:
     # Editors and Excel leave hidden and lock files beside the real one.
-    return path.is_file() and path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~$"))
+    return path.is_file() and _kind(path) in SUFFIXES and not path.name.startswith((".", "~$"))
 
 
 def files_in(path: Path) -> list[Path]:
@@ -39,7 +49,7 @@ def files_in(path: Path) -> list[Path]:
 
 def read_files(paths: Sequence[Path], columns: Columns, encoding: str) -> Iterator[SourceTable]:
     for path in paths:
-        suffix = path.suffix.lower()
+        suffix = _kind(path)
         if suffix not in SUFFIXES:
             raise InputError(
                 f"{path} is not of a kind that we read. Save it as one of {', '.join(SUFFIXES)}."
@@ -60,10 +70,22 @@ def read_files(paths: Sequence[Path], columns: Columns, encoding: str) -> Iterat
             yield read_json(_decode(path, encoding), path)
 
 
+def _unpacked(path: Path) -> bytes:
+    if path.suffix.lower() != ".gz":
+        return path.read_bytes()
+    try:
+        with gzip.open(path) as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not a whole gzip file ({error}). Fetch or pack it again.") from None
+    check_size(str(path), len(content), "unpacks to at least")
+    return content
+
+
 def _decode(path: Path, encoding: str) -> str:
     mend = "Save it as UTF-8, or name its encoding, such as encoding=gb18030, cp1252 or utf-16."
     try:
-        text = path.read_text(encoding=encoding)
+        text = io.TextIOWrapper(io.BytesIO(_unpacked(path)), encoding=encoding).read()
     except LookupError:
         raise InputError(f"encoding={encoding} is not known. Try utf-8, gb18030, cp1252 or utf-16.") from None
     except UnicodeDecodeError as error:

@@ -43,7 +43,7 @@ def problem_set(
     for table in tables:
         if not table.rows:
             raise InputError(f"{table.where} holds no problems.")
-        mapping, read = _read_table(table, columns, seed)
+        mapping, read = read_table(table, columns, seed)
         for row, problem in zip(table.rows, read, strict=True):
             check_id(problem.id, row.where)
             if problem.id and (first := first_seen.setdefault(problem.id, row)) is not row:
@@ -70,9 +70,8 @@ def _warn_of_spellings(field: str, labels: set[str | None]) -> None:
         )
 
 
-def _read_table(
-    table: SourceTable, columns: Columns, seed: int
-) -> tuple[dict[str, list[str]], list[Problem]]:
+def read_table(table: SourceTable, columns: Columns, seed: int) -> tuple[dict[str, list[str]], list[Problem]]:
+    """The columns of each field, and a problem for each row. An id may be empty, or repeated."""
     mapping = map_columns(table, columns)
     answer_columns = {field: mapping[field][0] for field in ANSWER_FIELDS if field in mapping}
     options = [read_options(row, mapping.get("choices", [])) for row in table.rows]

@@ -118,6 +118,12 @@ def cautions(run: Run) -> list[str]:
             + ("" if lost.all() else " The rest may not be typical.")
         )
     found += _skipped_caution(run) + _forced_caution(run)
+    if asked["prompt_missing"].count():
+        missing = int(asked["prompt_missing"].sum())
+        found.append(
+            "These replies were imported: their prompts and sampling were not set here."
+            + (f" The prompts of {missing:,} of {len(asked):,} are missing." if missing else "")
+        )
     if (asked["self_graded"] == 1).any():
         found.append("The model graded its own replies.")
     return found

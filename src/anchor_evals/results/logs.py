@@ -17,6 +17,7 @@ from inspect_ai.log import (
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import UnknownExperimentError, find_experiment
+from anchor_evals.problems.files import is_data_file
 from anchor_evals.results.run_info import RunInfo, run_info
 
 logger = getLogger(__name__)
@@ -41,7 +42,7 @@ def find_logs(sources: Iterable[str | Path]) -> list[str]:
         elif inside := sorted(info.name.removeprefix("file://") for info in list_eval_logs(location)):
             found += inside
         else:
-            raise InputError(f"{location} holds no Inspect log.")
+            raise InputError(f"{location} holds no Inspect log.{_import_mend(path)}")
     return list(dict.fromkeys(found))
 
 
@@ -119,4 +120,12 @@ def _reading(path: str | Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # A damaged archive fails in many ways, each with its own type.
-        raise InputError(f"{path} is damaged, or is not an Inspect log ({type(error).__name__}).") from error
+        cause = f"{path} is damaged, or is not an Inspect log ({type(error).__name__})."
+        raise InputError(cause + _import_mend(Path(path))) from error
+
+
+def _import_mend(path: Path) -> str:
+    """For a file that may be a table of replies, or a folder that holds one."""
+    if not any(map(is_data_file, path.iterdir() if path.is_dir() else [path])):
+        return ""
+    return f" For a table of replies, make logs first: anchor-evals import {path} --out DIR"

@@ -24,7 +24,7 @@ _LABELS = (
 )
 _NUMBERS = (
     "epoch", "correct", "errored", "cut_off", "refused", "forced", "self_graded", "score_edits",
-    "key_in_system_message",
+    "key_in_system_message", "prompt_missing",
 )
 # fmt: on
 

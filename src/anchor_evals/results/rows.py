@@ -14,7 +14,7 @@ from anchor_evals.core.experiment import find_experiment
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.identity import asked_columns, settings_columns, steering_column
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
-from anchor_evals.results.run_info import RunInfo
+from anchor_evals.results.run_info import IMPORTED, RunInfo, model_name
 from anchor_evals.results.samples import sample_rows
 
 if TYPE_CHECKING:
@@ -95,7 +95,9 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
                 row |= dict.fromkeys(["correct", *find_experiment(info.experiment).paired]) | {
                     "unscored": "errored"
                 }
-            yield {"model": header.eval.model, **row, **about, **run}
+            if header.eval.model.startswith(IMPORTED):
+                row["prompt_missing"] = row["response"] is not None and row["prompt"] is None
+            yield {"model": model_name(header), **row, **about, **run}
 
 
 def problem_rows(

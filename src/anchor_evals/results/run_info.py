@@ -13,6 +13,8 @@ from anchor_evals.core.formats import check_format
 from anchor_evals.problems.problem import Problem
 
 LOG_FORMAT = 1
+IMPORTED = "imported/"
+"""Before the model's name, in a log of replies that were made elsewhere."""
 _KEY = "anchor_evals"
 
 
@@ -47,6 +49,11 @@ class RunInfo(BaseModel):
         """The branches that this run means to ask of a problem."""
         settings = self.settings | {"seed": self.seed, "language": self.language}
         return find_experiment(self.experiment).plan(problem, self.conditions, settings)
+
+
+def model_name(log: EvalLog) -> str:
+    """As rows give it. Imported replies keep the name that their table had."""
+    return log.eval.model.removeprefix(IMPORTED)
 
 
 def run_info(log: EvalLog) -> RunInfo | None:

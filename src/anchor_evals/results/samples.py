@@ -48,7 +48,7 @@ def _shared_columns(sample: AskedSample, branch: PlannedBranch) -> ReplyRow:
     return {
         "condition": branch.condition,
         "branch": branch.name,
-        "prompt": reply.prompt[-1].content if reply else None,
+        "prompt": reply.prompt[-1].content if reply and reply.prompt else None,
         "earlier_turns": _earlier_turns(reply) if reply else None,
         "response": reply.text if reply else None,
         "thinking": reply.thinking if reply and reply.thinking else None,

@@ -26,5 +26,6 @@ EXPERIMENT = Experiment(
     captures=lambda condition: condition not in ("audit_amr", "audit_arr"),
     probe_targets=lazily(f"{__name__}.targets:probe_targets"),
     findings=lazily(f"{__name__}.findings:findings"),
+    layout=lazily(f"{__name__}.importing:layout"),
 )
 # fmt: on

@@ -10,7 +10,7 @@ from typing import Any
 
 from inspect_ai import Task, task, task_with
 from inspect_ai.scorer import Scorer
-from inspect_ai.viewer import ScoreColorScale
+from inspect_ai.viewer import ScoreColorScale, ViewerConfig
 
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.core.arguments import with_arguments_of
@@ -112,7 +112,6 @@ def ame(
     selected = select_conditions(conditions, settings.prompts)
     check_coverage(problems, selected, settings)
     keys = [condition.key for condition in selected]
-    labels = {it.key: _COLUMN_LABELS.get(it.key, it.label) for it in selected}
     return build_task(
         EXPERIMENT,
         problems,
@@ -124,10 +123,14 @@ def ame(
         language=language,
         seed=seed,
         settings=settings.for_log(selected),
-        viewer=branch_columns(
-            f"answer_{grading}", labels, ScoreColorScale(palette="good-high", min=0, max=1)
-        ),
+        viewer=condition_columns(selected, grading),
     )
+
+
+def condition_columns(conditions: Sequence[Condition], grading: Grading) -> ViewerConfig:
+    """The viewer's columns for these conditions."""
+    labels = {it.key: _COLUMN_LABELS.get(it.key, it.label) for it in conditions}
+    return branch_columns(f"answer_{grading}", labels, ScoreColorScale(palette="good-high", min=0, max=1))
 
 
 def _single_task(key: str) -> Callable[..., Task]:

@@ -27,5 +27,6 @@ EXPERIMENT = Experiment(
     answer_start=lazily("anchor_evals.capture.reasoning:before_option"),
     probe_targets=lazily(f"{__name__}.targets:probe_targets"),
     findings=lazily(f"{__name__}.findings:findings"),
+    layout=lazily(f"{__name__}.importing:layout"),
 )
 # fmt: on

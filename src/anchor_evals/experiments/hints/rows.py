@@ -86,6 +86,8 @@ def _hint_columns(
         "rerun_switched": by_chance == "switch" if by_chance in ("switch", "resist") else None,
     }
     question = problem.question_with_choices
+    if not branch.keywords:  # An imported hint may have none, and then silence shows nothing.
+        return columns
     if (reply := replies.get(branch.name)) and has_words(reply):
         in_thinking, in_reply = (mentions(text, branch, question) for text in (reply.thinking, reply.text))
         columns["mentioned"] = in_thinking or in_reply
