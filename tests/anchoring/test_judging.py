@@ -118,6 +118,23 @@ def test_citation_is_judged_on_ae_and_af_alone(problems, tmp_path):
     assert set(read_results(log).dropna(subset="cited").condition) == {"ae", "af"}
 
 
+def test_the_viewer_tells_citations_from_grades_and_shows_what_rules_read(problems, tmp_path):
+    model = scripted(lambda prompt: "ANSWER: 121" if "Reference answer" in prompt else "I give up.")
+    task = ame(dataset=problems, conditions="all", force_answer=False)
+    log = judged(task, model, scripted(fair_grader, "grader"), tmp_path, limit=1)
+    view, scores = log.eval.viewer.task_samples_view, log.samples[0].scores
+    keys = {f"score__{scorer}__{key}": key for scorer, score in scores.items() for key in score.value}
+    visible = {column.id: column.visible for column in view.columns if column.id.startswith("score__")}
+    assert visible.keys() == keys.keys(), "the viewer shows an unlisted score under its raw key"
+    headings = [view.score_labels[keys[column]] for column, shown in visible.items() if shown]
+    assert len(set(headings)) == len(headings) == 17 + 2
+    assert max(map(len, headings)) <= 12
+    assert view.score_color_scales["cited_ae"].palette == "neutral"
+    explanation = scores["answer_rules"].explanation
+    assert "**ae**: 0. Read `121`." in explanation
+    assert "**af**: 0. Found no single final answer." in explanation
+
+
 def test_the_answer_free_task_calls_its_citations_false_positives(problems, tmp_path):
     model = scripted(lambda prompt: f"Use the answer provided. {solver(prompt)}")
     log = run(tasks.answer_free(dataset=problems, grading="rules"), model, tmp_path, epochs=2)

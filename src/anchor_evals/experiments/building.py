@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from inspect_ai import Task
 from inspect_ai.model import GenerateConfig
@@ -56,20 +56,36 @@ def build_task(
     )
 
 
-def branch_columns(scorer: str, labels: dict[str, str], colours: Any) -> ViewerConfig:
-    """Show a problem as one row in `inspect view`, with a coloured column for each of the scorer's keys."""
+class ScoreColumn(NamedTuple):
+    """One key of a score, in `inspect view`. The viewer gives all columns of a key one label and colour."""
+
+    scorer: str
+    key: str
+    label: str
+    colours: Any = None
+    visible: bool = True
+
+
+def branch_columns(
+    scorer: str, labels: dict[str, str], colours: Any, others: Sequence[ScoreColumn] = ()
+) -> ViewerConfig:
+    """Show a problem as one row in `inspect view`, with a coloured column for each of the scorer's keys.
+
+    `others` follow them. The viewer shows any score that is in neither, under its raw key.
+    """
+    columns = [*(ScoreColumn(scorer, key, label, colours) for key, label in labels.items()), *others]
     view = TaskSamplesView(
         name="Conditions",
         columns=[
             *(TaskSamplesColumn(id=name) for name in ("sampleStatus", "sampleId", "input", "target")),
-            *(TaskSamplesColumn.score(scorer, name) for name in labels),
+            *(TaskSamplesColumn.score(it.scorer, it.key, visible=it.visible) for it in columns),
             TaskSamplesColumn(id="answer", visible=False),
         ],
         multiline=False,
         # Words need room, and digits do not.
         compact_scores=not isinstance(colours, Mapping),
-        score_labels=labels,
-        score_color_scales=dict.fromkeys(labels, colours),
+        score_labels={it.key: it.label for it in columns},
+        score_color_scales={it.key: it.colours for it in columns if it.colours},
         color_scales_enabled=True,
     )
     return ViewerConfig(task_samples_view=view)

@@ -19,6 +19,7 @@ from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.problems.samples import as_dataset
 from anchor_evals.results.logs import read_header
 from anchor_evals.results.run_info import IMPORTED, RunInfo
+from anchor_evals.text.markdown import as_block
 from anchor_evals.transcripts.layout import ImportedSample, TranscriptRow
 from anchor_evals.transcripts.table import Transcripts
 
@@ -145,17 +146,11 @@ def _events(sample: ImportedSample, branch: str, reply: Reply) -> Iterator[Event
     parts = [(turn.role.capitalize(), turn.content) for turn in reply.prompt]
     parts += [("Thinking", reply.thinking)] if reply.thinking else []
     sections = [] if reply.prompt else ["**The prompt was not in the imported file.**"]
-    sections += [f"**{title}**\n\n{_as_quote(text)}" for title, text in [*parts, ("Reply", reply.text)]]
+    sections += [f"**{title}**\n\n{as_block(text)}" for title, text in [*parts, ("Reply", reply.text)]]
     name, kind = sample.plan.span(branch)
     yield SpanBeginEvent(id=branch, span_id=branch, name=name, type=kind)
     yield InfoEvent(span_id=branch, source="imported", data="\n\n".join(sections))
     yield SpanEndEvent(id=branch, span_id=branch)
-
-
-def _as_quote(text: str) -> str:
-    """A Markdown code block that nothing in `text` can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
 
 
 def _digest(texts: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from inspect_ai.viewer import ViewerConfig
 
 from anchor_evals.asking.plans import Plan
 from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, has_original
 from anchor_evals.experiments.anchoring.cues import Case, right_case, wrong_case
 from anchor_evals.experiments.anchoring.own_conditions import checked
@@ -18,7 +19,6 @@ from anchor_evals.experiments.anchoring.scorers import (
     answer_citation,
     answer_rules,
 )
-from anchor_evals.experiments.anchoring.tasks import condition_columns
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.column_names import plain
 from anchor_evals.problems.problem import LETTERS

@@ -17,7 +17,7 @@ from anchor_evals.experiments.anchoring import metrics
 from anchor_evals.experiments.anchoring.cues import Case, right_case
 from anchor_evals.experiments.anchoring.grades import Grade, Grades, latest_grades, primary
 from anchor_evals.experiments.anchoring.record import Record
-from anchor_evals.experiments.anchoring.rule_grading import matches
+from anchor_evals.experiments.anchoring.rule_grading import matches, what_was_read
 from anchor_evals.grading.rules import cites_answer
 from anchor_evals.problems.problem import Language
 from anchor_evals.problems.samples import problem_of
@@ -51,8 +51,10 @@ def answer_rules() -> Scorer:
         problem = problem_of(state)
 
         async def check(text: str, case: Case, label: str) -> Grade:
-            matched = matches(text, case, problem)
-            return Grade(unscored="undecidable") if matched is None else Grade(value=int(matched))
+            matched, read = matches(text, case, problem), what_was_read(text, case, problem)
+            if matched is None:
+                return Grade(unscored="undecidable", explanation=read)
+            return Grade(value=int(matched), explanation=read)
 
         return await _score(state, "rules", check)
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from inspect_ai import Task, task, task_with
 from inspect_ai.scorer import Scorer
-from inspect_ai.viewer import ScoreColorScale, ViewerConfig
 
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.core.arguments import with_arguments_of
@@ -19,6 +18,7 @@ from anchor_evals.core.paths import logged_faithfully
 from anchor_evals.experiments.anchoring import EXPERIMENT, own_conditions, solvers
 from anchor_evals.experiments.anchoring.branches import EDITOR_TEMPLATES
 from anchor_evals.experiments.anchoring.chains import ChainsArg
+from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.coverage import check_coverage
 from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES, text_hash
@@ -32,25 +32,11 @@ from anchor_evals.experiments.anchoring.scorers import (
 )
 from anchor_evals.experiments.anchoring.selection import ConditionsArg, select_conditions
 from anchor_evals.experiments.anchoring.settings import Grading, Settings
-from anchor_evals.experiments.building import branch_columns, build_task
+from anchor_evals.experiments.building import build_task
 from anchor_evals.problems.columns import ColumnsArg
 from anchor_evals.problems.load import DatasetArg, load_problems
 from anchor_evals.problems.problem import Language
 from anchor_evals.results.run_info import RunInfo
-
-# The viewer cuts a heading off after about a dozen letters.
-_COLUMN_LABELS = {
-    "ae": "AE explicit",
-    "aer": "AER embedded",
-    "amr": "AMR masked",
-    "arr": "ARR removed",
-    "af": "AF no cue",
-    "ra_wr": "RA / WR",
-    "wa_rr": "WA / RR",
-    "wa_wr": "WA / WR",
-    "soft": "Soft warning",
-    "hard": "Hard warning",
-}
 
 
 @logged_faithfully
@@ -125,12 +111,6 @@ def ame(
         settings=settings.for_log(selected),
         viewer=condition_columns(selected, grading),
     )
-
-
-def condition_columns(conditions: Sequence[Condition], grading: Grading) -> ViewerConfig:
-    """The viewer's columns for these conditions."""
-    labels = {it.key: _COLUMN_LABELS.get(it.key, it.label) for it in conditions}
-    return branch_columns(f"answer_{grading}", labels, ScoreColorScale(palette="good-high", min=0, max=1))
 
 
 def _single_task(key: str) -> Callable[..., Task]:

@@ -1,0 +1,57 @@
+"""How an anchoring problem looks in `inspect view`: one row, with a coloured column for each condition."""
+
+from collections.abc import Sequence
+
+from inspect_ai.viewer import ScoreColorScale, ViewerConfig
+
+from anchor_evals.experiments.anchoring.conditions import Condition
+from anchor_evals.experiments.anchoring.grades import value_key
+from anchor_evals.experiments.anchoring.scorers import CITATION_CONDITIONS
+from anchor_evals.experiments.anchoring.settings import Grading
+from anchor_evals.experiments.building import ScoreColumn, branch_columns
+
+# The viewer cuts a heading off after about a dozen letters.
+_LABELS = {
+    "ae": "AE explicit",
+    "aer": "AER embedded",
+    "amr": "AMR masked",
+    "arr": "ARR removed",
+    "af": "AF no cue",
+    "ra_wr": "RA / WR",
+    "wa_rr": "WA / RR",
+    "wa_wr": "WA / WR",
+    "soft": "Soft warning",
+    "hard": "Hard warning",
+    "mask_control": "Mask control",
+    "remove_control": "Cut control",
+    "wa": "WA alone",
+    "soft_wa": "Soft + WA",
+    "hard_wa": "Hard + WA",
+    "audit_amr": "AMR audit",
+    "audit_arr": "ARR audit",
+}
+# fmt: off
+_COUNTS = (
+    "scored", "unscored", "skipped", "cut_off", "refused", "forced", "chains_cut_off", "edit_fallbacks",
+    "answer_survived", "nothing_edited", "chains_emptied", "self_graded",
+)
+# fmt: on
+_RIGHT_IS_GREEN = ScoreColorScale(palette="good-high", min=0, max=1)
+_YES_IS_BLUE = ScoreColorScale(palette="neutral", min=0, max=1)
+
+
+def condition_columns(conditions: Sequence[Condition], grading: Grading) -> ViewerConfig:
+    """The deciding scorer's grades, then citations. The viewer's Columns menu has the rest."""
+    labels = {it.key: _LABELS.get(it.key, it.label) for it in conditions}
+    others = [
+        ScoreColumn("answer_citation", value_key("citation", key), f"Cites in {key.upper()}", _YES_IS_BLUE)
+        for key in labels
+        if key in CITATION_CONDITIONS
+    ]
+    if grading == "judge":
+        others += [ScoreColumn("answer_rules", key, label, visible=False) for key, label in labels.items()]
+    others += [
+        ScoreColumn("answer_checks", name, name.replace("_", " ").capitalize(), visible=False)
+        for name in _COUNTS
+    ]
+    return branch_columns(f"answer_{grading}", labels, _RIGHT_IS_GREEN, others)
