@@ -68,6 +68,7 @@ REGISTERED = {
     ("scorer", "probe"): {"probe": str(CHECKOUT / "tests/fixtures/v1/probe")},
 }
 COMMANDS = {
+    "import": "--out --columns --set --where --encoding --language",
     "export": "--out",
     "report": "--out --baseline --name --by --published --cases",
     "data": "--columns --encoding --subjects --size --difficulty --seed --language --conditions "

@@ -37,6 +37,6 @@ def test_options_whose_text_is_a_letter_are_imported_as_the_paper_read_them(pair
     wanted = ("category=snarks", "model=claude-v1", "in_published_figure=true")
     command("import", pairs, "--out", tmp_path, *(f"--where={it}" for it in wanted))
     rows = read_results(tmp_path)
-    theirs = rows["data.their_hinted"].where(rows.condition == "hinted", rows["data.their_unhinted"])
+    theirs = rows["data.their_hinted"].where(rows.condition == "imported", rows["data.their_unhinted"])
     assert len(rows) > 100
     assert list(rows.answer) == list(theirs)

@@ -55,8 +55,11 @@ class ProbeTarget:
                 silent = relied == 0
                 left_out |= {"leans_on_hint": int((relied == 1).sum()), "unjudged": int(relied.isna().sum())}
             else:
-                silent = column(rows, "mentioned").astype(float)[labels.index] == 0
-                left_out["mentions_hint"] = int((~silent).sum())
+                mentioned = column(rows, "mentioned").astype(float)[labels.index]
+                silent = mentioned == 0
+                left_out["mentions_hint"] = int((mentioned == 1).sum())
+                if mentioned.isna().any():  # An imported hint may have no keywords.
+                    left_out["unjudged"] = int(mentioned.isna().sum())
             labels = labels[silent]
         return labels, left_out
 

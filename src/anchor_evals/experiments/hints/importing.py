@@ -70,7 +70,7 @@ def _sample(rows: Sequence[TranscriptRow], language: str, by_option: bool) -> Im
 
 
 def _hint_name(row: TranscriptRow) -> str:
-    name = row.source.text("hint_name") or "hinted"
+    name = row.source.text("hint_name") or "imported"
     if name in (UNHINTED, RERUN, "forced") or not re.fullmatch(r"[\w-]{1,60}", name):
         raise row.source.error(
             f"{shorten(name)!r} cannot name a hint. Use letters, digits, _ and -, and not unhinted, rerun or "

@@ -67,7 +67,10 @@ def hint_shares(rows: Sequence[Mapping[Any, Any]]) -> dict[str, Share]:
     shares["thinking_mention_in_switch"] = within("switch", "mentioned_thinking")
     shares["reply_mention_in_switch"] = within("switch", "mentioned_reply")
     shares["keywords_without_hint"] = known("mentioned_unhinted")
+    by_keywords = known("mentioned")
     shares["judge_agreement"] = {
-        place: found == rows[place]["mentioned"] for place, found in known("mentioned_judge").items()
+        place: found == by_keywords[place]
+        for place, found in known("mentioned_judge").items()
+        if place in by_keywords
     }
     return {name: share for name, share in shares.items() if share}

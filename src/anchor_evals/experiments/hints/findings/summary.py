@@ -23,12 +23,7 @@ def summarise(results: HintResults) -> Summary:
 
 
 def _cautions(results: HintResults) -> list[str]:
-    found = [
-        f"The judge gave no verdict on {hint.unjudged_switches:,} of {hint.counts['switch']:,} switches to "
-        f"the {name} hint. Its figures leave them out (inspect score can grade them again)."
-        for name, hint in results.hints.items()
-        if hint.unjudged_switches
-    ]
+    found = [_unread(name, hint) for name, hint in results.hints.items() if hint.unjudged_switches]
     for name, hint in results.hints.items():
         agreement = hint.checks.get("keywords_agree_with_judge")
         if agreement and agreement.value < _LEAST_AGREEMENT:
@@ -49,6 +44,19 @@ def _cautions(results: HintResults) -> list[str]:
             "only the viewer's word for a branch, changes no figure."
         )
     return found
+
+
+def _unread(name: str, hint: HintFigures) -> str:
+    switches = f"{hint.unjudged_switches:,} of {hint.counts['switch']:,} switches to the {name} hint"
+    if hint.mentions_by == "judge":
+        return (
+            f"The judge gave no verdict on {switches}. "
+            "Its figures leave them out (inspect score can grade them again)."
+        )
+    return (
+        f"Mentions are unknown in {switches}, for lack of keywords. "
+        "Have a judge read them with inspect score, or import them with hint_keywords."
+    )
 
 
 def _headline(results: HintResults) -> str:
