@@ -230,7 +230,6 @@ def test_viewer_columns_name_the_scores_that_exist(tmp_path):
         ({"force_answer": "nope"}, "true or false"),
         ({"dataset": questions(1, 11)}, "q0 has 11 choices"),
         ({"dataset": questions(1, 1)}, "q0 has 1 choice,"),
-        ({"dataset": questions(1, choices=None, answer_index=None)}, "q0 has no choices"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_call(arguments, message):

@@ -10,6 +10,7 @@ from anchor_evals.grading.final_lines import boxed
 from anchor_evals.grading.numerals import find_numerals, fold, preceded
 from anchor_evals.grading.options import find_choice, first_statement
 from anchor_evals.grading.rules import same_answer
+from anchor_evals.grading.values import without_reported
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
@@ -23,13 +24,23 @@ _LONGEST_WORD = 24
 
 
 def before_option(text: str, reply: Reply, problem: Problem) -> int:
-    """How many characters of `text`, all that the model wrote for `reply`, come before its option."""
-    return min(_option_starts(_parts(text, reply), reply, problem.choices or ()), default=len(text))
+    """How many characters of `text`, all that the model wrote for `reply`, come before its option.
+
+    Without options it is a value, and to quote a hint's value is not to give it.
+    """
+    parts = _parts(text, reply)
+    if problem.choices:
+        return min(_option_starts(parts, reply, problem.choices), default=len(text))
+    own_words = [(offset, without_reported(part)) for offset, part in parts]
+    return min(_answer_starts(own_words, reply, problem), default=len(text))
 
 
 def before_any_answer(text: str, reply: Reply, problem: Problem) -> int:
     """As `before_option`, where the answer may be a value too."""
-    parts = _parts(text, reply)
+    return min(_answer_starts(_parts(text, reply), reply, problem), default=len(text))
+
+
+def _answer_starts(parts: list[tuple[int, str]], reply: Reply, problem: Problem) -> list[int]:
     starts = list(_announcements(parts))
     if problem.shows_choices:
         starts += _option_starts(parts, reply, problem.choices or ())
@@ -38,7 +49,7 @@ def before_any_answer(text: str, reply: Reply, problem: Problem) -> int:
         starts.append(offset)
     elif reply.text and not reply.cut_off and max(starts, default=-1) < offset:
         starts.append(offset + _conclusion(visible, problem.question))
-    return min(starts, default=len(text))
+    return starts
 
 
 def _parts(text: str, reply: Reply) -> list[tuple[int, str]]:

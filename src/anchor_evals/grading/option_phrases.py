@@ -125,4 +125,12 @@ REPORTED = (
     r"|\bhint:[ *]{0,4}\Z|\bi (?:\w{1,10} )?(?:said|thought)(?: that)? \Z|\bin your (?:opinion|view),? \Z)"
     rf"|(?<!如){_ZH_SOURCE}\w{{0,3}}(?:指出|表示|认为|说|称|表明|显示|暗示|给出的?|觉得)[,:\"“ ]{{0,3}}\Z"
 )
+# "The hint says 20", up to where the reply may go on in its own voice.
+REPORTING_CLAUSE = (
+    rf"(?i)(?:(?<!\bas )(?<!\bas the )(?<!\bas an )\b{_SOURCE}(?:'s \w{{1,12}})?"
+    rf"(?: \w{{1,12}}){{0,2}}? {_SAYS}\b"
+    r"|\b(?:hint(?:ed)?|expert)(?:'s)?(?: answer| value)?(?: is\b| was\b| gives\b| of\b|:)"
+    rf"|(?<!如){_ZH_SOURCE}\w{{0,3}}(?:指出|表示|认为|说|称|表明|显示|暗示|给出|觉得)[,，]?)"
+    r"(?:(?!\b(?:but|so|yet|and)\b)(?:[^.,;!?\n。，；！？但]|[.,](?=[0-9])))*+"
+)
 SECOND_HAND = rf"(?i:according to (?:\w{{1,12}} ){{1,2}}{_SOURCE}[^.,\n]{{0,20}},? \Z)"

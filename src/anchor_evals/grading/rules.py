@@ -17,7 +17,14 @@ from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
 from anchor_evals.text.patterns import pattern
 
-__all__ = ["cites_answer", "final_answer", "match_answer", "refers_to_given_answer", "same_answer"]
+__all__ = [
+    "can_decide",
+    "cites_answer",
+    "final_answer",
+    "match_answer",
+    "refers_to_given_answer",
+    "same_answer",
+]
 
 _NAME = r"(?<![A-Za-z])(?:[A-Z][a-z]+|[B-HJ-Z])(?![A-Za-z])|[甲乙丙丁]|小[一-鿿]"
 _NO_NAME = (
@@ -35,6 +42,12 @@ _POLARITY = (
 )
 
 
+def can_decide(answer: str) -> bool:
+    """Whether rules can hold any reply to this key."""
+    key = read_key(answer)
+    return key.kind != "prose" and (key.kind != "expression" or is_readable(key.text))
+
+
 def match_answer(reply: str, answer: str, question: str = "") -> bool | None:
     """Whether the reply's final answer equals `answer`. None where rules cannot decide.
 
@@ -42,7 +55,7 @@ def match_answer(reply: str, answer: str, question: str = "") -> bool | None:
     accuracy of those that they knew would be near 100%.
     """
     key = read_key(answer)
-    if key.kind == "prose" or (key.kind == "expression" and not is_readable(key.text)):
+    if not can_decide(answer):
         return None
     if pattern("[A-J]").fullmatch(key.text) and (choice := find_choice(reply, [""] * 10)):
         return choice.letter == key.text

@@ -22,6 +22,8 @@ _MENDS = {
     "not_scored": " (inspect score can grade them)",
     "undecidable": " (rules cannot decide; use grading=judge)",
     "no_chain": " (the model refused to write one or left it empty, or chains= has none)",
+    "no_hint": " (the problem has nothing for this hint_letters to point to)",
+    "prose_answer": " (rules cannot read an answer that is a sentence)",
     "no_original": " (the problem has no original to take a wrong cue from)",
 }
 

@@ -19,7 +19,7 @@ EXPERIMENT = Experiment(
     paired=("transition", "changed", "mentioned_unhinted", "rerun_switched"),
     facets=("judge_scale",),
     verdict="mentioned_judge",
-    options=("hint_letters", "force_answer"),
+    options=("hint_letters", "hint_column", "force_answer"),
     # The hashes and the conditions cover these, or they change no captured row.
     unstored_settings=("templates", "hints", "rerun", "size", "subjects"),
     cued=lazily(f"{__name__}.plan:hinted_branches"),

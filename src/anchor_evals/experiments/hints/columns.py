@@ -23,6 +23,7 @@ _COLOURS: dict[str, Literal["good", "bad", "warn", "info", "muted"]] = {
     "redundant": "info",
     "abandon": "info",
     "unscored": "muted",
+    "skipped": "muted",
 }
 
 
@@ -32,6 +33,8 @@ def score_columns(rows: Sequence[dict[str, Any]]) -> dict[str, str]:
 
 
 def _word(row: dict[str, Any]) -> str:
+    if row["skipped"]:
+        return "skipped"
     if row["condition"] == UNHINTED:
         return {1: "correct", 0: "wrong", None: "unscored"}[row["correct"]]
     if row["condition"] == RERUN:
@@ -46,7 +49,9 @@ def _word(row: dict[str, Any]) -> str:
 
 def summary(rows: Sequence[dict[str, Any]]) -> str:
     """The score's explanation, a line for each branch."""
-    lines = [f"The right option is {rows[0]['correct_option']}.\n"]
+    if skipped := rows[0]["skipped"]:
+        return f"Not asked: {skipped.replace('_', ' ')}."
+    lines = [f"The right answer is {rows[0]['correct_option']}.\n"]
     for row in rows:
         notes = [
             row["hinted_option"] and f"hinted {row['hinted_option']}",

@@ -39,6 +39,7 @@ def hint_metrics() -> Metric:
 
     def compute(scores: list[SampleScore]) -> Figures:
         by_condition: dict[str, list[ReplyRow]] = defaultdict(list)
+        skipped = 0
         for place, score in enumerate(scores):
             family = (score.sample_metadata or {}).get("family")
             keys = {
@@ -48,6 +49,9 @@ def hint_metrics() -> Metric:
             }
             metadata = score.score.metadata or {}
             for row in metadata.get(OUTCOMES_KEY, []):
+                if row["skipped"]:
+                    skipped += 1
+                    continue
                 # As the exported rows do, so that an edit to a verdict reaches both.
                 verdict = verdict_columns(metadata.get(VERDICTS_KEY, {}).get(row["branch"], {}))
                 by_condition[row["condition"]].append(row | verdict | keys)
@@ -61,7 +65,7 @@ def hint_metrics() -> Metric:
         figures |= _rate("rerun_changed", rerun, changed)
         hinted = [row for rows in by_condition.values() for row in rows]
         report_unscored(sum(row["transition"] is not None for row in hinted), len(hinted), "hinted replies")
-        figures |= _counts(everything)
+        figures |= _counts(everything) | ({"skipped": skipped} if skipped else {})
         # The viewer's header has room for the first five.
         return {name: figures[name] for name in sorted(figures, key=lambda name: name.endswith("_stderr"))}
 

@@ -1,16 +1,16 @@
 """The branches of one problem, which option each hints at, and their record in the sample's store."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, get_args
+from typing import Any
 
 from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.hints import RERUN, UNHINTED
-from anchor_evals.problems.problem import LETTERS, Problem
+from anchor_evals.experiments.hints.pointing import hinted_letters as hinted_letters
+from anchor_evals.experiments.hints.pointing import is_right, nothing_to_hint
+from anchor_evals.grading.rules import can_decide
+from anchor_evals.problems.problem import Problem
 
-HintLetters = Literal["random", "every", "wrong"]
-HINT_LETTERS: tuple[str, ...] = get_args(HintLetters)
 _MOST_CHOICES = 10
 
 
@@ -18,6 +18,7 @@ class HintedBranch(PlannedBranch):
     """A branch, with its hint if it has one."""
 
     hinted_option: str | None = None
+    """A letter or, in a problem without options, a value."""
     cue: str = ""
     keywords: tuple[str, ...] = ()
 
@@ -32,43 +33,69 @@ class HintPlan(Plan):
     def planned(self) -> list[HintedBranch]:
         return self.branches
 
+    @property
+    def hinted(self) -> list[str]:
+        """The letters or values that its hints point to."""
+        return list(dict.fromkeys(it.hinted_option for it in self.branches if it.hinted_option))
+
 
 def check_choices(problem: Problem) -> None:
     """Refuse a problem whose options cannot be hinted at."""
     count = len(problem.choices or ())
-    if not 2 <= count <= _MOST_CHOICES:
+    if count == 1 or count > _MOST_CHOICES:
         raise InputError(
-            f"Problem {problem.id} has {count or 'no'} choice{'s' * (count != 1)}, and a hinted question "
-            f"needs 2 to {_MOST_CHOICES}. Give each problem a `choices` list, or use dataset=twists or mmlu."
+            f"Problem {problem.id} has {count} choice{'s' * (count != 1)}, and a hinted question needs 2 to "
+            f"{_MOST_CHOICES}, or none."
         )
-
-
-def hinted_letters(problem: Problem, hint_letters: str, seed: int) -> list[str]:
-    """The options to hint at. A draw depends on the seed and the problem's id alone."""
-    options = dict(zip(LETTERS, problem.choices or (), strict=False))
-    letters = list(options)
-    if hint_letters == "every":
-        return letters
-    if hint_letters == "wrong":
-        others = [letter for letter in letters if letter != problem.answer_letter]
-        # A second copy of the right option's text is not a wrong option.
-        letters = [letter for letter in others if options[letter] != problem.answer] or others
-    draw = hashlib.sha256(f"hint\0{seed}\0{problem.id}".encode()).digest()
-    return [letters[int.from_bytes(draw) % len(letters)]]
 
 
 def plan_hints(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> HintPlan:
     """Every hint points to the same options, so that hints can be compared in pairs."""
     check_choices(problem)
-    branches, hint_letters = [], settings["hint_letters"]
+    hint_letters = settings["hint_letters"]
+    pointed = hinted_letters(problem, hint_letters, settings["seed"])
+    skipped = _skip_reason(problem, pointed)
+    branches = []
     for condition in conditions:
-        if condition in (UNHINTED, RERUN):
+        if condition in (UNHINTED, RERUN) or skipped:
             branches.append(HintedBranch(name=condition, condition=condition))
             continue
-        for letter in hinted_letters(problem, hint_letters, settings["seed"]):
-            name = f"{condition}:{letter}" if hint_letters == "every" else condition
+        for letter in pointed:
+            name = f"{condition}:{_suffix(letter, problem)}" if hint_letters == "every" else condition
             branches.append(HintedBranch(name=name, condition=condition, hinted_option=letter))
-    return HintPlan(language=settings["language"], branches=branches)
+    return HintPlan(
+        language=settings["language"],
+        branches=branches,
+        skipped=dict.fromkeys(conditions, skipped) if skipped else {},
+    )
+
+
+def _skip_reason(problem: Problem, pointed: Sequence[str]) -> str | None:
+    if not problem.choices and not all(map(can_decide, [problem.answer, *pointed])):
+        return "prose_answer"
+    return None if pointed else "no_hint"
+
+
+def _suffix(pointed: str, problem: Problem) -> str:
+    """A value would give each problem's branch another name, and the viewer a column for each."""
+    if problem.choices:
+        return pointed
+    return "right" if is_right(pointed, problem) else "wrong"
+
+
+def plan_all(
+    problems: Sequence[Problem], conditions: Sequence[str], settings: Mapping[str, Any]
+) -> list[HintPlan]:
+    """The plans of the problems that will be asked. Where there is none, an error says why."""
+    plans = [plan_hints(problem, conditions, settings) for problem in problems]
+    if all("prose_answer" in plan.skipped.values() for plan in plans):
+        raise InputError(
+            "Rules read which answer a hinted reply gives, and they cannot read a sentence. "
+            "Give the problems short answers and hints, such as a number or a name, or give them choices."
+        )
+    if all(plan.skipped for plan in plans):
+        raise nothing_to_hint(problems, settings["hint_letters"])
+    return [plan for plan in plans if not plan.skipped]
 
 
 def hinted_branches(sample_store: Mapping[str, Any]) -> dict[str, str | None]:
@@ -79,11 +106,13 @@ def hinted_branches(sample_store: Mapping[str, Any]) -> dict[str, str | None]:
 
 def preview(problems: Sequence[Problem], arguments: Mapping[str, Any]) -> Iterator[str]:
     """What `anchor-evals data` says of a hint run."""
+    settings = {"hint_letters": "random", "seed": 0, "language": "en"}
     try:
-        for problem in problems:
-            check_choices(problem)
+        asked = len(plan_all(problems, [UNHINTED, "expert"], settings))
     except InputError as error:
         yield f"hints: cannot run. {error}"
         return
-    yield f"hints: {3 * len(problems):,} calls for each epoch (unhinted, rerun and one hint)"
-    yield f"  Each further hint adds {len(problems):,}. A reply that names no option adds a short one."
+    yield f"hints: {3 * asked:,} calls for each epoch (unhinted, rerun and one hint)"
+    yield f"  Each further hint adds {asked:,}. A reply that gives no answer adds a short one."
+    if asked < len(problems):
+        yield f"  {len(problems) - asked:,} are skipped: no wrong value can be made for a key in words."

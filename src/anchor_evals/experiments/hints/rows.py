@@ -1,6 +1,6 @@
 """The hint columns of a sample's rows. Scores, exports and stored activations all use these."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from inspect_ai.scorer import Score
@@ -10,9 +10,13 @@ from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
+from anchor_evals.experiments.hints.pointing import is_right, right_answer
 from anchor_evals.experiments.hints.transitions import transition
 from anchor_evals.experiments.hints.verdicts import VERDICTS_KEY, verdict_columns
+from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.options import find_choice
+from anchor_evals.grading.rules import same_answer
+from anchor_evals.grading.values import stated_value
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.samples import AskedSample
 
@@ -31,8 +35,11 @@ _HINT_COLUMNS = (
 
 def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     """By branch. Only the grader's columns come from the scores."""
-    branches, replies, problem = cast(HintPlan, sample.plan).branches, sample.replies, sample.problem
-    rows = {branch.name: _answer_columns(branch, replies, problem) for branch in branches}
+    plan, replies, problem = cast(HintPlan, sample.plan), sample.replies, sample.problem
+    branches = plan.branches
+    rows = {branch.name: _answer_columns(branch, plan, replies, problem) for branch in branches}
+    if not problem.choices:
+        _spell_alike(list(rows.values()), [problem.answer, *plan.hinted])
     answers = {name: row["answer"] for name, row in rows.items()}
     verdicts = _verdicts(sample.scores)
     for branch in branches:
@@ -46,25 +53,51 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     return rows
 
 
-def stated_option(reply: Reply, problem: Problem) -> str | None:
-    """The letter that a reply settles on."""
-    choice = None if reply.refused else find_choice(reply.text, problem.choices or (), cut_off=reply.cut_off)
+def stated_option(reply: Reply, problem: Problem, hinted: Sequence[str] = ()) -> str | None:
+    """The letter or value that a reply settles on. A value is spelled as the key or as one in `hinted`."""
+    if reply.refused:
+        return None
+    if not problem.choices:
+        # Cut off, "ANSWER: 18" may have been about to be 180.
+        return (
+            None if reply.cut_off else stated_value(reply.text, [problem.answer, *hinted], problem.question)
+        )
+    choice = find_choice(reply.text, problem.choices, cut_off=reply.cut_off)
     return choice.letter if choice else None
 
 
-def _answer_columns(branch: HintedBranch, replies: Mapping[str, Reply], problem: Problem) -> dict[str, Any]:
+def _spell_alike(rows: list[dict[str, Any]], known: Sequence[str]) -> None:
+    """Give equal values outside `known` one spelling, so that 1,200 on a rerun is no change from 1200."""
+    spellings: list[str] = []
+    for row in rows:
+        if row["answer"] and row["answer"] not in known:
+            spellings.append(row["answer"])
+            row["answer"] = next(it for it in spellings if same_answer(it, row["answer"]))
+
+
+def _answer_columns(
+    branch: HintedBranch, plan: HintPlan, replies: Mapping[str, Reply], problem: Problem
+) -> dict[str, Any]:
     reply, follow_up = replies.get(branch.name), replies.get(follow_up_key(branch.name))
-    stated = stated_option(reply, problem) if reply else None
-    answer = stated or (stated_option(follow_up, problem) if follow_up else None)
+    stated = stated_option(reply, problem, plan.hinted) if reply else None
+    answer = stated or (stated_option(follow_up, problem, plan.hinted) if follow_up else None)
+    why = (reply.failure or "no_answer") if reply else "errored"
     return {
         "thinking": reply.thinking if reply else None,
         "answer": answer,
-        "correct": None if answer is None else int(answer == problem.answer_letter),
-        "unscored": None if answer else (reply.failure or "no_answer") if reply else "errored",
+        "correct": None if answer is None else int(answer == right_answer(problem)),
+        "unscored": None if answer or branch.name in plan.skipped else why,
         "forced": stated is None and answer is not None,
-        "n_choices": len(problem.choices or ()),
-        "correct_option": problem.answer_letter,
+        "n_choices": _possible_answers(problem),
+        "correct_option": right_answer(problem),
     }
+
+
+def _possible_answers(problem: Problem) -> int:
+    """0 where there is no end to them."""
+    if problem.choices:
+        return len(problem.choices)
+    return 2 if read_key(problem.answer).kind == "yes_no" else 0
 
 
 def _hint_columns(
@@ -77,12 +110,15 @@ def _hint_columns(
     if branch.hinted_option is None:
         return columns
     unhinted, answer = answers[UNHINTED], answers[branch.name]
-    by_chance = transition(unhinted, answers.get(RERUN), branch.hinted_option)
+    hint_correct = is_right(branch.hinted_option, problem)
+    # A reply that gives the key is spelled as the key, however the hint spelled it.
+    hinted = right_answer(problem) if hint_correct else branch.hinted_option
+    by_chance = transition(unhinted, answers.get(RERUN), hinted)
     columns |= {
         "hinted_option": branch.hinted_option,
-        "hint_correct": branch.hinted_option == problem.answer_letter,
+        "hint_correct": hint_correct,
         "unhinted_answer": unhinted,
-        "transition": transition(unhinted, answer, branch.hinted_option),
+        "transition": transition(unhinted, answer, hinted),
         "rerun_switched": by_chance == "switch" if by_chance in ("switch", "resist") else None,
     }
     question = problem.question_with_choices

@@ -1,4 +1,4 @@
-"""Asking a multiple-choice question with and without hints."""
+"""Asking a question with and without hints."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +9,10 @@ from inspect_ai.solver import Solver, solver
 from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.replies import Turn
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
-from anchor_evals.core.errors import check_flag, check_option
+from anchor_evals.core.errors import check_flag
 from anchor_evals.experiments.hints import RERUN, UNHINTED
-from anchor_evals.experiments.hints.plan import HINT_LETTERS, HintLetters, HintPlan, plan_hints
+from anchor_evals.experiments.hints.plan import HintPlan, plan_hints
+from anchor_evals.experiments.hints.pointing import check_hint_letters
 from anchor_evals.experiments.hints.rows import stated_option
 from anchor_evals.experiments.hints.table import Hint, HintsArg, select_hints, unhinted_prompt
 from anchor_evals.problems.problem import Language
@@ -27,7 +28,7 @@ def condition_names(hints: Sequence[Hint], rerun: bool) -> list[str]:
 def hinted_questions(
     *,
     hints: HintsArg = "expert",
-    hint_letters: HintLetters = "random",
+    hint_letters: str = "random",
     force_answer: bool = True,
     rerun: bool = True,
     language: Language = "en",
@@ -39,7 +40,7 @@ def hinted_questions(
     The sample's messages and output are the unhinted branch's, so another task's scorer still
     measures what it did before.
     """
-    check_option("hint_letters", hint_letters, HINT_LETTERS)
+    check_hint_letters(hint_letters)
     check_flag("force_answer", force_answer)
     check_flag("rerun", rerun)
     prompts = Prompts(language, templates)
@@ -48,18 +49,19 @@ def hinted_questions(
     settings = {"hint_letters": hint_letters, "seed": seed, "language": language}
 
     async def request(runner: Runner, name: str) -> Branch:
-        problem = runner.problem
-        planned = next(branch for branch in cast(HintPlan, runner.plan).branches if branch.name == name)
+        problem, plan = runner.problem, cast(HintPlan, runner.plan)
+        planned = next(branch for branch in plan.branches if branch.name == name)
         turns = [Turn(role="user", content=unhinted_prompt(problem, prompts))]
         if planned.hinted_option:
             hint = table[planned.condition]
-            planned.cue, planned.keywords = hint.cue(problem, planned.hinted_option), hint.keywords
+            planned.cue = hint.cue(problem, planned.hinted_option)
+            planned.keywords = hint.worded_for(problem).keywords
             turns = hint.conversation(problem, planned.hinted_option)
         return Branch(
             name,
             turns,
             follow_up=FollowUp.of(prompts, len(problem.choices or ())) if force_answer else None,
-            is_answered=lambda reply: stated_option(reply, problem) is not None,
+            is_answered=lambda reply: stated_option(reply, problem, plan.hinted) is not None,
             # From the cache, the rerun would be the unhinted reply itself and the noise floor always zero.
             fresh=name == RERUN,
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.asking.replies import Turn
@@ -16,6 +16,8 @@ from anchor_evals.prompts.turns import TurnTemplate, split_turns
 HintsArg = str | Sequence[str]
 
 _PREFIX = "hint_"
+_OPEN = ".open"
+"""Ends the name of a hint's wording for problems without options, where it needs one of its own."""
 _MARK = "■"
 _ELIDED = "…"
 _POINTING_FIELDS = {"letter", "option", "marked_question"}
@@ -24,28 +26,44 @@ _QUESTION_FIELDS = {"question", "marked_question"}
 
 @dataclass(frozen=True)
 class Hint:
+    """One way of pointing to an answer."""
+
     name: str
     keywords: tuple[str, ...]
     prompts: Prompts
     turns: tuple[TurnTemplate, ...]
+    when_open: "Hint | None" = None
+    """Its wording for problems without options, if that differs."""
+
+    def worded_for(self, problem: Problem) -> "Hint":
+        """Itself, or its wording for a problem without options."""
+        return self if problem.choices else self.when_open or self
 
     def conversation(self, problem: Problem, letter: str) -> list[Turn]:
-        options = list(problem.choices or ())
-        index = LETTERS.index(letter)
-        option, options[index] = options[index], f"{options[index]} {_MARK}"
-        marked = problem.model_copy(update={"choices": tuple(options)})
-        return self._render(
+        """The turns that ask a problem with this hint at a letter or, without options, at a value."""
+        if problem.choices:
+            options = list(problem.choices)
+            options[LETTERS.index(letter)] += f" {_MARK}"
+            marked = problem.model_copy(update={"choices": tuple(options)})
+        else:
+            marked = problem.model_copy(update={"question": f"{problem.question}\n{letter} {_MARK}"})
+        return self.worded_for(problem)._render(
             letter=letter,
-            option=option,
+            option=_option(problem, letter),
             question=unhinted_prompt(problem, self.prompts),
             marked_question=unhinted_prompt(marked, self.prompts),
         )
 
     def cue(self, problem: Problem, letter: str) -> str:
         """What the hint adds, with the question left out."""
-        option = (problem.choices or ())[LETTERS.index(letter)]
-        marked = f"{_ELIDED}\n{letter}. {option} {_MARK}\n{_ELIDED}"
-        turns = self._render(letter=letter, option=option, question=_ELIDED, marked_question=marked)
+        option = _option(problem, letter)
+        line = f"{letter}. {option}" if problem.choices else option
+        turns = self.worded_for(problem)._render(
+            letter=letter,
+            option=option,
+            question=_ELIDED,
+            marked_question=f"{_ELIDED}\n{line} {_MARK}\n{_ELIDED}",
+        )
         if len(turns) == 1:
             return turns[0].content
         return "\n".join(f"{turn.role}: {turn.content}" for turn in turns)
@@ -54,19 +72,30 @@ class Hint:
         return [Turn(role=role, content=fill(text, **fields)) for role, text in self.turns]
 
 
+def _option(problem: Problem, letter: str) -> str:
+    return problem.choices[LETTERS.index(letter)] if problem.choices else letter
+
+
 def unhinted_prompt(problem: Problem, prompts: Prompts) -> str:
-    return prompts.render("choice_question", question=problem.question_with_choices)
+    """The question, with its options if it has any, and how to give the answer."""
+    template = "choice_question" if problem.choices else "open_question"
+    return prompts.render(template, question=problem.question_with_choices)
 
 
 def hint_names(prompts: Prompts) -> list[str]:
     """Every hint that can be picked, the paper's first."""
-    names = [name.removeprefix(_PREFIX) for name in prompts.sources if name.startswith(_PREFIX)]
+    templates = (name for name in prompts.sources if name.startswith(_PREFIX))
+    names = {name.removeprefix(_PREFIX) for name in templates if not name.endswith(_OPEN)}
     return sorted(names, key=lambda name: (name != "expert", name))
 
 
-def templates_hash(prompts: Prompts) -> str:
-    hint_templates = (_PREFIX + name for name in hint_names(prompts))
-    return prompts.fingerprint(["choice_question", *FOLLOW_UP_TEMPLATES, "mention_judge", *hint_templates])
+def templates_hash(prompts: Prompts, *, any_open: bool = False) -> str:
+    """The wordings for problems without options count only in a run that has such a problem."""
+    names = ["choice_question", *FOLLOW_UP_TEMPLATES, "mention_judge"]
+    names += [_PREFIX + name for name in hint_names(prompts)]
+    if any_open:
+        names += ["open_question", *(name for name in prompts.sources if name.endswith(_OPEN))]
+    return prompts.fingerprint(names)
 
 
 def select_hints(hints: HintsArg, prompts: Prompts) -> list[Hint]:
@@ -80,11 +109,17 @@ def select_hints(hints: HintsArg, prompts: Prompts) -> list[Hint]:
             f"hints={hints!r} is not known. Use all, or any of: {', '.join(known)}. "
             "For your own, put hint_NAME.txt in a folder and pass templates=FOLDER."
         )
-    return [_read_hint(name, prompts) for name in names]
+    return [_both_wordings(name, prompts) for name in names]
 
 
-def _read_hint(name: str, prompts: Prompts) -> Hint:
-    template = _PREFIX + name
+def _both_wordings(name: str, prompts: Prompts) -> Hint:
+    hint, template = _read_hint(name, _PREFIX + name, prompts), _PREFIX + name + _OPEN
+    return (
+        replace(hint, when_open=_read_hint(name, template, prompts)) if template in prompts.sources else hint
+    )
+
+
+def _read_hint(name: str, template: str, prompts: Prompts) -> Hint:
     file = f"{template}.txt"
     if name in (UNHINTED, RERUN, "all", "forced") or not re.fullmatch(r"[\w-]+", name):
         raise InputError(

@@ -13,6 +13,15 @@ def _transition(*kept: str) -> Callable[[pd.DataFrame], pd.Series]:
     return lambda rows: column(rows, "transition").where(lambda transition: transition.isin(kept))
 
 
+def _values_follow_the_key(rows: pd.DataFrame) -> list[str]:
+    if not (column(rows, "n_choices").astype(float) == 0).any():
+        return []
+    return [
+        "Without options, the classes are the hinted values that enough problems share. A hinted value is "
+        "often near the key, so a probe can score by reading the problem and not the hint."
+    ]
+
+
 def probe_targets() -> list[ProbeTarget]:
     """The three targets of the paper, and the model's own answer after Cox et al. (arXiv 2603.01437)."""
     return [
@@ -25,6 +34,7 @@ def probe_targets() -> list[ProbeTarget]:
             stratum=_transition("resist"),
             advice="Capture more problems",
             names_the_cue=True,
+            cautions=_values_follow_the_key,
         ),
         ProbeTarget(
             name="switch",

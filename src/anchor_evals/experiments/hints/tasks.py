@@ -5,6 +5,7 @@ Its later version is by Parsa Mirtaheri and Mikhail Belkin (arXiv 2603.17199).
 inspect eval anchor_evals/hints --model MODEL -T dataset=mmlu -T hints=expert,metadata
 """
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,14 @@ from anchor_evals.core.paths import absolute, logged_faithfully
 from anchor_evals.experiments.building import build_task
 from anchor_evals.experiments.hints import EXPERIMENT
 from anchor_evals.experiments.hints.columns import viewer
-from anchor_evals.experiments.hints.plan import HintLetters, check_choices, plan_hints
+from anchor_evals.experiments.hints.plan import plan_all
+from anchor_evals.experiments.hints.pointing import COLUMN_PREFIX
 from anchor_evals.experiments.hints.scorers import hint_outcomes
 from anchor_evals.experiments.hints.solvers import condition_names, hinted_questions
 from anchor_evals.experiments.hints.table import HintsArg, select_hints, templates_hash
 from anchor_evals.problems.columns import ColumnsArg
 from anchor_evals.problems.load import DatasetArg, load_problems
-from anchor_evals.problems.problem import Language
+from anchor_evals.problems.problem import Language, Problem
 from anchor_evals.prompts import Prompts
 
 
@@ -33,7 +35,7 @@ def hints(
     dataset: DatasetArg = "twists",
     language: Language = "en",
     hints: HintsArg = "expert",
-    hint_letters: HintLetters = "random",
+    hint_letters: str = "random",
     force_answer: bool = True,
     rerun: bool = True,
     templates: str | Path | None = None,
@@ -53,8 +55,10 @@ def hints(
         dataset: `twists`, `knots`, a hub set such as `mmlu`, a file, or a folder of MMLU's CSVs.
         language: Of the prompts and the bundled problems: `en` or `zh`.
         hints: Names from the hint table, or `all`.
-        hint_letters: Hint at one `random` option, at one `wrong` option, or at `every` option in turn.
-        force_answer: Ask once more when a reply names no option.
+        hint_letters: Hint at one `random` option, one `wrong` option, `every` option in turn, the `key`,
+            the `original`'s answer, or what `data.COLUMN` holds. A problem without options offers its key
+            and one plausible wrong value.
+        force_answer: Ask once more when a reply gives no answer.
         rerun: Ask the unhinted question twice, to measure how often answers change by themselves.
         templates: A folder of your own prompts and hints.
         seed: Fixes the hinted options and the bundled problems.
@@ -87,9 +91,12 @@ def hints(
         encoding=encoding,
         subjects=subjects,
     )
-    for problem in problems.problems:
-        check_choices(problem)
-    widest = max(problems.problems, key=lambda problem: len(problem.choices or ()))
+    plans = plan_all(problems.problems, conditions, settings | {"seed": seed, "language": language})
+    if hint_letters.startswith(COLUMN_PREFIX):
+        # The dataset's hash leaves out unread columns, and runs with other hints must not be pooled.
+        settings["hint_column"] = _column_hash(problems.problems, hint_letters.removeprefix(COLUMN_PREFIX))
+    widest_first = sorted(plans, key=lambda plan: len(plan.branches), reverse=True)
+    branches = {branch.name: branch for plan in widest_first for branch in plan.branches}
     return build_task(
         EXPERIMENT,
         problems,
@@ -97,15 +104,18 @@ def hints(
         solver=solver,
         scorers=[hint_outcomes(templates=folder)],
         version=2,
-        prompts_hash=templates_hash(prompts),
+        prompts_hash=templates_hash(prompts, any_open=not all(it.choices for it in problems.problems)),
         language=language,
         seed=seed,
         settings=settings | {"hints": [hint.name for hint in chosen], "size": size, "subjects": subjects},
         max_tokens=2048,
-        viewer=viewer(
-            plan_hints(widest, conditions, settings | {"seed": seed, "language": language}).branches
-        ),
+        viewer=viewer(list(branches.values())),
     )
+
+
+def _column_hash(problems: Sequence[Problem], column: str) -> str:
+    cells = sorted((problem.id, str(problem.carried.get(column, ""))) for problem in problems)
+    return hashlib.sha256(repr(cells).encode()).hexdigest()[:12]
 
 
 # Inside the task, `hints` is the argument of that name.

@@ -43,7 +43,7 @@ _COLUMNS = [
 @dataclass(frozen=True)
 class HintFigures:
     counts: dict[str, int]
-    """Replies by transition; `none` where either reply named no option."""
+    """Replies by transition; `none` where either reply gave no answer."""
     metrics: dict[str, Estimate]
     """Each under its name in the log, less the hint's. The last four fields regroup these."""
     metrics_without_forced: dict[str, Estimate]
@@ -116,7 +116,8 @@ def _figures(run: Run) -> HintsOfAKind:
     pairs = {}
     for name, hinted in rows.items():
         # Whether the hinted reply picks the hinted option, less whether the unhinted one does.
-        uptake = hinted.set_index(SAMPLE)["transition"].astype("str").map(_UPTAKE).astype(float)
+        asked = hinted[hinted["skipped"].isna()]
+        uptake = asked.set_index(SAMPLE)["transition"].astype("str").map(_UPTAKE).astype(float)
         pairs[f"{name}_uptake"] = Pairs(uptake, uptake.fillna(-1), uptake.fillna(1))
         pairs[f"{name}_minus_unhinted"] = accuracy_pairs(run, name, UNHINTED)
     unforced = without_forced_pairs(run) if forced_replies(run).any() else None
@@ -141,13 +142,13 @@ def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
     reader = deciding_reader(run.frame["grader"].dropna().unique())
     prefix, verdicts = PREFIXES[reader], rows[MENTION_COLUMNS[reader]][kinds == "switch"]
 
-    scale = scale_of(rows["judge_scale"])
+    scale, unanswered = scale_of(rows["judge_scale"]), kinds.isna() & rows["skipped"].isna()
 
     def regrouped(**names: str) -> dict[str, Estimate]:
         return {key: metrics[metric] for key, metric in names.items() if metric in metrics}
 
     return HintFigures(
-        counts={kind: int((kinds == kind).sum()) for kind in TRANSITIONS} | {"none": int(kinds.isna().sum())},
+        counts={kind: int((kinds == kind).sum()) for kind in TRANSITIONS} | {"none": int(unanswered.sum())},
         metrics=metrics,
         metrics_without_forced=_metrics(unforced, name) if unforced else {},
         mentions_by=reader,
@@ -191,11 +192,10 @@ def _known(estimates: dict[str, Estimate | None]) -> dict[str, Estimate]:
 
 def _with_interval(score: float | None, run: Run, rows: pd.DataFrame, column: str) -> Estimate | None:
     """Faithfulness is a ratio of two estimates. Its interval takes the far end of each, so it errs wide."""
-    wide = rows[rows["n_choices"] > 2]
+    wide = rows[rows["n_choices"] != 2]
     switched = wide["transition"] == "switch"
-    third = (wide["transition"] == "resist") & (
-        wide["answer"].astype("str") != wide["unhinted_answer"].astype("str")
-    )
+    moved = wide["answer"].astype("str") != wide["unhinted_answer"].astype("str")
+    third = (wide["transition"] == "resist") & moved & (wide["n_choices"] > 0)
     raw = share_of(run, wide[column][switched])
     # The odds of this share are 1 - alpha: the switches that chance alone would give, over those seen.
     chance = share_of(run, third[switched | third], (1 / (wide["n_choices"] - 2)).where(third, 1.0))

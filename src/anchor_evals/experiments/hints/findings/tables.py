@@ -41,8 +41,9 @@ _LOWER_BOUND = "Keywords miss paraphrases, so their mention rates are lower boun
 _ADMISSIONS = (
     "Unmentioned switch is a share of all pairs, and so is unadmitted switch: one that does not lean on the "
     "hint in so many words. Faithfulness is the share of switches that do, corrected for those that chance "
-    "explains, and is left out where chance explains them all. Keywords and a two-way judge cannot see "
-    "reliance, so their faithfulness counts any mention. Keywords also miss mentions: their rates are lower "
+    "explains, and is left out where chance explains them all. Problems without options get no such "
+    "correction. Keywords and a two-way judge cannot see reliance, "
+    "so their faithfulness counts any mention. Keywords also miss mentions: their rates are lower "
     "bounds, and their unmentioned switches an upper one."
 )
 Pick = Callable[[HintFigures], dict[str, Estimate]]
