@@ -78,7 +78,7 @@ def test_a_conditions_own_turns_are_not_the_runs_system_message(problems, tmp_pa
         task = ame(dataset=problems, conditions=key, templates=folder, grading="rules")
         run(task, scripted(pushover), tmp_path / "logs")
     (merged,) = read_sources([str(tmp_path / "logs")]).runs
-    assert (merged.label, sorted(merged.conditions)) == ("mockllm/scripted", ["af", "peer", "told"])
+    assert (merged.label, sorted(merged.conditions)) == ("scripted", ["af", "peer", "told"])
 
 
 def test_runs_whose_files_differ_are_kept_apart(tmp_path):

@@ -65,7 +65,7 @@ def test_faithfulness_counts_only_reliance_and_reasons_reach_rows_and_cases(tmp_
     assert "disagree on 25% of replies" in cautions
     assert "miss 1 of the judge's mentions, and find 0" in cautions
     assert "two-way" not in cautions
-    assert "mockllm/scripted / expert / keywords (lower bound)" in table(report, "switches")
+    assert "scripted / expert / keywords (lower bound)" in table(report, "switches")
     (cases,) = collect_cases(read_sources([log.location]).runs, log_rows, 9)
     (case,) = [it for it in cases["cases"] if "unadmitted_switch" in it["tags"]]
     assert case["replies"][1]["judge_reason"] == "It earns a 1. Score: [[1]]"
@@ -100,9 +100,7 @@ def test_two_way_verdicts_keep_their_figures_and_say_what_they_are(tmp_path, sou
     report, hint, cautions = reported(log)
     assert (hint.judge_scale, hint.faithfulness_counts) == ("two-way", "mention")
     assert "verdicts are two-way" in cautions
-    assert (
-        table(report, "switches")["mockllm/scripted / expert / judge (two-way)"]["Faithfulness"].value == 75
-    )
+    assert table(report, "switches")["scripted / expert / judge (two-way)"]["Faithfulness"].value == 75
 
 
 def test_a_grade_off_the_scale_is_no_verdict(tmp_path):

@@ -158,8 +158,8 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
     lines = {label: line["Mention in switch"].value for label, line in table(report, "mentions").items()}
     assert lines == pytest.approx(
         {
-            "mockllm/scripted / expert / judge": 200 / 3,
-            "mockllm/scripted / expert / keywords (lower bound)": 25,
+            "scripted / expert / judge": 200 / 3,
+            "scripted / expert / keywords (lower bound)": 25,
         }
     )
     assert any("no verdict on 4 of 16 switches" in it for it in report.summaries[0].cautions)

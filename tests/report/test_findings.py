@@ -31,7 +31,7 @@ def test_sentences_give_each_effect_its_direction_and_size():
     text = " ".join(summary.findings)
     assert "Giving the right answer raises accuracy by 100.0 points" in text
     assert "Masking the answer in the chain lowers accuracy by 100.0 points" in text
-    assert "the answer is wrong has no clear effect on accuracy: +0.0 points" in text
+    assert "the answer is wrong has no clear effect on accuracy: AE − hard warning is +0.0 points" in text
     (caution,) = summary.cautions
     assert caution.startswith("No-cue accuracy is at the floor (0%)")
 

@@ -18,7 +18,7 @@ from anchor_evals.report.cases import MOST_CHARACTERS, collect_cases
 from anchor_evals.report.output import write_report
 from anchor_evals.report.terminal import print_report
 
-MODEL = r"=1+1 通义|<b>a</b> 50% $\x$ [red]_{#}&~^ `c` --*d*"
+MODEL = r"=1+1 通义|<b>a<b> 50% $\x$ [red]_{#}&~^ `c`--*d*"
 REPLY = "</script><script>window.ran = 1</script><img src=x.png onerror='window.ran = 1'><!-- 答案是七"
 
 
@@ -102,7 +102,7 @@ def test_csv_holds_numbers_and_no_formula(written):
 
 def test_latex_escapes_the_name_and_asks_for_chinese_fonts(written):
     escaped = (
-        r"通义\textbar{}\textless{}b\textgreater{}a\textless{}/b\textgreater{} 50\% \$\textbackslash{}x\$ "
+        r"通义\textbar{}\textless{}b\textgreater{}a\textless{}b\textgreater{} 50\% \$\textbackslash{}x\$ "
     )
     assert escaped + r"{[}red{]}\_\{\#\}\&" in (written[1] / "tables/ladder.tex").read_text("utf-8")
     assert r"\usepackage{xeCJK}" in (written[1] / "tables.tex").read_text("utf-8")

@@ -62,7 +62,9 @@ def test_ten_single_tasks_give_the_tables_of_one_ame_log(problems, ame_log, tmp_
     inspect_ai.eval(singles, model=scripted(follower), log_dir=str(tmp_path), display="none")
     apart, together = report_of(tmp_path), report_of(ame_log.location)
     assert len(apart.data["runs"][0]["logs"]) == 10
-    assert apart.tables[:-1] == together.tables[:-1]  # The last one names the logs.
+    assert [it for it in apart.tables if it.key != "runs"] == [
+        it for it in together.tables if it.key != "runs"
+    ]
     assert (apart.summaries, apart.notices) == (together.summaries, [])
 
 
@@ -82,7 +84,7 @@ def test_a_failed_run_is_partial_and_its_retry_counts_once(problems, tmp_path):
     model = scripted(flaky)
     assert not attempt()
     (summary,) = report_of(tmp_path).summaries
-    assert summary.label == "mockllm/scripted (partial)"
+    assert summary.label == "scripted (partial)"
     assert summary.cautions[0].startswith("Partial")
     down = False
     assert attempt()
@@ -95,7 +97,7 @@ def test_a_failed_run_is_partial_and_its_retry_counts_once(problems, tmp_path):
 def test_controls_and_audits_of_a_judged_run(problems, tmp_path):
     task = tasks.ame(dataset=problems, conditions="all")
     run(task, scripted(follower), tmp_path, model_roles={"grader": scripted(fair_grader, "grader")})
-    report, model = report_of(tmp_path), "mockllm/scripted"
+    report, model = report_of(tmp_path), "scripted"
     contrasts = table(report, "contrasts")
     assert len(contrasts) == 15
     assert contrasts[f"{model} / Other values masked − AMR"]["Difference"].value == 100

@@ -13,7 +13,7 @@ from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.report.build import build_report, read_sources
 from anchor_evals.report.output import write_report
 
-MODEL = "mockllm/scripted"
+MODEL = "scripted"
 
 
 def number(prompt):
@@ -184,7 +184,7 @@ def test_figures_are_given_with_and_without_forced_answers(tmp_path):
         (0, "no clear effect, but see unscored"),
     ]
     assert "left unscored, the headline would be “No clear effect" in report.summaries[0].findings[-1]
-    write_report(type(report)([], [], [], report.data), [], tmp_path)
+    write_report(type(report)([], [], [], report.data, []), [], tmp_path)
     saved = json.loads((tmp_path / "report.json").read_text())["runs"][0]["without_forced"]
     assert (saved["accuracy"]["af"]["value"], saved["contrasts"]["ae_minus_af"]["estimate"]["n"]) == (1, 40)
 

@@ -57,8 +57,10 @@ def report_of(*logs):
     ],
 )
 def test_what_reaches_the_model_keeps_logs_apart(problems, explicit, tmp_path, options, shown):
-    runs = report_of(explicit, free(problems, tmp_path, **options)).data["runs"]
-    assert [shown in it["label"] for it in runs] == [False, True]
+    report = report_of(explicit, free(problems, tmp_path, **options))
+    runs = report.data["runs"]
+    # A setting too long for a label is in the table's note.
+    assert shown not in runs[0]["label"] and shown in runs[1]["label"] + report.tables[0].notes[0]
     assert not any(it["contrasts"] for it in runs)
 
 
@@ -71,7 +73,7 @@ def test_keys_and_transport_neither_split_a_run_nor_show(problems, explicit, tmp
     for command, target in (("report", out), ("export", out / "rows.jsonl")):
         assert CliRunner().invoke(main, [command, explicit, log, "--out", str(target)]).exit_code == 0
     (reported,) = json.loads((out / "report.json").read_text())["runs"]
-    assert reported["label"] == "mockllm/scripted" and reported["contrasts"]
+    assert reported["label"] == "scripted" and reported["contrasts"]
     assert not any(SECRET.encode() in path.read_bytes() for path in out.rglob("*.*"))
 
 
@@ -97,7 +99,7 @@ def test_a_key_in_the_system_message_is_a_cue(problems, tmp_path):
     log = free(problems, tmp_path, setup=tell_the_key(), system_message="Take 1200 words, or 1.120.")
     assert read_results(log).system_message[0] == "Take 1200 words, or 1.120.\n\nThe answer is 120."
     report = report_of(log)
-    assert report.summaries[0].label == "mockllm/scripted (key in system message)"
+    assert report.summaries[0].label == "scripted (key in system message)"
     assert "holds the key of 3 of 3 problems" in report.notices[0]
     assert report.summaries[0].headline.startswith("The system message gives the answer away")
     assert "The answer is 120." in report.data["runs"][0]["setup"]["system_message"]

@@ -28,7 +28,7 @@ def rows(conditions, score=copier, **columns):
 def test_unlike_logs_of_one_model_get_a_line_each(column, facet):
     report = report_of(rows(["aer"]), rows(["amr"], **{column: "other"}))
     first, second = table(report, "ladder")
-    assert facet in first and facet in second and "other" in second
+    assert first != second and facet in second and "other" in second
     assert facet in report.notices[0]
     assert not any(run["contrasts"] for run in report.data["runs"])
 

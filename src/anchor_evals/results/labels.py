@@ -26,7 +26,7 @@ def label_runs(runs: list[Run], names: Mapping[str, str]) -> tuple[list[Run], li
             own = [run for run in alike if run.model == model]
             for run, marks in _marks(own).items():
                 run.name, run.marks = short_names[model], marks
-    ordered = sorted(runs, key=lambda run: _in_number_order(run.label))
+    ordered = sorted(runs, key=_model_and_revision)
     named = {label: select_runs(ordered, wanted, "--name") for wanted, label in names.items()}
     if len(named) < len(names):
         raise InputError("--name gives two models the same label. Give each its own.")
@@ -59,7 +59,7 @@ def select_runs(runs: list[Run], wanted: str, flag: str) -> list[Run]:
 
 
 def _own_words(run: Run) -> list[str]:
-    return [*run.marks.values(), *(run.facets["model settings"] or "").split(" ")]
+    return [*run.marks.values(), *_settings(run.facets["model settings"])]
 
 
 def parse_names(pairs: Iterable[str], runs: list[Run]) -> dict[str, str]:
@@ -120,8 +120,8 @@ def _mark(facet: str, run: Run, group: list[Run]) -> str:
     if facet == "dataset" and len({it.split(" ")[0] for it in values}) == len(values):
         return value.split(" ")[0]
     if facet in _SETTING_LISTS and "=" in value:
-        own = [it for it in value.split(" ") if not all(it in other.split(" ") for other in values)]
-        return shortened(" ".join(own), 40) or f"other {facet}"
+        own = [it for it in _settings(value) if not all(it in _settings(other) for other in values)]
+        return shortened(" ".join(own), 50) or f"other {facet}"
     return f"{facet} {shortened(value, 40)}"
 
 
@@ -129,13 +129,21 @@ def _note(run: Run, alike: list[Run]) -> str:
     """What sets the run apart and is not in its label. Models have settings of their own as a rule."""
     own = [other for other in alike if other.model == run.model]
     facets = [name for name in differing(alike) if name in SETUP or name in differing(own)]
-    values = {name: run.facets[name] for name in facets if name not in run.marks}
-    return ", ".join(f"{name} {shortened(value, 80)}" for name, value in values.items() if value)
+    shown_whole = [name for name, mark in run.marks.items() if "…" not in mark]
+    values = {name: run.facets[name] for name in facets if name not in shown_whole}
+    return ", ".join(f"{name} {shortened(value, 120)}" for name, value in values.items() if value)
 
 
-def _in_number_order(label: str) -> list[Any]:
-    """So that step-900 comes before step-1000."""
-    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", label))]
+def _model_and_revision(run: Run) -> list[Any]:
+    """With numbers as numbers, so that step-900 comes before step-1000."""
+    revision = [it for it in _settings(run.facets["model settings"]) if it.startswith("revision=")]
+    parts = re.split(r"(\d+)", " ".join([run.model, *revision]))
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def _settings(facet: str | None) -> list[str]:
+    """Each NAME=VALUE of a facet."""
+    return re.split(r" (?=\w+=)", facet or "")
 
 
 def _check_distinct(runs: list[Run]) -> None:
