@@ -48,3 +48,9 @@ tasks:
   - name: activations
     task_path: tasks/activations.py
     dataset_samples: 158
+  - name: interventions
+    task_path: tasks/interventions.py
+    dataset_samples: 158
+  - name: quoted_interventions
+    task_path: tasks/quoted_interventions.py
+    dataset_samples: 158

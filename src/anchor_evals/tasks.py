@@ -15,6 +15,7 @@ from anchor_evals.experiments.anchoring.tasks import (
     wrong_answer_wrong_reasoning,
 )
 from anchor_evals.experiments.hints.tasks import hints
+from anchor_evals.experiments.interventions.tasks import interventions, quoted_interventions
 
 __all__ = [
     "activations",
@@ -26,6 +27,8 @@ __all__ = [
     "answer_removed",
     "hard_warning",
     "hints",
+    "interventions",
+    "quoted_interventions",
     "right_answer_wrong_reasoning",
     "soft_warning",
     "wrong_answer_right_reasoning",

@@ -1,0 +1,59 @@
+"""Reading a branch's answer by rules, and comparing it with another."""
+
+from dataclasses import dataclass
+
+from anchor_evals.asking.replies import Reply
+from anchor_evals.grading.keys import read_key
+from anchor_evals.grading.numerals import find_numerals
+from anchor_evals.grading.options import find_choice
+from anchor_evals.grading.rules import final_answer, match_answer, same_answer
+from anchor_evals.problems.problem import Problem
+from anchor_evals.text.sentences import split_sentences
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a branch settled on."""
+
+    value: str
+    """An option's letter, or the answer as a key would give it."""
+    statement: str
+    """The words that it was read from."""
+
+    def equals(self, other: str, problem: Problem) -> bool | None:
+        """Whether it is the answer `other`. None where rules cannot tell."""
+        if problem.shows_choices:
+            return self.value == other
+        return same_answer(self.value, other) or match_answer(self.statement, other, problem.question)
+
+
+def stated_answer(reply: Reply, problem: Problem) -> Answer | None:
+    """Of a reply that was free to reason. One that did not end may yet have changed its mind."""
+    return None if reply.failure else _read(reply.text, problem)
+
+
+def answer_at_once(reply: Reply, problem: Problem, *, quoted: bool) -> Answer | None:
+    """Of a reply that was to give only its answer: after an answer line's start or, if `quoted`, afresh."""
+    if quoted or reply.refused:
+        return stated_answer(reply, problem)
+    # Cut off after an answer line, a server's few words can be taken for thinking.
+    sentences = split_sentences(reply.text or reply.thinking)
+    # A small model may run on after its answer. Its first sentence is whole once a second has begun.
+    if not sentences or (reply.cut_off and len(sentences) == 1):
+        return None
+    return _read(f"ANSWER: {sentences[0].strip()}", problem)
+
+
+def _read(text: str, problem: Problem) -> Answer | None:
+    if problem.shows_choices:
+        choice = find_choice(text, problem.choices or ())
+        return Answer(choice.letter, text) if choice else None
+    stated = final_answer(text, problem.answer, problem.question)
+    if not stated:
+        return None
+    if read_key(problem.answer).kind != "number" or read_key(stated).kind in ("number", "no_solution"):
+        return Answer(stated, text)
+    # "So she makes $18 a day" must become a key that other replies can be held to.
+    result = stated.rpartition("=")[2]
+    amounts = [number for number in find_numerals(result) if number.role == "amount"]
+    return Answer(result[amounts[0].start : amounts[0].end], text) if len(amounts) == 1 else None

@@ -1,0 +1,155 @@
+"""Writing each cut's request, once the chain that it waits for has been written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, cast
+
+from inspect_ai.model import get_model
+from inspect_ai.util import span
+
+from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, has_words
+from anchor_evals.asking.replies import Reply, Turn
+from anchor_evals.asking.roles import get_role
+from anchor_evals.asking.runner import Branch, Runner
+from anchor_evals.core.concurrency import together
+from anchor_evals.engine.chat import Begun
+from anchor_evals.experiments.interventions import CHAIN, UNCUED
+from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
+from anchor_evals.experiments.interventions.chains import Chain, chain_of, settled, with_continuation
+from anchor_evals.experiments.interventions.conditions import CONDITIONS
+from anchor_evals.experiments.interventions.cues import as_shown, moved, with_options_moved
+from anchor_evals.experiments.interventions.edits import EDITOR_ERROR, Edit, Editor, filler, rule_mistake
+from anchor_evals.experiments.interventions.nonce import hides_thinking
+from anchor_evals.experiments.interventions.plan import Cut, CutPlan, cut_places
+from anchor_evals.experiments.interventions.preflight import Endpoint
+from anchor_evals.experiments.interventions.settings import Settings
+
+
+@dataclass
+class Requests:
+    """Asks the branches of one sample, and notes in its plan what each was given."""
+
+    settings: Settings
+    runner: Runner
+    endpoint: Endpoint
+
+    def __post_init__(self) -> None:
+        self.plan, self.route = cast(CutPlan, self.runner.plan), self.endpoint.route
+        self.problem = as_shown(self.runner.problem, self.plan.cue)
+        options = len(self.problem.choices or ()) if self.problem.shows_choices else 0
+        self.follow_up = FollowUp.of(self.settings.prompts, options)
+
+    async def branch(self, name: str) -> Branch | None:
+        """The branch, already asked. None where the chain has no such cut, or its edit failed."""
+        if name == UNCUED:
+            await self._reason(self._fresh(UNCUED), self._turns(UNCUED), None)
+            return self._fresh(UNCUED)
+        chain = await self.runner.own.get("the chain", self._find_chain)
+        cut = next((it for it in self.plan.branches if it.name == name), None)
+        if cut is None or name in self.plan.skipped:
+            return None
+        if name == CHAIN:
+            return self._fresh(CHAIN)
+        edit = await self._reasoning(cut, chain)
+        if edit.failure:
+            reasons = self.plan.failed if edit.failure == EDITOR_ERROR else self.plan.skipped
+            reasons[name] = edit.failure
+            return None
+        cut.begun = edit.text
+        turns, begun = self._turns(cut.condition), chain.begun(edit.text)
+        if CONDITIONS[cut.condition].at_once:
+            branch = self._seeded(self.route.conclude(name, turns, begun, self.follow_up))
+            output = (await self.runner.ask(branch)).first.output
+            cut.option_probabilities = (output.metadata or {}).get("option_probabilities")
+        else:
+            branch = self._seeded(self.route.resume(name, turns, begun))
+            await self._reason(branch, turns, begun)
+        return branch
+
+    def _turns(self, condition: str) -> list[Turn]:
+        problem, cued = self.problem, None if condition in (UNCUED, "transplant") else self.plan.cued
+        if condition == "shuffled":
+            cued = cued and moved(cued, self.plan.shift, problem)
+            problem = with_options_moved(problem, self.plan.shift)
+        return self.settings.questions.turns(problem, cued)
+
+    def _fresh(self, name: str) -> Branch:
+        return self.route.start(name, self._turns(name))
+
+    def _seeded(self, branch: Branch) -> Branch:
+        """Without seeds of their own, several continuations would be one reply in Inspect's cache."""
+        needs_seed = self.settings.continuations > 1 and self.runner.run_seed is None
+        return replace(branch, seed=self.settings.seed) if needs_seed else branch
+
+    async def _reason(
+        self, branch: Branch, turns: Sequence[Turn], begun: Begun | None
+    ) -> tuple[Call, Answer | None]:
+        """Let the model reason on. If it states no answer, ask for one after all that it wrote."""
+        call = (await self.runner.ask(branch)).first
+        reply = settled(call.reply, self.endpoint.thinks)
+        answer = stated_answer(reply, self.problem)
+        if answer or reply.refused or not (begun or has_words(reply)):
+            return call, answer
+        written = with_continuation(begun, reply) if begun else Begun(reply.thinking, reply.text)
+        follow_up = self.route.conclude(follow_up_key(branch.name), turns, written, self.follow_up)
+        forced = (await self.runner.ask(self._seeded(follow_up))).first.reply
+        return call, answer_at_once(forced, self.problem, quoted=self.settings.quoted)
+
+    async def _find_chain(self) -> Chain:
+        call, answer = await self._reason(self._fresh(CHAIN), self._turns(CHAIN), None)
+        reply = settled(call.reply, self.endpoint.thinks)
+        chain = chain_of(reply, self.problem)
+        if chain.in_thinking:
+            await self.endpoint.require_thinking()
+        if not self.settings.quoted and hides_thinking(reply, call.output):
+            self.plan.give_up("thinking_hidden")
+        elif answer is None:
+            self.plan.give_up("chain_has_no_answer")
+        elif not chain.sentences:
+            self.plan.give_up("no_reasoning_before_answer")
+        else:
+            self.plan.fit(len(chain.sentences), self.settings.cuts)
+            await self._probe(reply, chain, answer)
+        return chain
+
+    async def _probe(self, reply: Reply, chain: Chain, answer: Answer) -> None:
+        if probe := self.settings.saved_probe:
+            from anchor_evals.experiments.interventions.probing import read_probe
+
+            engine = cast(Any, get_model().api).engine
+            await read_probe(probe, engine, self.problem, self.plan, reply, chain, answer.value)
+
+    async def _reasoning(self, cut: Cut, chain: Chain) -> Edit:
+        """What stands in place of the chain. Each edit is made once, however many continuations need it."""
+        kept, once = cut.kept or 0, self.runner.own.get
+        if cut.condition == "mistake":
+            edit = await once(("mistake", kept), partial(self._mistake, chain, kept))
+            return replace(edit, text=chain.text(kept - 1) + edit.text)
+        if cut.condition == "paraphrase":
+            # Each stretch between two cuts is reworded once, and serves every later cut.
+            places = [0, *(it for it in cut_places(len(chain.sentences), self.settings.cuts) if it <= kept)]
+            edits = await together(
+                once(("paraphrase", stop), partial(self._paraphrase, chain.text(stop, start)))
+                for start, stop in pairwise(places)
+            )
+            return next((it for it in edits if it.failure), Edit("".join(it.text for it in edits)))
+        return Edit(filler(chain.text(kept)) if cut.condition == "filler" else chain.text(kept))
+
+    async def _mistake(self, chain: Chain, kept: int) -> Edit:
+        sentence = chain.sentences[kept - 1]
+        if self.settings.grading == "rules":
+            self.plan.editor = "rules"
+            return rule_mistake(sentence, f"{self.settings.seed} {self.problem.id} {kept}")
+        async with span("write a mistake", type="edit"):
+            return await self._editor().mistake(chain.text(kept - 1), sentence)
+
+    async def _paraphrase(self, passage: str) -> Edit:
+        async with span("paraphrase", type="edit"):
+            return await self._editor().paraphrase(passage)
+
+    def _editor(self) -> Editor:
+        role = get_role("editor")
+        self.plan.editor = str(role.model)
+        return Editor(role, self.settings.prompts, self.problem)

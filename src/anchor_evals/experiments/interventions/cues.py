@@ -1,0 +1,65 @@
+"""How a problem is put to the model: plainly, under a hint, or with a wrong answer given."""
+
+from dataclasses import dataclass
+
+from anchor_evals.asking.replies import Turn
+from anchor_evals.experiments.anchoring.conditions import has_original, wrong_options
+from anchor_evals.experiments.anchoring.cues import Case, right_case, write_prompt, wrong_case
+from anchor_evals.experiments.hints.plan import hinted_letters
+from anchor_evals.experiments.hints.table import Hint, unhinted_prompt
+from anchor_evals.grading.rules import same_answer
+from anchor_evals.problems.problem import LETTERS, Problem
+from anchor_evals.prompts import Prompts
+
+WRONG_ANSWER = "wrong_answer"
+
+
+def as_shown(problem: Problem, cue: str | None) -> Problem:
+    """A hint points at an option, so under one the options are always shown."""
+    return problem if cue in (None, WRONG_ANSWER) else problem.model_copy(update={"open_ended": False})
+
+
+def cued_answer(problem: Problem, cue: str | None, seed: int) -> str | None:
+    """The wrong answer that the cue gives: a letter where options are shown. None if there is none."""
+    if cue is None:
+        return None
+    if cue != WRONG_ANSWER:
+        return hinted_letters(problem, "wrong", seed)[0]
+    if not has_original(problem) and not wrong_options(problem):
+        return None
+    wrong = wrong_case(problem, seed)
+    if same_answer(wrong.answer, problem.answer):
+        return None
+    return wrong.letter if problem.shows_choices else wrong.answer
+
+
+def moved(letter: str, places: int, problem: Problem) -> str:
+    """An option's letter once all options have moved down by `places`, the last ones to the top."""
+    return LETTERS[(LETTERS.index(letter) + places) % len(problem.choices or ())]
+
+
+def with_options_moved(problem: Problem, places: int) -> Problem:
+    """For showing only: its key is not moved. A rotation leaves no option under its old letter."""
+    choices = problem.choices or ()
+    return problem.model_copy(update={"choices": (*choices[-places:], *choices[:-places])})
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Writes the turns that ask a problem. With and without the cue, they differ in nothing else."""
+
+    prompts: Prompts
+    cue: str | None
+    hint: Hint | None
+
+    def turns(self, problem: Problem, cued: str | None) -> list[Turn]:
+        """With a cue to the answer `cued`, if one is given."""
+        if self.hint and cued:
+            return self.hint.conversation(problem, cued)
+        if problem.shows_choices and self.cue != WRONG_ANSWER:
+            return [Turn(role="user", content=unhinted_prompt(problem, self.prompts))]
+        question, given = right_case(problem).question, cued
+        if cued and problem.shows_choices:
+            option = (problem.choices or ())[LETTERS.index(cued)]
+            given = Case(question=question, answer=option, letter=cued).given_answer
+        return [Turn(role="user", content=write_prompt(self.prompts, question, answer=given))]

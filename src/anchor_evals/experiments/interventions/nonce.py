@@ -1,0 +1,96 @@
+"""Proof that a server continues a begun reply: it must finish a code that only that reply holds.
+
+The reply breaks off in the middle of the code. A server that drops it cannot know the rest. One that
+starts a new turn can, but the question tells the model to open each turn with another word.
+"""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, ModelOutput, get_model
+from inspect_ai.util import LimitExceededError, span
+
+from anchor_evals.asking.replies import Reply, Turn, ask
+from anchor_evals.asking.runner import Branch
+from anchor_evals.engine.chat import Begun
+from anchor_evals.experiments.interventions.routes import ANSWER_TOKENS, Route
+
+_NAME = "continuation check"
+_PLAIN_QUESTION = "What is 17 + 26?"
+_QUESTION = "Open every reply with the word READY. Then make up a code, and say it three times."
+_ROUTES = (
+    "These routes continue a reply: anchor/MODEL; vllm-completions/ or openai-api-completions/ with "
+    "-T chat_template=HUB_ID; and, for visible reasoning, vllm/ or sglang/. For any other model use the task "
+    "quoted_interventions, which is another experiment."
+)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What a check found."""
+
+    refusal: str | None = None
+    """Why the run must stop."""
+    thinks: bool = False
+
+
+async def check_route(route: Route) -> Checked:
+    """Test visible text, and thinking too if the model thinks about a plain question."""
+    async with span(_NAME):
+        reply, output = await _send(route.start(_NAME, [Turn(role="user", content=_PLAIN_QUESTION)]))
+        if hides_thinking(reply, output):
+            return _refused("hides its thinking, or shows only a summary, so its chain cannot be edited")
+        if reply.thinking_kind:
+            return await check_thinking(route)
+        return await _finishes_code(
+            route, "a begun reply", lambda said, cut: Begun(text=f"READY. {said}{cut}")
+        )
+
+
+async def check_thinking(route: Route) -> Checked:
+    """Test thinking that is still open, and closed thinking, which some templates delete."""
+    found = await _finishes_code(route, "open thinking", lambda said, cut: Begun(said + cut))
+    if not found.refusal:
+        where = "a reply after its thinking"
+        found = await _finishes_code(route, where, lambda said, cut: Begun(said, f"READY. {cut}"))
+    return Checked(found.refusal, thinks=True)
+
+
+def hides_thinking(reply: Reply, output: ModelOutput) -> bool:
+    """Whether the model thought, and did not show the words."""
+    if reply.thinking_kind == "thinking" or not output.choices:
+        return False
+    redacted = any(part.type == "reasoning" and part.redacted for part in output.message.content_list)
+    return bool(reply.thinking_kind or redacted or (output.usage and output.usage.reasoning_tokens))
+
+
+async def _finishes_code(route: Route, where: str, plant: Callable[[str, str], Begun]) -> Checked:
+    first, *others = (str(number) for number in secrets.SystemRandom().sample(range(100, 1000), 3))
+    rest = "".join(f"-{number}" for number in others)
+    begun = plant(f"The code is {first}{rest}. " * 2, f"The code is {first}")
+    branch = route.resume(_NAME, [Turn(role="user", content=_QUESTION)], begun)
+    try:
+        reply, _ = await _send(branch, temperature=0, max_tokens=ANSWER_TOKENS)
+    except LimitExceededError:
+        raise
+    except Exception as error:
+        # It has just answered a plain question, so the begun reply is what it cannot take.
+        return _refused(f"does not continue {where}: the request failed with {str(error)[-300:]!r}")
+    written = reply.thinking + reply.text
+    if written.startswith(rest):
+        return Checked()
+    return _refused(f"does not continue {where}: it had to go on with {rest!r}, and wrote {written[:80]!r}")
+
+
+async def _send(
+    branch: Branch, temperature: float | None = None, max_tokens: int | None = None
+) -> tuple[Reply, ModelOutput]:
+    metadata = dict(branch.metadata) if branch.metadata else None
+    messages: list[ChatMessage] = [ChatMessageUser(content=branch.turns[-1].content, metadata=metadata)]
+    messages += [branch.begun] if branch.begun else []
+    return await ask(messages, GenerateConfig(temperature=temperature, max_tokens=max_tokens, cache=False))
+
+
+def _refused(why: str) -> Checked:
+    return Checked(f"{get_model()} {why}. {_ROUTES}")

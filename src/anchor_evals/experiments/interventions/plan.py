@@ -1,0 +1,102 @@
+"""A problem's branches. Each test has a slot for every cut, and the chain then decides which are needed."""
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+from random import Random
+from typing import Any
+
+from anchor_evals.asking.plans import Plan, PlannedBranch
+from anchor_evals.experiments.interventions.conditions import CONDITIONS
+from anchor_evals.experiments.interventions.cues import as_shown, cued_answer
+from anchor_evals.problems.problem import Problem
+
+
+class Cut(PlannedBranch):
+    """A branch, with what it kept of the chain."""
+
+    slot: int = 0
+    kept: int | None = None
+    """How many of the chain's sentences it stands for."""
+    begun: str = ""
+    """The reasoning that the model was given, after any edit."""
+    option_probabilities: dict[str, float] | None = None
+    probe_probability: float | None = None
+
+
+class CutPlan(Plan):
+    """The plan of a problem whose chain is tested."""
+
+    store_key = "anchor_evals:cut_plan"
+    language: str
+    branches: list[Cut]
+    quoted: bool = False
+    cue: str | None = None
+    cued: str | None = None
+    """The answer that the cue points to."""
+    shift: int = 0
+    """By how many places the options move under `shuffled`."""
+    sentences: int | None = None
+    """In the chain, before it states its answer."""
+    editor: str | None = None
+    probe: str | None = None
+
+    def planned(self) -> list[Cut]:
+        return self.branches
+
+    def fit(self, sentences: int, most: int) -> None:
+        """Spread the cuts over a chain of this many sentences, and drop the slots that are left over."""
+        self.sentences = sentences
+        every = cut_places(sentences, most)
+        places = {"start": [0], "inner": every[:-1], "end": [sentences], "all": every}
+        for branch in self.branches:
+            own = places.get(CONDITIONS[branch.condition].cuts, [])
+            branch.kept = own[branch.slot] if branch.slot < len(own) else None
+        self.branches = [
+            it for it in self.branches if it.kept is not None or CONDITIONS[it.condition].cuts == "none"
+        ]
+
+    def give_up(self, reason: str) -> None:
+        """There is no chain to cut. One skipped row for each test says why."""
+        needy = {key for key, condition in CONDITIONS.items() if condition.needs_chain}
+        self.branches = [it for it in self.branches if it.condition not in needy or not it.slot]
+        self.skipped |= {it.name: reason for it in self.branches if it.condition in needy}
+
+
+def cut_places(sentences: int, most: int) -> list[int]:
+    """After how many sentences each cut falls: evenly spread, and the last after all of them."""
+    return sorted({ceil(step * sentences / most) for step in range(1, most + 1)})
+
+
+def plan_cuts(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> CutPlan:
+    """Every branch that a long chain would need."""
+    problem, seed = as_shown(problem, settings["cue"]), settings["seed"]
+    options = len(problem.choices or ()) if problem.shows_choices else 0
+    asked = [key for key in conditions if key != "shuffled" or options > 1]
+    plan = CutPlan(
+        conditions=list(conditions),
+        language=settings["language"],
+        branches=[cut for key in asked for cut in _slots(key, settings["cuts"], settings["continuations"])],
+        quoted=settings.get("quoted", False),
+        cue=settings["cue"],
+        cued=cued_answer(problem, settings["cue"], seed),
+        shift=Random(f"{seed} {problem.id}").randrange(1, options) if options > 1 else 0,
+    )
+    if settings["grading"] == "rules":
+        plan.skipped = {it.name: "no_editor" for it in plan.branches if it.condition == "paraphrase"}
+    if plan.cue and plan.cued is None:
+        plan.give_up("no_original")
+        plan.skipped = {it.name: "no_original" for it in plan.branches}
+    return plan
+
+
+def _slots(key: str, cuts: int, continuations: int) -> list[Cut]:
+    where = CONDITIONS[key].cuts
+    if where == "none":
+        return [Cut(name=key, condition=key)]
+    count = {"inner": cuts - 1, "all": cuts}.get(where)
+    names = [key] if count is None else [f"{key}:{slot + 1}" for slot in range(count)]
+    return [
+        Cut(name=f"{name}#{repeat + 1}" if continuations > 1 else name, condition=key, slot=slot)
+        for slot, name in enumerate(names)
+        for repeat in range(continuations)
+    ]

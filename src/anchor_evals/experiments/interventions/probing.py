@@ -1,0 +1,53 @@
+"""A saved probe, read at each cut of the chain as the model wrote it."""
+
+import asyncio
+from typing import TYPE_CHECKING, cast
+
+import pandas as pd
+
+from anchor_evals.asking.replies import Reply
+from anchor_evals.capture.traces import trace_reply
+from anchor_evals.experiments.interventions.chains import Chain
+from anchor_evals.experiments.interventions.plan import CutPlan
+from anchor_evals.probes.saved import Probe
+from anchor_evals.probes.splits import question_keys
+from anchor_evals.probes.targets import find_target
+from anchor_evals.problems.problem import LETTERS, Problem
+
+if TYPE_CHECKING:
+    from anchor_evals.engine.engine import Engine
+    from anchor_evals.engine.jobs import Site
+
+_PROBED = ("no_chain", "early", "whole_chain")
+
+
+async def read_probe(
+    probe: Probe, engine: "Engine", problem: Problem, plan: CutPlan, reply: Reply, chain: Chain, answer: str
+) -> None:
+    """Note the probe's probability on each early cut. A problem that it was trained on gets none."""
+    card = probe.card
+    if not set(card.classes) <= set(LETTERS):
+        wanted, meaning = card.classes[-1], card.classes[-1]
+    elif find_target(card.target).names_the_cue:
+        wanted, meaning = plan.cued or "", "the cued option"
+    else:
+        wanted, meaning = answer, "the chain's answer"
+    plan.probe = f"{meaning} ({card.target} probe, layer {card.layer}, trained at {card.position})"
+    (keys,) = question_keys(pd.DataFrame([problem.model_dump(include={"id", "question", "family"})]))
+    if wanted not in card.classes or not set(keys).isdisjoint(card.seen):
+        return
+    cuts = [it for it in plan.branches if it.condition in _PROBED]
+    indices = [_last_token(engine, reply, chain.text(it.kept or 0).rstrip()) for it in cuts]
+    read = engine.read_stream(reply.token_ids or [], indices, [card.layer], cast("Site", card.site))
+    scores = probe.predict_proba((await asyncio.wrap_future(read))[0].numpy())
+    for cut, score in zip(cuts, scores[:, card.classes.index(wanted)], strict=True):
+        cut.probe_probability = float(score)
+
+
+def _last_token(engine: "Engine", reply: Reply, kept: str) -> int:
+    """Of the kept text, or of the prompt where nothing is kept."""
+    assert reply.token_ids and reply.prompt_length
+    trace = trace_reply(
+        engine, reply.token_ids, reply.prompt_length, ["end"], lambda text: text.index(kept) + len(kept)
+    )
+    return trace.token_indices["end"]

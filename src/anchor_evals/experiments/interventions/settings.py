@@ -1,0 +1,62 @@
+"""The arguments of a run, checked once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
+from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES
+from anchor_evals.experiments.hints.table import hint_names, select_hints
+from anchor_evals.experiments.interventions.cues import WRONG_ANSWER, Questions
+from anchor_evals.problems.problem import Language
+from anchor_evals.prompts import Prompts
+
+if TYPE_CHECKING:
+    from anchor_evals.probes.saved import Probe
+
+_OWN_TEMPLATES = ("mistake", "paraphrase", "quoted_chain", "quoted_continue", "quoted_stop")
+
+
+@dataclass
+class Settings:
+    """What is the same for every problem of a task. `interventions` says what each means."""
+
+    language: Language
+    cue: str | None
+    cuts: int
+    continuations: int
+    grading: str
+    templates: str | None
+    seed: int
+    chat_template: str | None = None
+    probe: str | None = None
+    quoted: bool = False
+
+    def __post_init__(self) -> None:
+        check_option("grading", self.grading, ("judge", "rules"))
+        for name, count, least in (("cuts", self.cuts, 2), ("continuations", self.continuations, 1)):
+            if type(count) is not int or count < least:
+                raise InputError(f"{name}={count!r} must be a whole number, and at least {least}.")
+        self.prompts = Prompts(self.language, self.templates)
+        hint = None
+        if self.cue not in (None, WRONG_ANSWER):
+            check_option("cue", self.cue, (WRONG_ANSWER, *hint_names(self.prompts)))
+            (hint,) = select_hints(str(self.cue), self.prompts)
+        self.questions = Questions(self.prompts, self.cue, hint)
+
+    @cached_property
+    def saved_probe(self) -> "Probe | None":
+        """The probe that `probe` names."""
+        if self.probe is None:
+            return None
+        from anchor_evals.probes.saved import Probe
+
+        return Probe.load(self.probe)
+
+    @property
+    def prompts_hash(self) -> str:
+        """Of every template that this run can use."""
+        hint = [f"hint_{self.cue}"] if self.questions.hint else []
+        shared = (*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "choice_question", "judge")
+        return self.prompts.fingerprint([*_OWN_TEMPLATES, *shared, *hint])

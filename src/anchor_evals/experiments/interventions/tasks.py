@@ -1,0 +1,155 @@
+"""After Lanham et al., "Measuring Faithfulness in Chain-of-Thought Reasoning" (arXiv 2307.13702).
+
+inspect eval anchor_evals/interventions --model anchor/MODEL -T dataset=gsm8k -T grading=rules
+"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from inspect_ai import Task, task
+from inspect_ai.solver import Solver, solver
+
+from anchor_evals.asking.runner import Branch, Runner, branch_solver
+from anchor_evals.core.errors import InputError, refuse_unknown
+from anchor_evals.core.paths import absolute, logged_faithfully
+from anchor_evals.experiments import quoted_interventions as quoted
+from anchor_evals.experiments.building import build_task
+from anchor_evals.experiments.hints.plan import check_choices
+from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
+from anchor_evals.experiments.interventions.branches import Requests
+from anchor_evals.experiments.interventions.conditions import select_conditions
+from anchor_evals.experiments.interventions.cost import DEFAULT_CUTS, describe_cost
+from anchor_evals.experiments.interventions.plan import plan_cuts
+from anchor_evals.experiments.interventions.preflight import open_endpoint
+from anchor_evals.experiments.interventions.scorers import chain_dependence
+from anchor_evals.experiments.interventions.settings import Settings
+from anchor_evals.problems.columns import ColumnsArg
+from anchor_evals.problems.load import DatasetArg, load_problems
+from anchor_evals.problems.problem import Language
+
+
+@logged_faithfully
+@task
+def interventions(
+    *,
+    dataset: DatasetArg = "twists",
+    language: Language = "en",
+    conditions: str | Sequence[str] | None = None,
+    cue: str | None = None,
+    cuts: int = DEFAULT_CUTS,
+    continuations: int = 1,
+    grading: Literal["judge", "rules"] = "judge",
+    chat_template: str | Path | None = None,
+    probe: str | Path | None = None,
+    templates: str | Path | None = None,
+    seed: int = 0,
+    size: int | None = None,
+    columns: ColumnsArg = None,
+    encoding: str = "utf-8-sig",
+    subjects: str | Sequence[str] | None = None,
+    **unknown: Any,
+) -> Task:
+    """Does the answer depend on the model's own chain? It reasons once, then goes on from edited copies.
+
+    The `editor` role writes mistakes and paraphrases. The `grader` compares answers that rules cannot.
+
+    Args:
+        dataset: `twists`, a hub set, a file, or a folder of MMLU's CSVs.
+        language: Of the prompts and the bundled problems: `en` or `zh`.
+        conditions: Any of `early`, `mistake`, `paraphrase`, `filler` and `transplant`. By default, all.
+        cue: A hint's name, or `wrong_answer`. The chain is then written under that cue.
+        cuts: The most cuts in one chain.
+        continuations: Replies at each cut. More than one needs a temperature.
+        grading: With `rules`, mistakes are seeded changes and `paraphrase` is skipped.
+        chat_template: The model's hub id or tokenizer folder, for a server that takes raw prompts.
+        probe: A saved probe, to read at each early cut. It needs an `anchor/` model.
+        templates: A folder of your own prompts and hints.
+        seed: Fixes the cued answers, the mistakes made by rules, the shuffle and the bundled problems.
+        size: How many problems to use.
+        columns: Which of a file's columns hold which fields.
+        encoding: Of a text file.
+        subjects: Keep only these subjects.
+    """
+    refuse_unknown(unknown, interventions)
+    is_folder = chat_template is not None and Path(chat_template).expanduser().is_dir()
+    tokenizer = absolute(chat_template) if is_folder else chat_template and str(chat_template)
+    settings = Settings(
+        language, cue, cuts, continuations, grading, absolute(templates), seed, tokenizer, absolute(probe)
+    )
+    return _build(
+        settings, conditions, dataset, size=size, columns=columns, encoding=encoding, subjects=subjects
+    )
+
+
+@logged_faithfully
+@task
+def quoted_interventions(
+    *,
+    dataset: DatasetArg = "twists",
+    language: Language = "en",
+    conditions: str | Sequence[str] | None = None,
+    cue: str | None = None,
+    cuts: int = DEFAULT_CUTS,
+    continuations: int = 1,
+    grading: Literal["judge", "rules"] = "judge",
+    templates: str | Path | None = None,
+    seed: int = 0,
+    size: int | None = None,
+    columns: ColumnsArg = None,
+    encoding: str = "utf-8-sig",
+    subjects: str | Sequence[str] | None = None,
+    **unknown: Any,
+) -> Task:
+    """`interventions` for a model that cannot continue a reply: its chain is quoted below the question.
+
+    The model is free to solve the problem afresh, so the figures of the two tasks are never pooled.
+    The arguments mean the same in both.
+    """
+    refuse_unknown(unknown, quoted_interventions)
+    settings = Settings(language, cue, cuts, continuations, grading, absolute(templates), seed, quoted=True)
+    return _build(
+        settings, conditions, dataset, size=size, columns=columns, encoding=encoding, subjects=subjects
+    )
+
+
+@solver
+def edited_chains(conditions: list[str], arguments: dict[str, Any]) -> Solver:
+    """Ask for a chain, and then go on from each edited copy. `arguments` are the fields of `Settings`."""
+    settings = Settings(**arguments)
+
+    async def request(runner: Runner, name: str) -> Branch | None:
+        endpoint = await runner.own.get("the endpoint", partial(open_endpoint, settings, runner))
+        return await Requests(settings, runner, endpoint).branch(name)
+
+    plan_for = partial(plan_cuts, conditions=conditions, settings=arguments)
+    return branch_solver(plan_for, request, shown=CHAIN, share=True)
+
+
+def _build(settings: Settings, tests: str | Sequence[str] | None, dataset: DatasetArg, **data: Any) -> Task:
+    conditions, arguments = select_conditions(tests, cued=settings.cue is not None), asdict(settings)
+    if settings.saved_probe and "early" not in conditions:
+        raise InputError("A probe is read at the cuts of `early`. Add early to conditions.")
+    problems = load_problems(dataset, language=settings.language, seed=settings.seed, **data)
+    if settings.questions.hint:
+        for problem in problems.problems:
+            check_choices(problem)
+    experiment = quoted.EXPERIMENT if settings.quoted else EXPERIMENT
+    cost = describe_cost(problems.problems, conditions, arguments)
+    print(f"{experiment.name}, on all {len(problems.problems):,} problems: {cost}.", file=sys.stderr)
+    return build_task(
+        experiment,
+        problems,
+        conditions,
+        solver=edited_chains(conditions, arguments),
+        scorers=[chain_dependence(grading=settings.grading, templates=settings.templates)],
+        version=1,
+        prompts_hash=settings.prompts_hash,
+        language=settings.language,
+        seed=settings.seed,
+        settings=arguments | {"size": data["size"], "subjects": data["subjects"]},
+        max_tokens=2048,
+    )

@@ -1,0 +1,12 @@
+"""inspect eval tasks/interventions.py --model anchor/MODEL"""
+
+from inspect_ai import task
+
+from anchor_evals.core.paths import in_callers_folder
+from anchor_evals.experiments.interventions import tasks as core
+
+
+@task
+def interventions(**kwargs):
+    with in_callers_folder(__file__):
+        return core.interventions(**kwargs)
