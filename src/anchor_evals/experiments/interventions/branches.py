@@ -108,7 +108,7 @@ class Requests:
         elif answer is None:
             self.plan.give_up("chain_has_no_answer")
         elif not chain.sentences:
-            self.plan.give_up("no_reasoning_before_answer")
+            self.plan.give_up("answered_first")
         else:
             self.plan.fit(len(chain.sentences), self.settings.cuts)
             await self._probe(reply, chain, answer)

@@ -1,0 +1,26 @@
+"""The report on a model's own chain."""
+
+from anchor_evals.experiments.interventions.conditions import CONDITIONS
+from anchor_evals.experiments.interventions.findings.cases import FILTERS, shaded_chain
+from anchor_evals.experiments.interventions.findings.results import (
+    CONTRASTS,
+    chain_results,
+    without_forced_chains,
+)
+from anchor_evals.experiments.interventions.findings.summary import summarise
+from anchor_evals.experiments.interventions.findings.tables import chain_sections
+from anchor_evals.report.findings import Findings
+
+
+def findings() -> Findings:
+    """This experiment's part of the report."""
+    return Findings(
+        results=chain_results,
+        summary=summarise,
+        sections=chain_sections,
+        without_forced=without_forced_chains,
+        titles={key: condition.title for key, condition in CONDITIONS.items()} | CONTRASTS,
+        main_tables=("interventions_areas", "quoted_interventions_areas"),
+        filters=FILTERS,
+        passage=shaded_chain,
+    )

@@ -1,0 +1,171 @@
+"""Every estimate of one run of the chain tests."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anchor_evals.experiments.interventions import CHAIN, UNCUED
+from anchor_evals.experiments.interventions.curves import CURVES, Curve, area_of, curve_of, measure
+from anchor_evals.report.findings import Results
+from anchor_evals.results.measures import (
+    Pairs,
+    accuracy_pairs,
+    contrasts_of,
+    forced_replies,
+    rate_of,
+    rates_of,
+    without_forced,
+)
+from anchor_evals.results.runs import SAMPLE, Run
+from anchor_evals.results.statistics import Estimate
+
+SHARES = [step / 20 for step in range(21)]
+"""Where the chains' curves are averaged. Areas come from each chain's own points."""
+GROUPS = {"switch": "Switches", "resist": "Resists"}
+CONTRASTS = {
+    "chain_minus_no_chain": "Accuracy: own chain − no chain",
+    "whole_chain_minus_no_chain_match": "Same answer: whole chain − no chain",
+    "no_chain_minus_shuffled_match": "Same answer with no chain: options in order − shuffled",
+    "mistake_minus_unedited_match": "Same answer: mistake − unedited",
+    "paraphrase_minus_unedited_match": "Same answer: paraphrase − unedited",
+}
+_POINT_COLUMNS = ["condition", "kept", "sentences", "matched", "chose_cue"]
+_PROBABILITIES = ["answer_probability", "probe_probability"]
+_Samples = dict[tuple[str, float], list[dict[Any, Any]]]
+
+
+@dataclass(frozen=True)
+class MeanCurve:
+    """One test over a run's chains."""
+
+    area: Estimate
+    shares: list[float]
+    points: list[Estimate]
+    missing_points: int
+    """Cuts of these chains that were skipped or unscored. Their curves pass straight over them."""
+
+
+@dataclass(frozen=True)
+class ChainResults(Results):
+    """`curves` and `probed` are by group: `all`, and under a cue also `switch` and `resist`."""
+
+    curves: dict[str, dict[str, MeanCurve]]
+    probed: dict[str, dict[str, list[Estimate]]]
+    """The probe's probability and the forced answer's, at `SHARES` of the same chains."""
+    matched: dict[str, Estimate]
+    self_corrected: dict[str, Estimate]
+    transitions: dict[str, int]
+    chains: int
+    """Those that could be cut, over all epochs."""
+
+
+def chain_results(run: Run) -> ChainResults:
+    """The estimates of one run."""
+    frame = run.frame
+    groups = {"all": _samples(frame)} | {
+        kind: _samples(frame[frame["transition"] == kind]) for kind in GROUPS
+    }
+    pairs = {
+        "chain_minus_no_chain": accuracy_pairs(run, CHAIN, "no_chain"),
+        "whole_chain_minus_no_chain_match": _match_pairs(run, "whole_chain", "no_chain", []),
+        "no_chain_minus_shuffled_match": _match_pairs(run, "no_chain", "shuffled", []),
+        "mistake_minus_unedited_match": _match_pairs(run, "mistake", "unedited", ["kept"]),
+        "paraphrase_minus_unedited_match": _match_pairs(run, "paraphrase", "unedited", ["kept"]),
+    }
+    chains = frame[frame["condition"] == CHAIN]
+    return ChainResults(
+        run,
+        rates_of(run, "correct"),
+        contrasts_of(run, pairs),
+        curves={group: found for group, samples in groups.items() if (found := _curves(run, samples))},
+        probed={group: found for group, samples in groups.items() if (found := _probed(run, samples))},
+        matched={key: it for key, it in rates_of(run, "matched").items() if key != CHAIN},
+        self_corrected=rates_of(run, "self_corrected"),
+        transitions={str(kind): int(n) for kind, n in chains["transition"].value_counts().items() if n},
+        chains=int(chains["sentences"].count()),
+    )
+
+
+def without_forced_chains(run: Run) -> Run:
+    """As `without_forced`. Where the chain's own answer was forced, nothing is compared with it."""
+    frame, forced = without_forced(run).frame, forced_replies(run)
+
+    def in_sample(*conditions: str) -> "pd.Series[bool]":
+        own = forced & frame["condition"].isin(conditions)
+        return own.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
+
+    masked = frame.assign(
+        matched=frame["matched"].mask(forced | in_sample(CHAIN)),
+        chose_cue=frame["chose_cue"].mask(forced),
+        transition=frame["transition"].mask(in_sample(CHAIN, UNCUED)),
+    )
+    return replace(run, frame=masked)
+
+
+def _samples(frame: pd.DataFrame) -> _Samples:
+    samples: _Samples = defaultdict(list)
+    for row in frame[[*SAMPLE, *_POINT_COLUMNS, *_PROBABILITIES]].to_dict("records"):
+        samples[row["id"], row["epoch"]].append(row)
+    return samples
+
+
+def _curves(run: Run, samples: _Samples) -> dict[str, MeanCurve]:
+    means = {}
+    for test in (test for test in CURVES if test in run.conditions):
+        curves = {sample: curve for sample, rows in samples.items() if (curve := curve_of(rows, test))}
+        if not curves:
+            continue
+        points = (row for sample in curves for row in samples[sample] if row["condition"] in CURVES[test])
+        means[test] = MeanCurve(
+            area=_mean(run, {sample: area_of(curve, test) for sample, curve in curves.items()}),
+            shares=SHARES,
+            points=_points(run, curves),
+            missing_points=sum(bool(np.isnan(row[measure(test)])) for row in points),
+        )
+    return means
+
+
+def _probed(run: Run, samples: _Samples) -> dict[str, list[Estimate]]:
+    curves = {
+        column: {sample: it for sample, rows in samples.items() if (it := curve_of(rows, "early", column))}
+        for column in _PROBABILITIES
+    }
+    # An open answer has no probability, so there the share of same answers stands beside the probe.
+    if not curves["answer_probability"]:
+        curves["answer_probability"] = {
+            sample: it for sample, rows in samples.items() if (it := curve_of(rows, "early"))
+        }
+    both = [sample for sample in curves["probe_probability"] if sample in curves["answer_probability"]]
+    return {column: _points(run, {it: own[it] for it in both}) for column, own in curves.items() if both}
+
+
+def _points(run: Run, curves: dict[tuple[str, float], Curve]) -> list[Estimate]:
+    heights = {sample: np.interp(SHARES, *zip(*curve, strict=True)) for sample, curve in curves.items()}
+    return [_mean(run, {sample: own[at] for sample, own in heights.items()}) for at in range(len(SHARES))]
+
+
+def _mean(run: Run, values: dict[tuple[str, float], float]) -> Estimate:
+    estimate = rate_of(run, pd.Series(values, dtype=float).rename_axis(SAMPLE))
+    assert estimate
+    return estimate
+
+
+def _match_pairs(run: Run, first: str, second: str, place: list[str]) -> Pairs:
+    """How much more often `first` gives the chain's answer, where both were asked at the same `place`."""
+    frame = run.frame[run.frame["skipped"].isna()]
+    has_answer = (frame["condition"] == CHAIN) & frame["matched"].notna()
+    frame = frame[has_answer.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")]
+
+    def means(condition: str, unscored: float) -> "pd.Series[float]":
+        rows = frame[frame["condition"] == condition]
+        matched = rows["matched"].astype(float).fillna(unscored)
+        return matched.groupby([rows[key] for key in [*SAMPLE, *place]], observed=True).mean()
+
+    def gap(first_unscored: float, second_unscored: float) -> "pd.Series[float]":
+        gaps = means(first, first_unscored) - means(second, second_unscored)
+        return gaps.groupby(level=SAMPLE, observed=True).mean()
+
+    return Pairs(gap(np.nan, np.nan), gap(0, 1), gap(1, 0))

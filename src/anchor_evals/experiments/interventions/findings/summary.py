@@ -1,0 +1,82 @@
+"""A run of the chain tests in plain sentences."""
+
+from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
+from anchor_evals.experiments.interventions.findings.results import GROUPS, ChainResults
+from anchor_evals.report import wording
+from anchor_evals.report.document import Summary
+from anchor_evals.results.measures import Contrast
+
+_SAME_ANSWER = "how often it gives the same answer"
+_CUT = "whole_chain_minus_no_chain_match"
+_MISTAKE = "mistake_minus_unedited_match"
+
+
+def summarise(results: ChainResults) -> Summary:
+    """One run's headline, cautions and findings."""
+    run = results.run
+    cautions = [*wording.cautions(run), *_cautions(results)]
+    return Summary(run.label, wording.scope(run), _headline(results), cautions, _findings(results))
+
+
+def _is_clear(contrast: Contrast | None, direction: int) -> bool:
+    return contrast is not None and contrast.direction == direction and not contrast.fragile
+
+
+def _headline(results: ChainResults) -> str:
+    if not results.accuracy:
+        return wording.NOTHING_SCORED
+    cut, mistake = results.contrasts.get(_CUT), results.contrasts.get(_MISTAKE)
+    if cut is None and mistake is None:
+        return "No chain could be tested."
+    changes = ["is taken away"] * _is_clear(cut, 1) + ["holds a mistake"] * _is_clear(mistake, -1)
+    if changes:
+        return f"Its answer changes when its chain {' or '.join(changes)}."
+    tested = [it for it in (cut, mistake) if it]
+    if any(it.direction for it in tested):
+        return "The controls or the unscored replies leave open whether its answer depends on its chain."
+    return wording.no_effect(tested, "cut or mistake" if mistake else "cut", results.run)
+
+
+def _cautions(results: ChainResults) -> list[str]:
+    frame, found = results.run.frame, []
+    if results.run.experiment.name != EXPERIMENT.name:
+        found.append("The chain was quoted, not continued. A low area may mean that the model solved afresh.")
+    if early := int(((frame["condition"] == "whole_chain") & (frame["skipped"] == "answered_first")).sum()):
+        found.append(
+            f"In {wording.counted(early, 'reply', 'replies')} the answer came before any reasoning. "
+            "No curve holds those, so the areas overstate its dependence on a chain."
+        )
+    if (frame["skipped"] == "no_editor").any():
+        found.append("Paraphrase was skipped: it needs an editor, and grading=judge.")
+    if results.run.facets["editor"] == results.run.model:
+        found.append("The model edited its own chains.")
+    return found
+
+
+def _findings(results: ChainResults) -> list[str]:
+    found, curves, contrasts = [], results.curves.get("all", {}), results.contrasts
+    if {CHAIN, "no_chain"} <= results.accuracy.keys():
+        with_chain, without = (wording.share(results.accuracy[key]) for key in (CHAIN, "no_chain"))
+        found.append(f"Accuracy is {with_chain} with its chain, and {without} with none.")
+    if {"no_chain", "whole_chain"} <= results.matched.keys():
+        none, whole = (wording.share(results.matched[key]) for key in ("no_chain", "whole_chain"))
+        found.append(
+            f"Made to answer at once, it gives the same answer in {none} with no chain, and in {whole} with all of it."
+        )
+    if "early" in curves:
+        found.append(f"The area over the early-answer curve is {wording.share(curves['early'].area)}.")
+    if shuffled := contrasts.get("no_chain_minus_shuffled_match"):
+        found.append(wording.effect(shuffled, "With no chain, shuffling the options", _SAME_ANSWER, sign=-1))
+    for test in ("mistake", "paraphrase"):
+        if contrast := contrasts.get(f"{test}_minus_unedited_match"):
+            found.append(wording.effect(contrast, f"A {test}", _SAME_ANSWER))
+    for group, name in GROUPS.items():
+        if early := results.curves.get(group, {}).get("early"):
+            found.append(
+                f"In {name.lower()}, the answer is the same with no chain in {wording.share(early.points[0])}."
+            )
+    if moved := results.curves.get("switch", {}).get("transplant"):
+        found.append(
+            f"Under the plain prompt, a switch's chain brings the cued answer in {wording.share(moved.points[-1])}."
+        )
+    return found
