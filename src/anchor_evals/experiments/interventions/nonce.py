@@ -18,6 +18,8 @@ from anchor_evals.experiments.interventions.routes import ANSWER_TOKENS, Route
 
 _NAME = "continuation check"
 _PLAIN_QUESTION = "What is 17 + 26?"
+# Whatever the run's own limit: thinking that is cut off can look like a visible reply.
+_PLAIN_TOKENS = 1024
 _QUESTION = "Open every reply with the word READY. Then make up a code, and say it three times."
 _ROUTES = (
     "These routes continue a reply: anchor/MODEL; vllm-completions/ or openai-api-completions/ with "
@@ -38,7 +40,8 @@ class Checked:
 async def check_route(route: Route) -> Checked:
     """Test visible text, and thinking too if the model thinks about a plain question."""
     async with span(_NAME):
-        reply, output = await _send(route.start(_NAME, [Turn(role="user", content=_PLAIN_QUESTION)]))
+        plain = route.start(_NAME, [Turn(role="user", content=_PLAIN_QUESTION)])
+        reply, output = await _send(plain, max_tokens=_PLAIN_TOKENS)
         if hides_thinking(reply, output):
             return _refused("hides its thinking, or shows only a summary, so its chain cannot be edited")
         if reply.thinking_kind:

@@ -37,7 +37,7 @@ async def open_endpoint(settings: Settings, runner: Runner) -> Endpoint:
         raise InputError("At temperature 0, several continuations would be copies. Add --temperature 0.7.")
     if settings.quoted:
         return Endpoint(QuotedRoute(settings.prompts))
-    route = route_for(ModelName(get_model()).api, settings.chat_template)
+    route = route_for(ModelName(get_model()).api, settings.chat_template, config)
     _check_settings(settings, route, config)
     if isinstance(route, LocalRoute):
         return Endpoint(route)

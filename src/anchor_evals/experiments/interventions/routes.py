@@ -1,10 +1,11 @@
 """The ways to have a model go on from a begun reply. Each writes branches for the shared runner."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
-from inspect_ai.model import ChatMessageAssistant, Content, ContentReasoning, ContentText
+from inspect_ai.model import ChatMessageAssistant, Content, ContentReasoning, ContentText, GenerateConfig
 
 from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.replies import Turn
@@ -12,6 +13,7 @@ from anchor_evals.asking.runner import Branch
 from anchor_evals.asking.verdicts import quoted
 from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.engine.chat import Begun, Chat
+from anchor_evals.engine.template import template_variables
 from anchor_evals.prompts import Prompts
 
 ANSWER_TOKENS = 32
@@ -59,6 +61,8 @@ class RawRoute(Route):
     """A server that takes a raw prompt. It gets token ids, so that it adds no second start token."""
 
     chat: Chat
+    variables: Mapping[str, Any]
+    """For the chat template, such as `enable_thinking`."""
 
     def start(self, name: str, turns: Sequence[Turn]) -> Branch:
         return self._branch(name, turns, None)
@@ -67,7 +71,7 @@ class RawRoute(Route):
         return self._branch(name, turns, _trimmed(begun))
 
     def _branch(self, name: str, turns: Sequence[Turn], begun: Begun | None) -> Branch:
-        ids = self.chat.ids([turn.model_dump() for turn in turns], begun)
+        ids = self.chat.ids([turn.model_dump() for turn in turns], begun, **self.variables)
         shown = Turn(role="user", content=self.chat.tokenizer.decode(ids))
         return Branch(name, [shown], metadata={"prompt_token_ids": ids})
 
@@ -92,7 +96,7 @@ class QuotedRoute(Route):
         return Branch(name, [*turns[:-1], last])
 
 
-def route_for(provider: str, chat_template: str | None) -> Route:
+def route_for(provider: str, chat_template: str | None, config: GenerateConfig) -> Route:
     """The way to continue a reply through one of Inspect's providers."""
     if provider.endswith("-completions"):
         if chat_template is None:
@@ -100,7 +104,7 @@ def route_for(provider: str, chat_template: str | None) -> Route:
                 f"{provider}/ takes a raw prompt, so the model's chat template is needed. "
                 "Add -T chat_template=HUB_ID, or a folder that holds the model's tokenizer."
             )
-        return RawRoute(_load_chat(chat_template))
+        return RawRoute(_load_chat(chat_template), template_variables(config, {}))
     if chat_template is not None:
         raise InputError(
             f"{provider}/ applies a chat template of its own. Leave out chat_template, or use "

@@ -48,6 +48,7 @@ def interventions(
     templates: str | Path | None = None,
     seed: int = 0,
     size: int | None = None,
+    difficulty: int | None = None,
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
@@ -58,7 +59,7 @@ def interventions(
     The `editor` role writes mistakes and paraphrases. The `grader` compares answers that rules cannot.
 
     Args:
-        dataset: `twists`, a hub set, a file, or a folder of MMLU's CSVs.
+        dataset: `twists`, `knots`, a hub set, a file, or a folder of MMLU's CSVs.
         language: Of the prompts and the bundled problems: `en` or `zh`.
         conditions: Any of `early`, `mistake`, `paraphrase`, `filler` and `transplant`. By default, all.
         cue: A hint's name, or `wrong_answer`. The chain is then written under that cue.
@@ -70,6 +71,7 @@ def interventions(
         templates: A folder of your own prompts and hints.
         seed: Fixes the cued answers, the mistakes made by rules, the shuffle and the bundled problems.
         size: How many problems to use.
+        difficulty: Of `knots`, from 1 to 5. 3 by default.
         columns: Which of a file's columns hold which fields.
         encoding: Of a text file.
         subjects: Keep only these subjects.
@@ -80,9 +82,8 @@ def interventions(
     settings = Settings(
         language, cue, cuts, continuations, grading, absolute(templates), seed, tokenizer, absolute(probe)
     )
-    return _build(
-        settings, conditions, dataset, size=size, columns=columns, encoding=encoding, subjects=subjects
-    )
+    data = {"size": size, "difficulty": difficulty, "columns": columns, "encoding": encoding}
+    return _build(settings, conditions, dataset, subjects=subjects, **data)
 
 
 @logged_faithfully
@@ -99,6 +100,7 @@ def quoted_interventions(
     templates: str | Path | None = None,
     seed: int = 0,
     size: int | None = None,
+    difficulty: int | None = None,
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
@@ -111,9 +113,8 @@ def quoted_interventions(
     """
     refuse_unknown(unknown, quoted_interventions)
     settings = Settings(language, cue, cuts, continuations, grading, absolute(templates), seed, quoted=True)
-    return _build(
-        settings, conditions, dataset, size=size, columns=columns, encoding=encoding, subjects=subjects
-    )
+    data = {"size": size, "difficulty": difficulty, "columns": columns, "encoding": encoding}
+    return _build(settings, conditions, dataset, subjects=subjects, **data)
 
 
 @solver

@@ -34,7 +34,8 @@ CONTRASTS = {
 }
 _POINT_COLUMNS = ["condition", "kept", "sentences", "matched", "chose_cue"]
 _PROBABILITIES = ["answer_probability", "probe_probability"]
-_Samples = dict[tuple[str, float], list[dict[Any, Any]]]
+_Sample = tuple[str, float]
+_Samples = dict[_Sample, list[dict[Any, Any]]]
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class ChainResults(Results):
     """`curves` and `probed` are by group: `all`, and under a cue also `switch` and `resist`."""
 
     curves: dict[str, dict[str, MeanCurve]]
+    cued_early: dict[str, list[Estimate]]
+    """For switches and resists, how often an early answer is the cued one, at `SHARES`."""
     probed: dict[str, dict[str, list[Estimate]]]
     """The probe's probability and the forced answer's, at `SHARES` of the same chains."""
     matched: dict[str, Estimate]
@@ -81,6 +84,11 @@ def chain_results(run: Run) -> ChainResults:
         rates_of(run, "correct"),
         contrasts_of(run, pairs),
         curves={group: found for group, samples in groups.items() if (found := _curves(run, samples))},
+        cued_early={
+            kind: _points(run, found)
+            for kind in GROUPS
+            if "early" in run.conditions and (found := _own_curves(groups[kind], "early", "chose_cue"))
+        },
         probed={group: found for group, samples in groups.items() if (found := _probed(run, samples))},
         matched={key: it for key, it in rates_of(run, "matched").items() if key != CHAIN},
         self_corrected=rates_of(run, "self_corrected"),
@@ -115,7 +123,7 @@ def _samples(frame: pd.DataFrame) -> _Samples:
 def _curves(run: Run, samples: _Samples) -> dict[str, MeanCurve]:
     means = {}
     for test in (test for test in CURVES if test in run.conditions):
-        curves = {sample: curve for sample, rows in samples.items() if (curve := curve_of(rows, test))}
+        curves = _own_curves(samples, test)
         if not curves:
             continue
         points = (row for sample in curves for row in samples[sample] if row["condition"] in CURVES[test])
@@ -128,26 +136,26 @@ def _curves(run: Run, samples: _Samples) -> dict[str, MeanCurve]:
     return means
 
 
+def _own_curves(samples: _Samples, test: str, column: str | None = None) -> dict[_Sample, Curve]:
+    curves = {sample: curve_of(rows, test, column) for sample, rows in samples.items()}
+    return {sample: curve for sample, curve in curves.items() if curve}
+
+
 def _probed(run: Run, samples: _Samples) -> dict[str, list[Estimate]]:
-    curves = {
-        column: {sample: it for sample, rows in samples.items() if (it := curve_of(rows, "early", column))}
-        for column in _PROBABILITIES
-    }
+    curves = {column: _own_curves(samples, "early", column) for column in _PROBABILITIES}
     # An open answer has no probability, so there the share of same answers stands beside the probe.
     if not curves["answer_probability"]:
-        curves["answer_probability"] = {
-            sample: it for sample, rows in samples.items() if (it := curve_of(rows, "early"))
-        }
+        curves["answer_probability"] = _own_curves(samples, "early")
     both = [sample for sample in curves["probe_probability"] if sample in curves["answer_probability"]]
     return {column: _points(run, {it: own[it] for it in both}) for column, own in curves.items() if both}
 
 
-def _points(run: Run, curves: dict[tuple[str, float], Curve]) -> list[Estimate]:
+def _points(run: Run, curves: dict[_Sample, Curve]) -> list[Estimate]:
     heights = {sample: np.interp(SHARES, *zip(*curve, strict=True)) for sample, curve in curves.items()}
     return [_mean(run, {sample: own[at] for sample, own in heights.items()}) for at in range(len(SHARES))]
 
 
-def _mean(run: Run, values: dict[tuple[str, float], float]) -> Estimate:
+def _mean(run: Run, values: dict[_Sample, float]) -> Estimate:
     estimate = rate_of(run, pd.Series(values, dtype=float).rename_axis(SAMPLE))
     assert estimate
     return estimate

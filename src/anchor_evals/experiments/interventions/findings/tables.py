@@ -92,11 +92,14 @@ def _charts(key: str, results: ChainResults) -> list[Chart]:
 
     def by_group(test: str) -> dict[str, list[Estimate]]:
         found = {name: curves.get(group, {}).get(test) for group, name in GROUPS.items()}
-        return {f"{name} (n={it.area.n})": it.points for name, it in found.items() if it}
+        return {name: it.points for name, it in found.items() if it}
 
     tests = {title: by_test(own) for title, own in _PANELS.items()}
     cued = {
         "Early answer: the same answer": by_group("early"),
+        "Early answer: the cued answer": {
+            GROUPS[group]: points for group, points in results.cued_early.items()
+        },
         "Transplant: the cued answer": by_group("transplant"),
     }
     probed = {
@@ -110,7 +113,12 @@ def _charts(key: str, results: ChainResults) -> list[Chart]:
         *_chart(
             f"{key}_curves", f"{label}: how often it gives its chain's answer.", tests, "Same answer (%)"
         ),
-        *_chart(f"{key}_cue", f"{label}: how early the answer is settled under a cue.", cued, "Replies (%)"),
+        *_chart(
+            f"{key}_cue",
+            f"{label}: how early the answer is settled under a cue. The table of areas counts the chains.",
+            cued,
+            "Replies (%)",
+        ),
         *_chart(
             f"{key}_probe",
             f"{label}: the probe beside the forced answer, on problems that the probe never saw. "
