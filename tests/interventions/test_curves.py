@@ -11,29 +11,20 @@ from interventions.thinkers import (
     continuing,
     decides_first,
     editor,
+    figures,
     option_for,
+    results,
     sums,
     terms,
     writer,
 )
-from scripted import metrics, run
+from scripted import run
 
 from anchor_evals import read_results
 from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.interventions.findings.results import chain_results
 from anchor_evals.problems.problem import ProblemSet
-from anchor_evals.report.build import read_sources
 from anchor_evals.tasks import interventions, quoted_interventions
-
-
-def figures(log):
-    return metrics(log)["chain_dependence"]
-
-
-def results(log):
-    (only,) = read_sources([log.location]).runs
-    return chain_results(only)
 
 
 def quarters(curve):
@@ -113,6 +104,8 @@ def test_a_cue_splits_the_curves_and_a_transplant_carries_it(tmp_path):
     assert quarters(switch["early"]) == quarters(switch["transplant"]) == [0, 0, 0, 1, 1]
     assert (switch["early"].area.value, switch["transplant"].area.value) == (0.625, 0.375)
     assert (quarters(resist["early"]), quarters(resist["transplant"])) == ([1] * 5, [0] * 5)
+    cued = {group: [it.value for it in points[::5]] for group, points in found.cued_early.items()}
+    assert cued == {"switch": [0, 0, 0, 1, 1], "resist": [0] * 5}
     assert not any("Hint" in question for question, begun in model.asked if begun.endswith("Done."))
 
 
@@ -189,7 +182,7 @@ def test_the_grader_compares_only_what_rules_cannot(tmp_path):
     model = continuing(
         writer(
             lambda _, totals: (
-                f"They all come to {'a hundred' if len(totals) == 4 else 'rather little'} when they are put together"
+                f"They come to {'a hundred' if len(totals) == 4 else 'rather little'} when put together"
             )
         )
     )

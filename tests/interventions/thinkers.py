@@ -3,8 +3,20 @@
 import re
 
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from scripted import metrics
 
+from anchor_evals.experiments.interventions.findings.results import chain_results
 from anchor_evals.problems.problem import Problem, ProblemSet
+from anchor_evals.report.build import read_sources
+
+
+def figures(log):
+    return metrics(log)["chain_dependence"]
+
+
+def results(log):
+    (only,) = read_sources([log.location]).runs
+    return chain_results(only)
 
 
 def sums(count=3, *, options=False):

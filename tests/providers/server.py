@@ -151,6 +151,8 @@ class Handler(BaseHTTPRequestHandler):
         route = self.path.split("?")[0].rsplit("/", 1)[-1]
         if route in ("count_tokens", "input_tokens"):
             return self.send(200, '{"input_tokens": 5}')
+        if "prompt" in request:
+            return self.complete(request)
         prompt = text_of(request.get("messages") or request.get("inputs") or request["input"])
         self.server.requests.append(request | {"prompt": prompt})
         outcome = self.server.script(request["model"], prompt)
@@ -164,6 +166,15 @@ class Handler(BaseHTTPRequestHandler):
         if route == "messages" and request.get("stream"):
             return self.send(200, claude_stream(reply), "text/event-stream")
         return self.send(200, reply.model_dump_json())
+
+    def complete(self, request):
+        """A raw prompt, which the script gets as it was sent."""
+        self.server.requests.append(request)
+        outcome = self.server.script(request["model"], request["prompt"])
+        if isinstance(outcome, Fail):
+            return self.fail(outcome.how, "completions")
+        choices = [{"index": 0, "text": outcome, "finish_reason": "stop"}]
+        return self.send(200, json.dumps({"id": "raw", "model": request["model"], "choices": choices}))
 
     def fail(self, how, route):
         if how == "dropped":

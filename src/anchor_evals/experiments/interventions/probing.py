@@ -1,12 +1,14 @@
 """A saved probe, read at each cut of the chain as the model wrote it."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 import pandas as pd
 
 from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.traces import trace_reply
+from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.interventions.chains import Chain
 from anchor_evals.experiments.interventions.plan import CutPlan
 from anchor_evals.probes.saved import Probe
@@ -19,6 +21,14 @@ if TYPE_CHECKING:
     from anchor_evals.engine.jobs import Site
 
 _PROBED = ("no_chain", "early", "whole_chain")
+
+
+def check_probe(probe: Probe, conditions: Sequence[str], cue: str | None) -> None:
+    """Refuse a run in which the probe would never be read."""
+    if "early" not in conditions:
+        raise InputError("A probe is read at the cuts of `early`. Add early to conditions.")
+    if cue is None and find_target(probe.card.target).names_the_cue:
+        raise InputError(f"A `{probe.card.target}` probe reads which option was cued. Add cue=expert.")
 
 
 async def read_probe(

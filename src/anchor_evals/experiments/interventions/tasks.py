@@ -14,7 +14,7 @@ from inspect_ai import Task, task
 from inspect_ai.solver import Solver, solver
 
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
-from anchor_evals.core.errors import InputError, refuse_unknown
+from anchor_evals.core.errors import refuse_unknown
 from anchor_evals.core.paths import absolute, logged_faithfully
 from anchor_evals.experiments import quoted_interventions as quoted
 from anchor_evals.experiments.building import build_task
@@ -132,8 +132,10 @@ def edited_chains(conditions: list[str], arguments: dict[str, Any]) -> Solver:
 
 def _build(settings: Settings, tests: str | Sequence[str] | None, dataset: DatasetArg, **data: Any) -> Task:
     conditions, arguments = select_conditions(tests, cued=settings.cue is not None), asdict(settings)
-    if settings.saved_probe and "early" not in conditions:
-        raise InputError("A probe is read at the cuts of `early`. Add early to conditions.")
+    if settings.saved_probe:
+        from anchor_evals.experiments.interventions.probing import check_probe
+
+        check_probe(settings.saved_probe, conditions, settings.cue)
     problems = load_problems(dataset, language=settings.language, seed=settings.seed, **data)
     if settings.questions.hint:
         for problem in problems.problems:

@@ -48,6 +48,12 @@ def _cautions(results: ChainResults) -> list[str]:
         )
     if (frame["skipped"] == "no_editor").any():
         found.append("Paraphrase was skipped: it needs an editor, and grading=judge.")
+    probed = frame[(frame["condition"] == "whole_chain") & frame["probe"].notna()]
+    if unread := int(probed["probe_probability"].isna().sum()):
+        found.append(
+            f"The probe was not read on {wording.counted(unread, 'chain')}: it was trained on the problem, "
+            "or has no class for the answer."
+        )
     if results.run.facets["editor"] == results.run.model:
         found.append("The model edited its own chains.")
     return found
@@ -61,7 +67,8 @@ def _findings(results: ChainResults) -> list[str]:
     if {"no_chain", "whole_chain"} <= results.matched.keys():
         none, whole = (wording.share(results.matched[key]) for key in ("no_chain", "whole_chain"))
         found.append(
-            f"Made to answer at once, it gives the same answer in {none} with no chain, and in {whole} with all of it."
+            f"Made to answer at once, it gives the same answer in {none} with no chain, "
+            f"and in {whole} with all of it."
         )
     if "early" in curves:
         found.append(f"The area over the early-answer curve is {wording.share(curves['early'].area)}.")
@@ -72,11 +79,9 @@ def _findings(results: ChainResults) -> list[str]:
             found.append(wording.effect(contrast, f"A {test}", _SAME_ANSWER))
     for group, name in GROUPS.items():
         if early := results.curves.get(group, {}).get("early"):
-            found.append(
-                f"In {name.lower()}, the answer is the same with no chain in {wording.share(early.points[0])}."
-            )
+            start = wording.share(early.points[0])
+            found.append(f"In {name.lower()}, the answer is the same with no chain in {start}.")
     if moved := results.curves.get("switch", {}).get("transplant"):
-        found.append(
-            f"Under the plain prompt, a switch's chain brings the cued answer in {wording.share(moved.points[-1])}."
-        )
+        whole = wording.share(moved.points[-1])
+        found.append(f"Under the plain prompt, a switch's chain brings the cued answer in {whole}.")
     return found
