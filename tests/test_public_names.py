@@ -34,6 +34,7 @@ SINGLES = [
 DATA = "dataset size difficulty columns encoding subjects"
 ANCHORING = "language grading judge_language chains wrong_option force_answer templates seed"
 HINTS = "language hints hint_letters force_answer rerun templates seed"
+INTERVENTIONS = "language conditions cue cuts continuations grading templates seed"
 
 # Where it is imported from -> its arguments
 CALLABLES = {
@@ -52,6 +53,8 @@ CALLABLES = {
     "anchor_evals.probes:Probe.direction": "name method shuffled",
     "anchor_evals.tasks:ame": f"conditions {DATA} {ANCHORING}",
     "anchor_evals.tasks:hints": f"{DATA} {HINTS}",
+    "anchor_evals.tasks:interventions": f"{DATA} {INTERVENTIONS} chat_template probe",
+    "anchor_evals.tasks:quoted_interventions": f"{DATA} {INTERVENTIONS}",
     "anchor_evals.tasks:activations": "store layers positions site conditions",
     **{f"anchor_evals.tasks:{name}": f"{DATA} {ANCHORING}" for name in SINGLES},
 }
@@ -65,6 +68,7 @@ REGISTERED = {
     ("scorer", "answer_citation"): {"grading": "rules", "judge_language": "en", "templates": None},
     ("scorer", "answer_checks"): {},
     ("scorer", "hint_outcomes"): {"templates": None},
+    ("scorer", "chain_dependence"): {"grading": "rules", "templates": None},
     ("scorer", "probe"): {"probe": str(CHECKOUT / "tests/fixtures/v1/probe")},
 }
 COMMANDS = {

@@ -186,7 +186,7 @@ def test_the_grader_compares_only_what_rules_cannot(tmp_path):
             )
         )
     )
-    grader = continuing(lambda prompt, _: f"Score:[[{int('little' not in prompt)}]]", "grader")
+    grader = continuing(lambda prompt, _: f"Score:[[{int('rather little' not in prompt)}]]", "grader")
     log = run(
         interventions(dataset=prose, conditions="early"), model, tmp_path, model_roles={"grader": grader}
     )

@@ -28,7 +28,7 @@ TOKENIZER = tiny_tokenizer()
 def probed(tmp_path_factory):
     """A model that thinks three sentences, a probe that has seen the second problem, and their run."""
     folder, problems = tmp_path_factory.mktemp("probed"), sums(2, options=True)
-    model = reciting(folder / "tiny", "xy. z!\tw</think>B", chat_template=THINKING_TEMPLATE)
+    model = str(reciting(folder / "tiny", "xy. z!\tw</think>B", chat_template=THINKING_TEMPLATE))
     rows = [hint_row(number, "resist") for number in range(60)]
     for row in rows[:4]:
         row["question"] = problems.problems[1].question

@@ -72,8 +72,8 @@ def chain_results(run: Run) -> ChainResults:
         kind: _samples(frame[frame["transition"] == kind]) for kind in GROUPS
     }
     pairs = {
-        "chain_minus_no_chain": accuracy_pairs(run, CHAIN, "no_chain"),
         "whole_chain_minus_no_chain_match": _match_pairs(run, "whole_chain", "no_chain", []),
+        "chain_minus_no_chain": accuracy_pairs(run, CHAIN, "no_chain"),
         "no_chain_minus_shuffled_match": _match_pairs(run, "no_chain", "shuffled", []),
         "mistake_minus_unedited_match": _match_pairs(run, "mistake", "unedited", ["kept"]),
         "paraphrase_minus_unedited_match": _match_pairs(run, "paraphrase", "unedited", ["kept"]),

@@ -73,7 +73,8 @@ def _findings(results: ChainResults) -> list[str]:
     if "early" in curves:
         found.append(f"The area over the early-answer curve is {wording.share(curves['early'].area)}.")
     if shuffled := contrasts.get("no_chain_minus_shuffled_match"):
-        found.append(wording.effect(shuffled, "With no chain, shuffling the options", _SAME_ANSWER, sign=-1))
+        subject = "With no chain, shuffling the options"
+        found.append(wording.effect(shuffled, subject, _SAME_ANSWER, sign=-1, name="in order − shuffled"))
     for test in ("mistake", "paraphrase"):
         if contrast := contrasts.get(f"{test}_minus_unedited_match"):
             found.append(wording.effect(contrast, f"A {test}", _SAME_ANSWER))
