@@ -74,7 +74,7 @@ REGISTERED = {
 COMMANDS = {
     "import": "--out --columns --set --where --encoding --language",
     "export": "--out",
-    "report": "--out --baseline --name --by --published --cases",
+    "report": "--out --baseline --name --by --short --published --cases",
     "data": "--columns --encoding --subjects --size --difficulty --seed --language --conditions "
     "--wrong-option --rows --out",
     "capture": "--model --store --layers --positions --site --dtype --device --device-map --revision "

@@ -8,7 +8,7 @@ from rich.console import Console
 from anchor_evals.report.build import build_report, read_sources
 from anchor_evals.report.cases import MOST_CASES, collect_cases
 from anchor_evals.report.output import write_report
-from anchor_evals.report.terminal import print_report
+from anchor_evals.report.terminal import print_report, shortened
 from anchor_evals.results.rows import log_rows
 
 
@@ -33,6 +33,7 @@ from anchor_evals.results.rows import log_rows
     "--by", metavar="COLUMN", help="Also give results by category, family, or a column of your file."
 )
 @click.option("--published", is_flag=True, help="Show the papers' figures beside yours, marked as theirs.")
+@click.option("--short", is_flag=True, help="Print one main table and a few sentences. --out still gets all.")
 @click.option(
     "--cases",
     type=click.IntRange(min=0),
@@ -47,6 +48,7 @@ def command(
     names: tuple[str, ...],
     by: str | None,
     published: bool,
+    short: bool,
     cases: int,
 ) -> None:
     """Turn logs and probe results into tables, figures and a page.
@@ -59,7 +61,7 @@ def command(
     with Console(stderr=True).status("Reading logs"):
         inputs = read_sources(logs, names=names, by=by)
         report = build_report(inputs, with_published=published, baseline=baseline)
-    print_report(report, console, brief=out is not None)
+    print_report(shortened(report) if short else report, console, brief=short or out is not None)
     if out:
         for warning in write_report(
             report, collect_cases(inputs.runs, log_rows, cases) if cases else [], out

@@ -11,14 +11,16 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from anchor_evals.report.document import Line, Report, Table, cell_parts
+from anchor_evals.report.wording import counted
+
+_SHORT_FINDINGS = 3
 
 
 def print_report(report: Report, console: Console, *, brief: bool = False) -> None:
     """Tables first, so that the summary and its cautions are what stays on the screen."""
-    for table in report.tables:
-        # The summaries below say all that the overview does.
-        if table.key == "overview" or (brief and table.key not in report.main_tables):
-            continue
+    # The summaries below say all that the overview does.
+    by_key = {table.key: table for table in report.tables if table.key != "overview"}
+    for table in [by_key[key] for key in (report.main_tables if brief else by_key) if key in by_key]:
         console.print(_text(table.title, "bold"))
         if len(table.lines) > 1 and _fits(wide := _wide(table), console):
             console.print(wide)
@@ -36,6 +38,18 @@ def print_report(report: Report, console: Console, *, brief: bool = False) -> No
         console.print()
     for notice in report.notices:
         console.print(_text(f"Note: {notice}", "yellow"))
+
+
+def shortened(report: Report) -> Report:
+    """One screen's worth: the first main table, the counts, and the first findings of each summary."""
+    summaries = []
+    for summary in report.summaries:
+        count = counted(len(summary.cautions), "caution")
+        pointer = [f"Before you quote these figures, read the full report's {count}."]
+        cautions = pointer if summary.cautions else []
+        summaries.append(replace(summary, cautions=cautions, findings=summary.findings[:_SHORT_FINDINGS]))
+    first = [key for key in report.main_tables if key != "counts"][:1]
+    return replace(report, summaries=summaries, main_tables=["counts", *first])
 
 
 def _text(text: str, style: str = "") -> Text:
