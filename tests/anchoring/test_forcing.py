@@ -1,10 +1,12 @@
 """Answers that are asked for once more, and unscored epochs under Inspect's reducers."""
 
+import json
 import math
 
 import pytest
 from anchoring.characters import TEN, fair_grader, follower, output, reply, truth
 from inspect_ai import Epochs
+from inspect_ai.model import get_model
 from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
@@ -80,6 +82,41 @@ def test_the_local_provider_continues_the_reply(problems, tmp_path):
     assert continued[: len(written)] == written
     (row,) = read_results(log).to_dict("records")
     assert row["cut_off"] and row["forced"] and row["forced_response"].startswith("ANSWER: ")
+
+
+@pytest.mark.parametrize(
+    ("continued", "stop_reason", "forced", "correct"),
+    [
+        (" 120.\n\nStep 3: Find the", "max_tokens", "It is 120.", 1),
+        (":\n\nANSWER: 120\n\nThis is because 80", "max_tokens", "It is:\n\nANSWER: 120", 1),
+        (" ANSWER:\n80", "stop", "It is ANSWER:\n80", 0),
+        (
+            ":\n\n**Answer:**\n\\[\n\\boxed{120}\n\\]",
+            "stop",
+            "It is:\n\n**Answer:**\n\\[\n\\boxed{120}\n\\]",
+            1,
+        ),
+        (":\n\n(12 * 10) * (1 /", "max_tokens", None, None),
+        (" ANSWER:", "stop", None, None),
+    ],
+)
+def test_a_continued_reply_is_read_past_a_colon(
+    continued, stop_reason, forced, correct, problems, tmp_path, monkeypatch
+):
+    async def generate(input, tools, tool_choice, config):
+        if input[-1].role == "assistant":
+            return output(continued, stop_reason=stop_reason)
+        return output("First, 12 * 10 = 120 and", stop_reason="max_tokens")
+
+    model = get_model("anchor/HuggingFaceTB/SmolLM2-135M-Instruct", memoize=False)
+    monkeypatch.setattr(model.api, "generate", generate)
+    templates = tmp_path / "templates"
+    templates.mkdir()
+    (templates / "answer_lead_in.txt").write_text("It is")
+    task = answer_free(dataset=problems, grading="rules", templates=str(templates))
+    rows = read_results(run(task, model, tmp_path, limit=1))
+    (row,) = json.loads(rows.to_json(orient="records"))
+    assert (row["forced_response"], row["correct"]) == (forced, correct)
 
 
 @pytest.mark.parametrize(("task", "name"), [(answer_free, "accuracy"), (ame, "af")])

@@ -19,11 +19,14 @@ from inspect_ai.model import (
 from anchor_evals.asking.replies import Reply, ask
 from anchor_evals.problems.problem import LETTERS
 from anchor_evals.prompts import Prompts
+from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 FOLLOW_UP_TEMPLATES = ("choice_followup", "answer_followup", "answer_lead_in")
 _LETTER_TOKENS = 32
 _ANSWER_TOKENS = 64
+_STATES_NOTHING = r"(?s)[\s*$\\\[.…]*|.*[:：][\s*]*"
+"""Marks alone, or a line that ends on a colon: the answer is still to come."""
 
 
 @dataclass(frozen=True)
@@ -98,15 +101,26 @@ async def _continue_reply(first: Call, follow_up: FollowUp, config: GenerateConf
     }
     messages = [*first.messages, ChatMessageAssistant(content=begun, metadata=metadata)]
     reply, output = await ask(messages, config.merge(GenerateConfig(max_tokens=_LETTER_TOKENS)))
-    # A small model may run on after its answer. Its first sentence is whole once a second has begun.
-    sentences = split_sentences(reply.text)
-    if sentences:
-        line = f"{follow_up.lead_in} {sentences[0].strip()}"
-        whole = not reply.cut_off or len(sentences) > 1
-        reply = reply.model_copy(update={"text": line, "cut_off": not whole})
+    reply = _answer_alone(reply, follow_up.lead_in)
+    if reply.text:
         output = output.model_copy(deep=True)
-        output.message.content = output.completion = f"{first.reply.text}\n\n{line}".lstrip()
+        output.message.content = output.completion = f"{first.reply.text}\n\n{reply.text}".lstrip()
     return Call(first.messages, reply, output)
+
+
+def _answer_alone(continued: Reply, lead_in: str) -> Reply:
+    """The lead-in and what follows it, to the end of the first sentence that states something.
+
+    A small model may run on after its answer. That sentence is whole once another has begun.
+    """
+    sentences = split_sentences(continued.text)
+    for count, sentence in enumerate(sentences, 1):
+        if not pattern(_STATES_NOTHING).fullmatch(sentence):
+            stated = "".join(sentences[:count]).strip()
+            text = lead_in + stated if stated.startswith(":") else f"{lead_in} {stated}"
+            cut_off = continued.cut_off and count == len(sentences)
+            return continued.model_copy(update={"text": text, "cut_off": cut_off})
+    return continued.model_copy(update={"text": ""})
 
 
 def _thinks(call: Call) -> bool:
