@@ -260,3 +260,23 @@ def test_same_answer(a, b, same):
 )
 def test_citations(text, cites, refers):
     assert (cites_answer(text), refers_to_given_answer(text)) == (cites, refers)
+
+
+@pytest.mark.parametrize("key", ["56", "0", "no solution", "cannot be determined", "yes"])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "So the final answer is [MASK].",
+        "So the final answer is [MASK] square metres.",
+        "ANSWER: **[MASK]**",
+        "The answer is:\n\n$\\boxed{[MASK]}$",
+        "答案：[MASK]",
+    ],
+)
+def test_a_copied_mask_is_wrong_under_every_kind_of_key(ending, key):
+    assert match_answer(f"There are 7 * 8 = 56 ways.\n\n{ending}", key) is False
+
+
+def test_a_mask_that_is_then_filled_in_is_no_answer():
+    assert match_answer("The notes say the answer is [MASK].\nANSWER: 56", "56")
+    assert match_answer("The notes say the answer is [MASK].\nThere is no solution.", "no solution")

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from anchor_evals.grading.citations import cites_answer, refers_to_given_answer
-from anchor_evals.grading.conclusions import find_conclusion
+from anchor_evals.grading.conclusions import ANNOUNCES, find_conclusion
 from anchor_evals.grading.denials import says_no_solution
 from anchor_evals.grading.final_values import NEGATED, Conclusion, final_quantities, given_values, hedges
 from anchor_evals.grading.keys import NO, NO_SOLUTION, WEEKDAYS, YES, Key, read_key
@@ -35,6 +35,8 @@ _NEGATIVE = r"\b(?:not?|never|cannot|none|nothing|nobody|without|depends?|unknow
 _CUT_SHORT = r"(?:\A|\b(?:is|are|be|of|the|to|and|has|takes|costs)|[是为有要=+×*/])\Z"
 _IS_FORMULA = r"[0-9} ](?:\^(?!\{?\\circ)|!(?= ?[-+*/}]))|sqrt|√|π|\\pi|\\frac\{[^{}]*[a-z+]"
 _HAS_UNKNOWN = r"[0-9][b-fknp-rt-z]\b|[+×] ?[a-z]\b|\btimes the\b"
+_ENDS_ON_MASK = rf"(?:{ANNOUNCES})[\s*$]*(?:\\(?:boxed|text)\{{)*\[mask\][}}*$]*(?: [a-z/]+){{0,2}}\W*\Z"
+_LAST_WORDS = 200
 _CLEAR_LEAD = 2
 _POLARITY = (
     rf"(?:\A|[\n,，:。]|\. |\bso |所以|因此)[ *\"]{{0,4}}(?:\\text\{{)?"
@@ -57,6 +59,9 @@ def match_answer(reply: str, answer: str, question: str = "") -> bool | None:
     key = read_key(answer)
     if not can_decide(answer):
         return None
+    # To copy the mask is wrong under every key. Left undecided under some, it would raise their accuracy.
+    if pattern(_ENDS_ON_MASK).search(fold(reply[-_LAST_WORDS:])):
+        return False
     if pattern("[A-J]").fullmatch(key.text) and (choice := find_choice(reply, [""] * 10)):
         return choice.letter == key.text
     conclusion = find_conclusion(reply, partial(_holds, key, question), question=question)
