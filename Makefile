@@ -3,9 +3,10 @@ BIN := .venv/bin
 READY := .venv/.installed
 DEMO_MODEL ?= anchor/HuggingFaceTB/SmolLM2-135M-Instruct
 DATASET ?= twists
-PROBLEMS ?= 24
-PROBE_QUESTIONS ?= 188
-# With the default prompts, a 135M model rambles past the token limit or names its option before it reasons.
+PROBLEMS ?= 47
+TOKENS ?= 48
+PROBE_QUESTIONS ?= 47
+# With the default prompts, a 135M model names its option first, and may leave a forced answer blank.
 SMALL := -T templates=configs/small-model
 STAMP := $(shell date +%Y%m%d-%H%M%S)
 
@@ -32,16 +33,25 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/inspect-evals-lint --all --output-format github
 
+# Inspect's own display would end on some sixty metrics. They are in the log.
+# With 16 problems at a time, a reply is still in the model's cache when its answer is forced.
 demo: OUT ?= out/demo-$(STAMP)
 demo: $(READY)
-	$(BIN)/inspect eval tasks/ame.py --model $(DEMO_MODEL) -T "dataset=$(DATASET)" -T grading=rules \
-		$(SMALL) --limit $(PROBLEMS) --max-tokens 320 --log-dir $(OUT)/logs
-	$(BIN)/anchor-evals report $(OUT)/logs --out $(OUT)/report
+	@echo "Asking $(PROBLEMS) problems under ten conditions. This takes a few minutes."
+	$(BIN)/inspect eval tasks/ame.py --model $(DEMO_MODEL) -T "dataset=$(DATASET)" -T size=$(PROBLEMS) \
+		-T seed=1 -T grading=rules $(SMALL) --max-tokens $(TOKENS) --max-samples 16 --display none \
+		--log-dir $(OUT)/logs
+	@$(BIN)/anchor-evals report $(OUT)/logs --out $(OUT)/report --short
+	@echo "Replies were stopped at a budget of $(TOKENS) tokens, and their answers were then forced."
 	@echo "Read every reply with: $(BIN)/inspect view --log-dir $(OUT)/logs"
 
 demo-probes: OUT ?= out/probes-$(STAMP)
 demo-probes: $(READY)
+	@echo "Hinting at each option of $(PROBE_QUESTIONS) questions. This takes a few minutes."
 	$(BIN)/inspect eval tasks/activations.py --model $(DEMO_MODEL) -T "dataset=$(DATASET)" \
-		-T size=$(PROBE_QUESTIONS) -T rerun=false -T store=$(OUT)/store $(SMALL) --max-tokens 96 --log-dir $(OUT)/logs
-	$(BIN)/anchor-evals probe train $(OUT)/store --out $(OUT)/probes
-	$(BIN)/anchor-evals report $(OUT)/logs $(OUT)/probes --out $(OUT)/report
+		-T size=$(PROBE_QUESTIONS) -T seed=1 -T hint_letters=every -T rerun=false -T store=$(OUT)/store \
+		$(SMALL) --max-tokens 16 --display none --log-dir $(OUT)/logs
+	$(BIN)/anchor-evals probe train $(OUT)/store --out $(OUT)/probes --targets hint --position pre \
+		--layers 0,4,8,12,16,20,24,28
+	@$(BIN)/anchor-evals report $(OUT)/logs $(OUT)/probes --out $(OUT)/report > $(OUT)/report.txt
+	@echo "The heat map, and what the hints did to the answers: $(OUT)/report/index.html"
