@@ -1,14 +1,18 @@
 """Small runs, and the checks that every store of them must pass."""
 
 import json
+import re
+import shlex
 
 import numpy as np
 import pandas as pd
+import pytest
 from click.testing import CliRunner
 from local.tiny_models import reference_model, reference_stream
 
 import anchor_evals
 from anchor_evals.commands import main
+from anchor_evals.core.errors import InputError
 
 CHOICES = ["Paris", "Rome", "Oslo", "Bern"]
 _ONLY_IN_LOGS = (
@@ -69,3 +73,12 @@ def assert_agrees_with_log(store, log, conditions=("expert",)):
 
 def files(folder):
     return {file: file.read_bytes() for file in folder.rglob("*.*") if file.name != ".lock"}
+
+
+def mend_as_advised(store, log):
+    """Run the command in the error that reading a damaged store gives."""
+    with pytest.raises(InputError) as raised:
+        opened = anchor_evals.ActivationStore(store)
+        assert len(all_vectors(opened)) == len(opened.rows)
+    _, *advised = shlex.split(re.search(r"`(.+?)` restores", str(raised.value))[1])
+    return CliRunner().invoke(main, [log.location if word == "LOG" else word for word in advised])

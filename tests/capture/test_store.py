@@ -129,7 +129,7 @@ def test_a_full_disk_leaves_the_store_as_it_was(tmp_path, monkeypatch, writes_le
         if next(room, None) is None:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(files, "os", SimpleNamespace(fsync=fsync))
+    monkeypatch.setattr("anchor_evals.core.files.os", SimpleNamespace(fsync=fsync))
     with pytest.raises(InputError, match=r"No space left.*eval-retry"):
         fill(tmp_path, [1, 2])
     assert files(tmp_path) == before
@@ -205,9 +205,9 @@ def test_other_settings_are_refused_by_name(tmp_path, change, named):
 
 def test_a_newer_format_is_neither_read_nor_written(tmp_path):
     fill(tmp_path, [0])
-    (tmp_path / "manifest.json").write_text(json.dumps({"format": 2, "unheard_of": True}))
+    (tmp_path / "manifest.json").write_text(json.dumps({"format": 3, "unheard_of": True}))
     for opening in (ActivationStore, lambda path: StoreWriter(path, MANIFEST)):
-        with pytest.raises(InputError, match=r"store format 2.*Upgrade"):
+        with pytest.raises(InputError, match=r"store format 3.*Upgrade"):
             opening(tmp_path)
 
 
@@ -251,9 +251,10 @@ def test_the_store_needs_neither_inspect_nor_torch():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_a_store_of_format_1_opens():
-    store = ActivationStore(Path(__file__).parents[1] / "fixtures" / "v1" / "store")
-    assert (store.manifest.format, store.manifest.model, store.manifest.site) == (1, "tiny", "block")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_store_of_each_format_opens(version):
+    store = ActivationStore(Path(__file__).parents[1] / "fixtures" / f"v{version}" / "store")
+    assert (store.manifest.format, store.manifest.model, store.manifest.site) == (version, "tiny", "block")
     assert (store.layers, store.positions) == ([0, 2], ["pre", "frac50", "end"])
     assert store.rows.id.tolist() == ["q00", "q01"]
     assert store.rows.answer.tolist() == ["B", "B"]

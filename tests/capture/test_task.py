@@ -19,6 +19,7 @@ from capture.setups import (
     assert_equals_hooks,
     capture,
     files,
+    mend_as_advised,
     write_questions,
 )
 from inspect_ai.log import list_eval_logs, read_eval_log
@@ -187,7 +188,8 @@ def test_a_store_that_never_recorded_them_can_be_extended(record, tmp_path):
     manifest = json.loads(file.read_text())
     assert manifest["run"].pop("model_settings") == "seed=7"
     assert manifest["run"].pop("earlier_solvers") == []
-    file.write_text(json.dumps(manifest))
+    del manifest["checksum"]
+    file.write_text(json.dumps(manifest | {"format": 1}))
     record(options={"limit": 2, "seed": 7})
     assert len(ActivationStore(tmp_path / "store")) == 2
 
@@ -251,6 +253,11 @@ def test_a_retry_mends_a_full_disk_and_a_cut_off_shard(record, model, tmp_path, 
     assert len(store) == 6
     assert_agrees_with_log(store, log)
     assert_equals_hooks(store, model)
+
+    (shard,) = (tmp_path / "store").glob("shards/*")
+    shard.write_bytes(shard.read_bytes().replace(b'"vectors"', b'"vectorz"'))
+    assert "Wrote 6 rows" in mend_as_advised(tmp_path / "store", log).output
+    assert_equals_hooks(ActivationStore(tmp_path / "store"), model)
 
 
 # Dies with the fourth sample in the store and not yet in the log.

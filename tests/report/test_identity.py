@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import fields
 from pathlib import Path
 
 import inspect_ai
@@ -18,6 +19,7 @@ from scripted import run, scripted
 from anchor_evals import ActivationStore, read_results
 from anchor_evals.capture.replay import logged_cases
 from anchor_evals.capture.rows import CapturedRun as Run
+from anchor_evals.capture.traces import Trace
 from anchor_evals.commands import main
 from anchor_evals.report.build import build_report, read_sources
 from anchor_evals.results.logs import read_header
@@ -121,6 +123,6 @@ def test_a_store_of_format_1_still_knows_its_run_and_rows():
     assert logged.settings("mockllm/scripted") | other == store.manifest.run
     ((_, sample),) = logged_cases(logged, log, Counter())
     (case,) = sample.cases
-    # A row's digest covers its columns in order. This store predates two of the release's.
-    columns = [name for name in case.row if name not in ("options", "conversation")]
-    assert columns == list(store.rows.columns[: len(columns)])
+    # Rows are compared in the columns that both have, so none that the store has may go.
+    traced = {field.name for field in fields(Trace)}
+    assert set(store.rows.columns) - traced <= set(case.row)

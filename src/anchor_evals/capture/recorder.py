@@ -22,8 +22,8 @@ from anchor_evals.capture.tracing import Tracer
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import Problem
 from anchor_evals.problems.samples import problem_of
+from anchor_evals.store.lines import SampleKey
 from anchor_evals.store.positions import Selection
-from anchor_evals.store.shards import SampleKey
 from anchor_evals.store.writer import StoreWriter
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Recorder:
         self._rows = self._unreasoned = 0
         self._writer = StoreWriter(store, manifest)
         try:
-            held = sum(self._writer.digest(key) is not None for key in self._planned)
+            held = sum(self._writer.holds(key) for key in self._planned)
             size = self._writer.check_room(ceil((len(self._planned) - held) * rows_per_problem))
         except BaseException:
             self._writer.close(merge=False)
@@ -112,7 +112,7 @@ class Recorder:
 
     def _reconcile(self, log: str, unseen: set[SampleKey]) -> None:
         """A retry takes finished samples from the earlier log. Replay any that the store lost or changed."""
-        unlogged = {key for key in unseen if self._writer.digest(key)}
+        unlogged = {key for key in unseen if self._writer.holds(key)}
 
         def logged() -> Iterator[tuple[SampleKey, Pending]]:
             for key, sample in logged_cases(self._run, log, Counter(), unseen):

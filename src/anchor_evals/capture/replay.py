@@ -1,7 +1,7 @@
 """Building a store from a log, by running the model over the replies in it."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -21,9 +21,9 @@ from anchor_evals.core.cluster import connected, ray_map
 from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.logs import read_header, read_samples
+from anchor_evals.store.lines import SampleKey, StoredRow, same_rows
 from anchor_evals.store.positions import Selection
-from anchor_evals.store.shards import SampleKey
-from anchor_evals.store.writer import StoreWriter, rows_digest
+from anchor_evals.store.writer import StoreWriter
 
 if TYPE_CHECKING:
     from anchor_evals.engine.engine import Engine
@@ -32,11 +32,11 @@ _CHUNK_ROWS = 32
 
 
 class Pending(NamedTuple):
-    """One sample's replies, and the digest of what the store holds for it."""
+    """One sample's replies, and the rows that the store holds for it."""
 
     cases: list[CapturedReply]
     asked_on: date
-    stored: str | None = None
+    stored: Sequence[StoredRow] = ()
 
 
 class Replayed(NamedTuple):
@@ -83,7 +83,7 @@ def capture_log(
         experiment, settings = run.info.experiment, run.manifest_run(text_model, _steering_of(run, log))
         (manifest,) = spread(lambda _: describe(load(), selection, experiment, settings), [None])
         with StoreWriter(store, manifest) as writer:
-            say(writer.check_room(sum(rows for key, rows in sizes.items() if not writer.digest(key))))
+            say(writer.check_room(sum(rows for key, rows in sizes.items() if not writer.holds(key))))
             replay = Replay(lambda: Tracer(load(), manifest, author))
             for replayed in spread(replay, chunks(logged_cases(run, log, Counter()), writer)):
                 writer.add(replayed.rows, replayed.vectors)
@@ -115,7 +115,7 @@ class Replay:
             counts["too_long"] += len(cases) - len(traced)
             counts["retokenised"] += sum(trace.retokenised for _, trace in traced)
             counts["no_reasoning"] += sum(not trace.reasoning_tokens for _, trace in traced)
-            if rows_digest(sample_rows) == stored:
+            if same_rows(stored, sample_rows):
                 counts["kept"] += len(traced)
                 continue
             counts["written"] += len(traced)
@@ -164,7 +164,7 @@ def _steering_of(run: CapturedRun, log: str) -> str | None:
 def chunks(samples: Iterable[tuple[SampleKey, Pending]], writer: StoreWriter) -> Iterator[list[Pending]]:
     chunk: list[Pending] = []
     for key, sample in samples:
-        chunk.append(sample._replace(stored=writer.digest(key)))
+        chunk.append(sample._replace(stored=writer.rows_of(key)))
         if sum(len(pending.cases) for pending in chunk) >= _CHUNK_ROWS:
             yield chunk
             chunk = []

@@ -19,7 +19,7 @@ from anchor_evals.results.identity import settings_columns
 from anchor_evals.results.rows import problem_rows, run_columns
 from anchor_evals.results.run_info import RunInfo, model_name
 
-# These would make equal rows look different: between a run and its retry, or to a store of format 1.
+# These would make equal rows look different between a run and its retry, or are in the manifest.
 _UNSTORED_COLUMNS = ("created", "log_status", "model_settings")
 _RUN_COLUMNS = ("task_version", "dataset_hash", "language", "prompts_hash", "seed", "sampling")
 

@@ -1,6 +1,7 @@
 """What a store says of itself. Rows are comparable only where all of this is the same."""
 
 import json
+import shlex
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -8,8 +9,9 @@ from typing import Any, Self
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.formats import check_format
+from anchor_evals.store.checksums import with_checksum, without_checksum
 
-STORE_FORMAT = 1
+STORE_FORMAT = 2
 MANIFEST_FILE = "manifest.json"
 # The first stores did not record these of a run. They can still be extended, with these unchecked.
 _LATER_SETTINGS = ("model_settings", "earlier_solvers")
@@ -38,7 +40,8 @@ class Manifest:
         return len(self.layers) * len(self.positions) * (2 * self.width + 4)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2) + "\n"
+        fields = asdict(self)
+        return json.dumps(fields if self.format == 1 else with_checksum(fields), indent=2) + "\n"
 
     @classmethod
     def read(cls, store: Path) -> Self:
@@ -50,13 +53,15 @@ class Manifest:
             )
         try:
             fields = json.loads(file.read_bytes())
+            if "checksum" in fields or fields["format"] == STORE_FORMAT:
+                fields = without_checksum(fields)
             check_format(store, "store", fields["format"], STORE_FORMAT)
             return cls(**fields)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
-                f"{file} is damaged or is not a store's manifest ({error!r}). "
+                f"{file} is damaged or is not a store's manifest ({error}). "
                 "Restore it from a copy, or capture the log into a new folder."
             ) from error
 
@@ -69,8 +74,21 @@ class Manifest:
             if ours.get(name) != theirs.get(name) and (name in ours or name not in _LATER_SETTINGS)
         ]
 
+    def how_to_mend(self, store: Path) -> str:
+        """A command with the store's own settings, since capture refuses any others.
+
+        `inspect eval-retry` is not advised: where no sample is left to do, it never opens the store.
+        """
+        words = ["anchor-evals", "capture", "LOG", "--store", str(store), "--model", self.model]
+        words += ["--revision", self.revision] if self.revision else []
+        words += ["--dtype", self.dtype, "--site", self.site]
+        words += ["--layers", ",".join(map(str, self.layers)), "--positions", ",".join(self.positions)]
+        if self.run.get("text_model", "").startswith("anchor/"):
+            words.append("--other-model")
+        return f"`{shlex.join(words)}` restores its rows from the run's log"
+
     def _settings(self) -> dict[str, Any]:
         # Through JSON, so that a tuple equals the list that it is stored as.
-        fields = json.loads(self.to_json())
-        del fields["package_version"]
+        fields = json.loads(json.dumps(asdict(self)))
+        del fields["format"], fields["package_version"]
         return {**fields.pop("run"), **fields}

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from safetensors import SafetensorError
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.store.checksums import DamageError
 from anchor_evals.store.manifest import Manifest
 from anchor_evals.store.shards import Entry, Shard, list_shards, newest_entries
 
@@ -23,13 +23,13 @@ class ActivationStore:
 
     Args:
         path: The store's folder.
-        skip_damaged: Leave out the rows of cut-off or missing shards. Otherwise reading them is an error.
+        skip_damaged: Check every byte now, and leave out damaged shards. Otherwise reading one is an error.
     """
 
     def __init__(self, path: str | Path, *, skip_damaged: bool = False) -> None:
         self.path = Path(path).expanduser().absolute()
         self.manifest = Manifest.read(self.path)
-        shards = list_shards(self.path)
+        shards = list_shards(self.path, verify=self.manifest if skip_damaged else None)
         for shard in shards:
             if shard.damage and not shard.entries and not skip_damaged:
                 raise self._damaged(shard.damage)
@@ -99,19 +99,19 @@ class ActivationStore:
                 raise self._damaged(shard.damage)
             try:
                 vectors[here] = shard.read(*place)[self._place_in_shard[wanted[here]]]
-            except SafetensorError as error:
-                raise self._damaged(f"{shard.vector_file} is cut off or damaged ({error})") from error
+            except DamageError as error:
+                raise self._damaged(str(error)) from error
         return vectors
 
     def _records(self) -> list[dict[str, Any]]:
         records: dict[int, dict[str, Any]] = {}
         for home, shard in enumerate(self._shards):
-            lines = shard.row_lines()
             try:
-                for row in np.flatnonzero(self._shard_of == home).tolist():
-                    records[row] = json.loads(lines[self._place_in_shard[row]])
-            except (ValueError, IndexError) as error:
-                raise self._damaged(f"{shard.index_file} is cut off or damaged") from error
+                lines = shard.row_lines()
+            except DamageError as error:
+                raise self._damaged(str(error)) from error
+            for row in np.flatnonzero(self._shard_of == home).tolist():
+                records[row] = json.loads(lines[self._place_in_shard[row]])
         return [records[row] for row in range(len(self))]
 
     def _locate(self, samples: list[tuple[Shard, Entry]]) -> None:
@@ -132,6 +132,6 @@ class ActivationStore:
 
     def _damaged(self, damage: str) -> InputError:
         return InputError(
-            f"{damage}. `anchor-evals capture LOG --model MODEL --store {self.path}` restores its rows from "
-            "the run's log; ActivationStore(path, skip_damaged=True) opens the store without them."
+            f"{damage}. {self.manifest.how_to_mend(self.path)}; "
+            "ActivationStore(path, skip_damaged=True) opens the store without them."
         )

@@ -6,20 +6,24 @@ A sample can be in several shards, after a retry or an interrupted merge: the ne
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from safetensors import safe_open
-from safetensors.numpy import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
 from anchor_evals.core.files import PARTIAL_SUFFIX, flush, partial_file, write_atomically
+from anchor_evals.store.checksums import DamageError, slice_checksum, with_checksum, without_checksum
+from anchor_evals.store.lines import SampleKey, lines_digest, sample_key
+from anchor_evals.store.manifest import Manifest
 
-SampleKey = tuple[str, int]
-"""A problem's id and the epoch."""
+_FORMAT_1_HEADER = {"shard_bytes", "rows_bytes", "samples"}
 
 
 class Entry(NamedTuple):
@@ -28,7 +32,7 @@ class Entry(NamedTuple):
     id: str
     epoch: int
     digest: str
-    """Of the rows' text, token ids and labels."""
+    """Of the rows' lines in the index."""
     start: int
     stop: int
 
@@ -64,6 +68,8 @@ def as_safetensors(arrays: Mapping[str, ArrayLike]) -> bytes:
 class Shard:
     index_file: Path
     entries: Sequence[Entry] = ()
+    checksums: NDArray[np.uint32] | None = None
+    """Of the vectors, [layers, positions]. Format 1 has none."""
     damage: str | None = None
 
     @property
@@ -75,17 +81,57 @@ class Shard:
         return self.index_file.parent.parent / "shards" / f"{self.index_file.stem}.safetensors"
 
     def row_lines(self) -> list[bytes]:
-        return self.index_file.read_bytes().splitlines(keepends=True)[1:]
+        """Every row. Like each reader here, it raises DamageError for what is not as it was written."""
+        with self.index_file.open("rb") as stream:
+            lines = stream.readlines()[1:]
+        for entry in self.entries:
+            self._check_lines(entry, lines[entry.start : entry.stop])
+        return lines
+
+    def sample_lines(self, entry: Entry) -> list[bytes]:
+        """The rows of one sample."""
+        with self.index_file.open("rb") as stream:
+            lines = list(islice(stream, 1 + entry.start, 1 + entry.stop))
+        self._check_lines(entry, lines)
+        return lines
 
     def read(self, layer: int, position: int) -> NDArray[np.float32]:
         """By place in the manifest's lists. The slice is contiguous, and nothing else leaves the disk."""
-        with safe_open(self.vector_file, "numpy") as file:
-            vectors: NDArray[np.float32] = file.get_slice("vectors")[layer, position].astype(np.float32)
-            vectors *= file.get_slice("scales")[layer, position][:, None]
+        with self._tensors() as file:
+            stored, scales = self._slice(file, layer, position)
+        vectors = stored.astype(np.float32)
+        vectors *= scales[:, None]
         return vectors
 
-    def read_packed(self) -> Packed:
-        return Packed(**load_file(self.vector_file))
+    def slices(self, manifest: Manifest) -> Iterator[tuple[tuple[int, int], Packed]]:
+        """Each layer and position by its place, as it is stored."""
+        with self._tensors() as file:
+            for layer, position in np.ndindex(len(manifest.layers), len(manifest.positions)):
+                yield (layer, position), self._slice(file, layer, position)
+
+    def _check_lines(self, entry: Entry, lines: list[bytes]) -> None:
+        if lines_digest(lines) != entry.digest:
+            raise DamageError(f"{self.index_file} is damaged: the rows of {entry.id} fail their checksum")
+
+    @contextmanager
+    def _tensors(self) -> Iterator[Any]:
+        try:
+            with safe_open(self.vector_file, "numpy") as file:
+                if [file.get_slice(name).get_dtype() for name in Packed._fields] != ["F16", "F32"]:
+                    raise DamageError(f"{self.vector_file} is damaged: its numbers have another type")
+                yield file
+        except SafetensorError as error:
+            raise DamageError(f"{self.vector_file} is cut off or damaged ({error})") from error
+
+    def _slice(self, file: Any, layer: int, position: int) -> Packed:
+        found = Packed(*(file.get_slice(name)[layer, position] for name in Packed._fields))
+        if self.checksums is None:
+            # The writer refuses these, so in format 1 they are the one sign of damage.
+            if not (np.isfinite(found.vectors).all() and np.isfinite(found.scales).all()):
+                raise DamageError(f"{self.vector_file} is damaged: it holds NaN or infinite numbers")
+        elif slice_checksum(*found) != self.checksums[layer, position]:
+            raise DamageError(f"{self.vector_file} is damaged: its vectors fail their checksum")
+        return found
 
     def delete(self) -> None:
         # In this order, no kill leaves vectors that look as if they had lost their index.
@@ -97,9 +143,12 @@ class Shard:
 def write_shard(
     store: Path, number: int, entries: Sequence[Entry], row_lines: Sequence[bytes], packed: Packed
 ) -> Shard:
-    shard = Shard(store / "index" / f"{number:08}.jsonl", entries)
+    checksums = [list(map(slice_checksum, *layer)) for layer in zip(*packed, strict=True)]
+    shard = Shard(store / "index" / f"{number:08}.jsonl", entries, np.array(checksums, np.uint32))
     tensors, rows = as_safetensors(packed._asdict()), b"".join(row_lines)
-    header = {"shard_bytes": len(tensors), "rows_bytes": len(rows), "samples": entries}
+    header = with_checksum(
+        {"shard_bytes": len(tensors), "rows_bytes": len(rows), "samples": entries, "slices": checksums}
+    )
     try:
         partial_file(shard.index_file).write_bytes(json.dumps(header).encode() + b"\n" + rows)
         flush(partial_file(shard.index_file))
@@ -117,14 +166,15 @@ def delete_unfinished(store: Path) -> None:
         Shard(store / "index" / f"{number}.jsonl").delete()
 
 
-def list_shards(store: Path) -> list[Shard]:
-    """Oldest first. Only the first line of each index file is read."""
+def list_shards(store: Path, *, verify: Manifest | None = None) -> list[Shard]:
+    """Oldest first. Given the store's manifest as `verify`, it reads and checks every byte."""
+    shards: dict[Path, Shard] = {}
     while True:
         files = _index_files(store)
-        shards = [_open_shard(file) for file in files]
+        shards = {file: shards.get(file) or _open_shard(file, verify) for file in files}
         # What looks like damage may be a running writer's merge.
-        if not any(shard.damage for shard in shards) or files == _index_files(store):
-            return shards
+        if not any(shard.damage for shard in shards.values()) or files == _index_files(store):
+            return list(shards.values())
 
 
 def newest_entries(shards: Iterable[Shard]) -> dict[SampleKey, tuple[Shard, Entry]]:
@@ -143,21 +193,44 @@ def _numbers(store: Path, folder: str, suffix: str) -> set[str]:
     return {file.name.removesuffix(suffix) for file in store.glob(f"{folder}/{'[0-9]' * 8}{suffix}")}
 
 
-def _open_shard(index_file: Path) -> Shard:
+def _open_shard(index_file: Path, verify: Manifest | None) -> Shard:
     try:
-        with index_file.open("rb") as stream:
-            header: dict[str, Any] = json.loads(stream.readline())
-            index_bytes = stream.tell() + header["rows_bytes"]
-        shard = Shard(index_file, [Entry(*entry) for entry in header["samples"]])
-        sizes = {index_file: index_bytes, shard.vector_file: header["shard_bytes"]}
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        shard, sizes = _read_header(index_file)
+    except (FileNotFoundError, ValueError, KeyError, TypeError, IndexError, DamageError):
         return Shard(index_file, damage=f"{index_file} is missing, cut off or damaged")
-    for file, expected in sizes.items():
-        try:
-            size = file.stat().st_size
-        except FileNotFoundError:
-            return Shard(index_file, shard.entries, f"{file} is missing")
-        if size != expected:
-            damage = f"{file} is cut off or damaged: it has {size:,} bytes and should have {expected:,}"
-            return Shard(index_file, shard.entries, damage)
+    try:
+        for file, expected in sizes.items():
+            if (size := file.stat().st_size) != expected:
+                raise DamageError(
+                    f"{file} is cut off or damaged: it has {size:,} bytes and should have {expected:,}"
+                )
+        if verify:
+            shard.row_lines()
+            for _ in shard.slices(verify):
+                pass
+    except FileNotFoundError:
+        return replace(shard, damage=f"{shard.vector_file} is missing")
+    except DamageError as error:
+        return replace(shard, damage=str(error))
     return shard
+
+
+def _read_header(index_file: Path) -> tuple[Shard, dict[Path, int]]:
+    """The shard, and the size that each of its files should have."""
+    with index_file.open("rb") as stream:
+        header, header_bytes = dict(json.loads(stream.readline())), stream.tell()
+    shard = Shard(index_file, [Entry(*entry) for entry in header["samples"]])
+    if header.keys() == _FORMAT_1_HEADER:
+        _check_against_rows(shard)
+    else:
+        shard = replace(shard, checksums=np.array(without_checksum(header)["slices"], np.uint32))
+    return shard, {index_file: header_bytes + header["rows_bytes"], shard.vector_file: header["shard_bytes"]}
+
+
+def _check_against_rows(shard: Shard) -> None:
+    """A header of format 1 has no checksum. The rows have, and they say the same things."""
+    lines = shard.row_lines()
+    keys = [sample_key(json.loads(lines[entry.start])) for entry in shard.entries]
+    edges = [0, *(edge for entry in shard.entries for edge in (entry.start, entry.stop)), len(lines)]
+    if keys != [entry.key for entry in shard.entries] or edges[::2] != edges[1::2]:
+        raise ValueError("the header does not describe the rows")

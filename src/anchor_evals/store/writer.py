@@ -1,6 +1,5 @@
 """Writing an activation store, so that a kill at any moment loses nothing that was reported as written."""
 
-import hashlib
 import json
 import logging
 import shutil
@@ -9,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -17,11 +16,12 @@ from numpy.typing import ArrayLike
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import write_atomically
+from anchor_evals.store.checksums import DamageError
+from anchor_evals.store.lines import SampleKey, StoredRow, as_lines, lines_digest, sample_key
 from anchor_evals.store.manifest import MANIFEST_FILE, Manifest
 from anchor_evals.store.shards import (
     Entry,
     Packed,
-    SampleKey,
     Shard,
     delete_unfinished,
     list_shards,
@@ -29,8 +29,6 @@ from anchor_evals.store.shards import (
     pack,
     write_shard,
 )
-
-StoredRow = Mapping[str, Any]
 
 # Each write is a shard of its own, and small shards are merged up to these sizes for quick reading.
 _SHARD_BYTES = 64 * 2**20
@@ -69,10 +67,17 @@ class StoreWriter:
     def __exit__(self, error_type: object, *_: object) -> None:
         self.close(merge=error_type is None)
 
-    def digest(self, key: SampleKey) -> str | None:
-        """The `rows_digest` of a sample, if the store holds it undamaged."""
-        shard, entry = self._newest.get(key, (None, None))
-        return entry.digest if shard and entry and not shard.damage else None
+    def holds(self, key: SampleKey) -> bool:
+        """Whether the store has this sample, undamaged."""
+        return key in self._newest and not self._newest[key][0].damage
+
+    def rows_of(self, key: SampleKey) -> list[StoredRow]:
+        """The stored rows of a sample. There are none unless it `holds` it."""
+        with self._mutex, self._explaining_faults():
+            if not self.holds(key):
+                return []
+            shard, entry = self._newest[key]
+            return [json.loads(line) for line in shard.sample_lines(entry)]
 
     def check_room(self, rows: int) -> str:
         """Refuse if the disk cannot hold `rows` more; otherwise say what they will take."""
@@ -109,8 +114,8 @@ class StoreWriter:
             )
         samples: dict[SampleKey, list[int]] = {}
         for number, row in enumerate(rows):
-            samples.setdefault(_key(row), []).append(number)
-        lines = {key: _lines([rows[number] for number in numbers]) for key, numbers in samples.items()}
+            samples.setdefault(sample_key(row), []).append(number)
+        lines = {key: as_lines([rows[number] for number in numbers]) for key, numbers in samples.items()}
         order = [number for numbers in samples.values() for number in numbers]
         packed = pack(array[order].transpose(1, 2, 0, 3))
         with self._mutex, self._explaining_faults():
@@ -149,7 +154,7 @@ class StoreWriter:
         for folder in ("index", "shards"):
             (self.path / folder).mkdir(exist_ok=True)
         delete_unfinished(self.path)
-        shards = list_shards(self.path)
+        shards = list_shards(self.path, verify=self.manifest)
         self._last_number = max((shard.number for shard in shards), default=0)
         self._newest = newest_entries(shards)
         self._live_rows: Counter[Shard] = Counter()
@@ -165,7 +170,7 @@ class StoreWriter:
         entries: list[Entry] = []
         all_lines: list[bytes] = []
         for key, lines in samples.items():
-            entries.append(Entry(*key, _digest(lines), len(all_lines), len(all_lines) + len(lines)))
+            entries.append(Entry(*key, lines_digest(lines), len(all_lines), len(all_lines) + len(lines)))
             all_lines += lines
         self._last_number += 1
         shard = write_shard(self.path, self._last_number, entries, all_lines, packed)
@@ -195,44 +200,28 @@ class StoreWriter:
         samples: dict[SampleKey, list[bytes]] = {}
         filled = 0
         for shard in small:
-            lines, packed = shard.row_lines(), shard.read_packed()
+            lines, kept = shard.row_lines(), []
             for entry in shard.entries:
                 if self._newest[entry.key][0] is shard:
                     samples[entry.key] = lines[entry.start : entry.stop]
-                    start, filled = filled, filled + entry.stop - entry.start
-                    merged.vectors[:, :, start:filled] = packed.vectors[:, :, entry.start : entry.stop]
-                    merged.scales[:, :, start:filled] = packed.scales[:, :, entry.start : entry.stop]
+                    kept += range(entry.start, entry.stop)
+            start, filled = filled, filled + len(kept)
+            for place, stored in shard.slices(self.manifest):
+                merged.vectors[place][start:filled] = stored.vectors[kept]
+                merged.scales[place][start:filled] = stored.scales[kept]
         self._commit(samples, merged)
 
     @contextmanager
     def _explaining_faults(self) -> Iterator[None]:
         try:
             yield
+        except DamageError as error:
+            raise InputError(f"{error}. {self.manifest.how_to_mend(self.path)}.") from error
         except OSError as error:
             raise InputError(
                 f"Could not write to the store {self.path}: {error.strerror or error}. What it holds is "
                 "intact. Mend that, then resume with `inspect eval-retry LOG` or `anchor-evals capture`."
             ) from error
-
-
-def rows_digest(rows: Sequence[StoredRow]) -> str:
-    return _digest(_lines(rows))
-
-
-def _key(row: StoredRow) -> SampleKey:
-    return str(row["id"]), int(row.get("epoch", 1))
-
-
-def _lines(rows: Sequence[StoredRow]) -> list[bytes]:
-    return [json.dumps(row, separators=(",", ":"), default=_plain).encode() + b"\n" for row in rows]
-
-
-def _plain(value: np.generic) -> Any:
-    return value.tolist()
-
-
-def _digest(lines: Sequence[bytes]) -> str:
-    return hashlib.sha256(b"".join(lines)).hexdigest()[:16]
 
 
 def _size(size: int) -> str:
