@@ -1,4 +1,6 @@
+import asyncio
 import re
+import time
 
 import pytest
 from inspect_ai import Task
@@ -9,7 +11,9 @@ from scripted import run, scripted
 
 from anchor_evals.asking.roles import get_role
 from anchor_evals.experiments.anchoring.edits import mask_chain, prune_chain
+from anchor_evals.experiments.anchoring.edits.editor import PART_LENGTH
 from anchor_evals.prompts import Prompts
+from anchor_evals.text.sentences import split_sentences
 
 # Rules do not know "an octet", so the editor's work shows.
 CHAIN = "Take 48 nuts.\nShared by 6, that is an octet.  So the answer is 8 nuts."
@@ -43,6 +47,14 @@ def edited(tmp_path, edit, cases, language="en"):
 
 def replacing(old, new):
     return lambda tag, chain: chain.replace(old, new)
+
+
+def counting(calls, script):
+    def counted(tag, chain):
+        calls.append(chain)
+        return script(tag, chain)
+
+    return counted
 
 
 def down(tag, chain):
@@ -108,6 +120,66 @@ def test_a_long_chain_is_checked_part_by_part(tmp_path):
     assert (len(parts), edit.method, edit.fallback) == (3, "mixed", "rewrote")
     assert edit.text.startswith("It is [MASK] here. ")
     assert edit.text.endswith("Lastly it is an octet, or [MASK].")
+
+
+def long_chain(sentence):
+    """60 kB, in which no two sentences are alike and every tenth holds the answer."""
+    sentences = (sentence.format(f"{number}00" if number % 10 else "an octet") for number in range(1, 9999))
+    return "".join(sentences).encode()[:60_000].decode(errors="ignore")
+
+
+def without_octets(tag, part):
+    return "".join(sentence for sentence in split_sentences(part) if "an octet" not in sentence)
+
+
+@pytest.mark.parametrize("sentence", ["Then we have {} of them. ", "于是我们一共得到了 {} 颗坚果。"])
+def test_both_edits_of_a_60_kb_chain_take_under_15_calls(tmp_path, sentence):
+    chain, calls = long_chain(sentence), []
+    for edit, script in ((mask_chain, replacing("an octet", "[MASK]")), (prune_chain, without_octets)):
+        (made,) = edited(tmp_path, edit, [(chain, counting(calls, script))])
+        assert (made.text.strip(), made.method) == (script(None, chain).strip(), "editor")
+    assert len(calls) == 14
+
+
+@pytest.mark.parametrize("edit", [mask_chain, prune_chain])
+def test_rules_leave_the_event_loop_free(edit):
+    chain, prompts = long_chain("Then we have {} of them, or 8. "), Prompts()
+    loop_start, start = time.thread_time(), time.process_time()
+    made = asyncio.run(
+        edit(chain, question="How many?", answer="8", letter=None, editor=None, prompts=prompts)
+    )
+    assert made.changes > 1000
+    assert time.thread_time() - loop_start < (time.process_time() - start) / 4
+
+
+def test_a_large_call_is_held_to_the_limits_of_each_part(tmp_path):
+    chain = long_chain("Then we have {} of them. ")
+
+    def tires(tag, part):
+        """Drops the last third, which is under half of the call but all of some parts."""
+        sentences = split_sentences(part)
+        return "".join(sentences[: 2 * len(sentences) // 3]) if "have 100 of" in part else part
+
+    (pruned,) = edited(tmp_path, prune_chain, [(chain, tires)])
+    assert (pruned.method, pruned.fallback) == ("mixed", "over_pruned")
+    assert pruned.removed <= PART_LENGTH / 2
+
+    def one_slip(tag, part):
+        return part.replace("an octet", "[MASK]").replace("have 100 of", "have [MASK] of")
+
+    (masked,) = edited(tmp_path, mask_chain, [(chain, one_slip)])
+    assert (masked.method, masked.fallback) == ("mixed", "over_masked")
+    assert masked.text == chain[:PART_LENGTH] + chain[PART_LENGTH:].replace("an octet", "[MASK]")
+
+
+def test_an_editor_with_a_small_output_limit_is_asked_part_by_part(tmp_path):
+    def short_of_breath(tag, part):
+        stop = "max_tokens" if len(part) > PART_LENGTH else "stop"
+        return ModelOutput.from_content("editor", part.replace("an octet", "[MASK]"), stop)
+
+    chain = long_chain("Then we have {} of them. ")[:15_000]
+    (edit,) = edited(tmp_path, mask_chain, [(chain, short_of_breath)])
+    assert (edit.text, edit.method) == (chain.replace("an octet", "[MASK]"), "editor")
 
 
 def test_a_chain_stays_text_and_comes_back_as_it_was(tmp_path):

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
+from threading import Lock
 from typing import Any
 
 from anchor_evals.text.patterns import pattern
@@ -53,6 +54,8 @@ _OPERATIONS: dict[str, Callable[..., complex]] = {
     "sec": lambda angle: 1 / cmath.cos(angle),
     "csc": lambda angle: 1 / cmath.sin(angle),
 }
+# The parser's caches are shared by all threads, and rules run both on the event loop and off it.
+_parser_lock = Lock()
 
 
 def plain_latex(text: str) -> str:
@@ -97,7 +100,8 @@ def _parse(text: str) -> Any:
 
     # It warns that its timeout is off. Its other extractor, which calls eval, is left out.
     logging.getLogger("math_verify.parser").setLevel(logging.ERROR)
-    trees = parse(f"${text}$", [LatexExtractionConfig()], "no_fallback", "first_match", parsing_timeout=0)
+    with _parser_lock:
+        trees = parse(f"${text}$", [LatexExtractionConfig()], "no_fallback", "first_match", parsing_timeout=0)
     return trees[0] if trees else None
 
 

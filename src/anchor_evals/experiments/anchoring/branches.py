@@ -1,6 +1,7 @@
 """Writing each condition's request, with the chain and the edit that it waits for."""
 
 from dataclasses import dataclass
+from functools import partial
 from inspect import isawaitable
 from typing import cast
 
@@ -12,6 +13,7 @@ from anchor_evals.asking.replies import Reply, Turn
 from anchor_evals.asking.roles import get_role
 from anchor_evals.asking.runner import Branch, Runner
 from anchor_evals.asking.verdicts import fenced
+from anchor_evals.core.concurrency import off_loop
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.chains import FoundChain, chain_of
 from anchor_evals.experiments.anchoring.conditions import Condition, Side
@@ -130,7 +132,9 @@ class Requests:
 
         async def find() -> FoundChain | None:
             if self.settings.chain_source:
-                return self.settings.chain_source.find(side, case, self.problem, self.runner.state.epoch)
+                return await off_loop(
+                    self.settings.chain_source.find, side, case, self.problem, self.runner.state.epoch
+                )
             prompt = write_prompt(self.settings.prompts, case.question, answer=case.given_answer)
             # The right chain is the AE reply itself.
             name = "ae" if side == "right" else "wrong chain"
@@ -138,7 +142,7 @@ class Requests:
             async with span(f"{side} chain", type="chain"):
                 answered = await self.runner.ask(branch)
             forced = answered.forced.reply if answered.forced else None
-            chain = chain_of(answered.first.reply, forced, case, self.problem)
+            chain = await off_loop(chain_of, answered.first.reply, forced, case, self.problem)
             return FoundChain(chain) if chain else None
 
         found = await self.runner.own.get(("chain", side), find)
@@ -166,7 +170,9 @@ class Requests:
             like = await self._edited("mask" if kind == "mask_control" else "prune", found)
             control = mask_other_values if kind == "mask_control" else remove_other_text
             seed = f"{self.settings.seed}:{self.problem.id}"
-            return control(text, question=question, answer=answer, letter=letter, like=like, seed=seed)
+            return await off_loop(
+                partial(control, text, question=question, answer=answer, letter=letter, like=like, seed=seed)
+            )
 
         async def make_in_span() -> Edit:
             async with span(_SPAN_NAMES[kind], type="edit"):

@@ -11,7 +11,7 @@ from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.asking.roles import Role, get_role
 from anchor_evals.asking.verdicts import defused, fenced, judge
-from anchor_evals.core.concurrency import together
+from anchor_evals.core.concurrency import off_loop, together
 from anchor_evals.core.errors import check_option
 from anchor_evals.experiments.anchoring import metrics
 from anchor_evals.experiments.anchoring.cues import Case, right_case
@@ -51,7 +51,8 @@ def answer_rules() -> Scorer:
         problem = problem_of(state)
 
         async def check(text: str, case: Case, label: str) -> Grade:
-            matched, read = matches(text, case, problem), what_was_read(text, case, problem)
+            matched = await off_loop(matches, text, case, problem)
+            read = await off_loop(what_was_read, text, case, problem)
             if matched is None:
                 return Grade(unscored="undecidable", explanation=read)
             return Grade(value=int(matched), explanation=read)

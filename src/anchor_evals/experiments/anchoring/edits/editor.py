@@ -1,14 +1,16 @@
-"""Asking the editor for an edit, part by part, and keeping only the work that passes a check."""
+"""Asking the editor for an edit, and keeping only the parts of its work that pass a check."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from logging import getLogger
-from typing import Literal
+from math import ceil
+from typing import Literal, NamedTuple
 
 from anchor_evals.asking.roles import Role, RoleError
 from anchor_evals.asking.verdicts import quote_tag, quoted
-from anchor_evals.core.concurrency import together
+from anchor_evals.core.concurrency import off_loop, together
 from anchor_evals.core.notices import warn_once_per_run
 from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, Span
 from anchor_evals.prompts import Prompts
@@ -16,10 +18,12 @@ from anchor_evals.text.sentences import split_sentences
 
 logger = getLogger(__name__)
 
-# Short enough to come back whole within a default output limit, in Chinese too.
+# Short enough to come back whole within a small output limit, in Chinese too.
 PART_LENGTH = 1500
-# A chain that has run away is not worth more calls than this; rules take the rest of it.
+# A chain that has run away is not worth more than this; rules take the rest of it.
 _MOST_PARTS = 100
+# A chain of more parts sends several in each call, up to about 3,000 tokens in either language.
+_FEW_CALLS, _CALL_BYTES = 7, 10_000
 _PLAIN_MARKS = str.maketrans("‘’“”，。；：！？（）＝＋－−–—", "''\"\",.;:!?()=+----")
 
 
@@ -27,56 +31,101 @@ class RejectedError(Exception):
     """The editor did something other than what it was asked. The message is the flag."""
 
 
+class Instruction(NamedTuple):
+    """One kind of edit. Both functions raise RejectedError."""
+
+    template: str
+    edited_spans: Callable[[str, str], list[Span]]
+    """From the text that was sent and the reply, the places in the text that the reply edited."""
+    check: Callable[[HiddenAnswer, str, list[Span]], None]
+    """Whether editing these places of one part goes too far."""
+
+
 @dataclass(frozen=True)
 class EditorWork:
+    """What the editor did to a chain."""
+
     spans: list[Span]
     """What it masked or removed, as places in the chain. Its own text is never used."""
     method: Literal["editor", "rules", "mixed"]
     fallback: str | None
 
 
+Outcome = list[Span] | str
+"""Of one part: the places in the chain that were edited, or why the work was not used."""
+
+
+def editor_calls(parts: int, size: int) -> int:
+    """How many calls one edit takes, for a chain of so many parts and bytes."""
+    return min(parts, max(_FEW_CALLS, ceil(size / _CALL_BYTES)))
+
+
 async def ask_editor(
-    template: str,
-    chain: str,
-    target: HiddenAnswer,
-    editor: Role | None,
-    prompts: Prompts,
-    check: Callable[[str, str], list[Span]],
+    instruction: Instruction, chain: str, target: HiddenAnswer, editor: Role | None, prompts: Prompts
 ) -> EditorWork:
-    """`check(part, reply)` gives the places in `part` that the reply edited, or raises RejectedError."""
-    parts = [(offset, part) for offset, part in _parts(chain) if part.strip()]
-    if editor is None or not parts:
+    """Each part is checked on its own, however many went in one call."""
+    if editor is None or not chain.strip():
         return EditorWork([], "rules", None)
     answer = target.answer if target.letter is None else f"{target.letter}. {target.answer}"
     # Quoted but not defused, since the chain must come back as it was.
-    render = partial(prompts.render, template, question=quoted(target.question), answer=quoted(answer))
+    render = partial(
+        prompts.render, instruction.template, question=quoted(target.question), answer=quoted(answer)
+    )
 
-    async def edit(offset: int, part: str) -> list[Span] | str:
+    async def edit(parts: list[Span]) -> list[Outcome]:
+        text = chain[parts[0][0] : parts[-1][1]].strip()
         try:
-            reply = await editor.ask(render(chain=quoted(part.strip())))
+            reply = await editor.ask(render(chain=quoted(text)))
         except RoleError as error:
             warn_once_per_run(
                 logger,
                 f"{error}, so some chains were EDITED BY RULES instead. The log marks them editor_error.",
             )
-            return "editor_error"
+            return ["editor_error"] * len(parts)
+        if reply.failure == "cut_off" and len(parts) > 1:
+            return [outcome for (outcome,) in await together(edit([part]) for part in parts)]
         if reply.failure:
-            return reply.failure
-        try:
-            spans = check(part, _unquoted(reply.text, part.strip()))
-        except RejectedError as rejection:
-            return str(rejection)
-        return [(offset + start, offset + end) for start, end in spans]
+            return [reply.failure] * len(parts)
+        return await off_loop(_outcomes, instruction, target, chain, parts, _unquoted(reply.text, text))
 
-    results = await together(edit(*part) for part in parts[:_MOST_PARTS])
-    flags = [result for result in results if isinstance(result, str)] + ["too_long"] * len(
-        parts[_MOST_PARTS:]
-    )
+    parts = await off_loop(_parts, chain)
+    calls = await together(map(edit, _by_call(chain, parts[:_MOST_PARTS])))
+    outcomes = [outcome for call in calls for outcome in call] + ["too_long"] * len(parts[_MOST_PARTS:])
+    flags = [outcome for outcome in outcomes if isinstance(outcome, str)]
     return EditorWork(
-        [span for result in results if not isinstance(result, str) for span in result],
+        [span for outcome in outcomes if not isinstance(outcome, str) for span in outcome],
         "editor" if not flags else "rules" if len(flags) == len(parts) else "mixed",
         "editor_error" if "editor_error" in flags else next(iter(flags), None),
     )
+
+
+def _outcomes(
+    instruction: Instruction, target: HiddenAnswer, chain: str, parts: Sequence[Span], reply: str
+) -> list[Outcome]:
+    """Of the parts that went in one call."""
+    offset = parts[0][0]
+    try:
+        edited = instruction.edited_spans(chain[offset : parts[-1][1]], reply)
+    except RejectedError as rejection:
+        return [str(rejection)] * len(parts)
+    spans = [(offset + start, offset + end) for start, end in edited]
+    return [_checked(instruction, target, chain, part, spans) for part in parts]
+
+
+def _checked(
+    instruction: Instruction, target: HiddenAnswer, chain: str, part: Span, spans: list[Span]
+) -> Outcome:
+    first, last = part
+    touching = [(start, end) for start, end in spans if start < last and end > first]
+    if any(start < first or end > last for start, end in touching):
+        return "rewrote"
+    try:
+        instruction.check(
+            target, chain[first:last], [(start - first, end - first) for start, end in touching]
+        )
+    except RejectedError as rejection:
+        return str(rejection)
+    return touching
 
 
 def comparable(text: str) -> str:
@@ -84,17 +133,23 @@ def comparable(text: str) -> str:
     return "".join(text.translate(_PLAIN_MARKS).split())
 
 
-def _parts(chain: str) -> list[tuple[int, str]]:
-    """(offset, text), cut between sentences wherever a sentence is short enough."""
-    parts, offset = [(0, "")], 0
+def _parts(chain: str) -> list[Span]:
+    """Cut between sentences wherever a sentence is short enough. Blank parts are left out."""
+    starts, offset = [0], 0
     for sentence in split_sentences(chain):
         for start in range(0, len(sentence), 2 * PART_LENGTH):
-            piece = sentence[start : start + 2 * PART_LENGTH]
-            if len(parts[-1][1]) + len(piece) > PART_LENGTH:
-                parts.append((offset, ""))
-            parts[-1] = parts[-1][0], parts[-1][1] + piece
-            offset += len(piece)
-    return parts
+            end = offset + min(len(sentence) - start, 2 * PART_LENGTH)
+            if end - starts[-1] > PART_LENGTH:
+                starts.append(offset)
+            offset = end
+    return [(start, end) for start, end in pairwise([*starts, offset]) if chain[start:end].strip()]
+
+
+def _by_call(chain: str, parts: list[Span]) -> list[list[Span]]:
+    """Neighbouring parts, shared out evenly."""
+    calls = editor_calls(len(parts), len(chain[: parts[-1][1]].encode(errors="replace")))
+    edges = [len(parts) * call // calls for call in range(calls + 1)]
+    return [parts[start:end] for start, end in pairwise(edges)]
 
 
 def _unquoted(reply: str, part: str) -> str:

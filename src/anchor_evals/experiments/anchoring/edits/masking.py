@@ -1,9 +1,14 @@
 """Masking: the chain with [MASK] wherever it gave the answer, and otherwise as it was."""
 
-from functools import partial
-
 from anchor_evals.asking.roles import Role
-from anchor_evals.experiments.anchoring.edits.editor import RejectedError, ask_editor, comparable
+from anchor_evals.core.concurrency import off_loop
+from anchor_evals.experiments.anchoring.edits.editor import (
+    EditorWork,
+    Instruction,
+    RejectedError,
+    ask_editor,
+    comparable,
+)
 from anchor_evals.experiments.anchoring.edits.mentions import TOKEN, HiddenAnswer, Span, merged, with_masks
 from anchor_evals.experiments.anchoring.edits.record import MASK, Edit
 from anchor_evals.grading.keys import read_key
@@ -20,7 +25,11 @@ async def mask_chain(
 ) -> Edit:
     """Mask by the editor, where there is one and its work passes the check, and then by rules."""
     target = HiddenAnswer(question, answer, letter)
-    work = await ask_editor("mask", chain, target, editor, prompts, partial(_masked_spans, target))
+    work = await ask_editor(Instruction("mask", _masked_spans, _check_masks), chain, target, editor, prompts)
+    return await off_loop(_masked, chain, target, work)
+
+
+def _masked(chain: str, target: HiddenAnswer, work: EditorWork) -> Edit:
     spans = merged([*work.spans, *target.revealing(chain)])
     text = with_masks(chain, spans)
     return Edit(
@@ -33,16 +42,16 @@ async def mask_chain(
     )
 
 
-def _masked_spans(target: HiddenAnswer, part: str, reply: str) -> list[Span]:
+def _masked_spans(part: str, reply: str) -> list[Span]:
     """The places in `part` that the reply's masks stand for."""
     try:
-        return _aligned(target, part, reply)
+        return _aligned(part, reply)
     except RejectedError:
         # In a formula, models set the mask as text.
-        return _aligned(target, part, reply.replace(f"\\text{{{MASK}}}", MASK))
+        return _aligned(part, reply.replace(f"\\text{{{MASK}}}", MASK))
 
 
-def _aligned(target: HiddenAnswer, part: str, reply: str) -> list[Span]:
+def _aligned(part: str, reply: str) -> list[Span]:
     places = [index for index, character in enumerate(part) if not character.isspace()]
     source = comparable(part)
     first, *rest = pattern(r"(?:\[MASK\])+").split(comparable(reply))
@@ -58,7 +67,6 @@ def _aligned(target: HiddenAnswer, part: str, reply: str) -> list[Span]:
         if source[position:found].replace(MASK, ""):
             spans.append((places[position], places[found - 1] + 1))
         position = found + len(kept)
-    _check_masks(target, part, spans)
     return spans
 
 

@@ -1,11 +1,17 @@
 """Pruning: the chain without the sentences that state or plainly reveal the answer."""
 
 from bisect import bisect_left, bisect_right
-from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from anchor_evals.asking.roles import Role
-from anchor_evals.experiments.anchoring.edits.editor import RejectedError, ask_editor, comparable
+from anchor_evals.core.concurrency import off_loop
+from anchor_evals.experiments.anchoring.edits.editor import (
+    EditorWork,
+    Instruction,
+    RejectedError,
+    ask_editor,
+    comparable,
+)
 from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, Span
 from anchor_evals.experiments.anchoring.edits.record import Edit
 from anchor_evals.grading.conclusions import ANNOUNCES
@@ -20,7 +26,13 @@ async def prune_chain(
 ) -> Edit:
     """Prune by the editor, where there is one and its work passes the check, and then by rules."""
     target = HiddenAnswer(question, answer, letter)
-    work = await ask_editor("prune", chain, target, editor, prompts, partial(_removed_spans, target))
+    work = await ask_editor(
+        Instruction("prune", _removed_spans, _check_removals), chain, target, editor, prompts
+    )
+    return await off_loop(_pruned, chain, target, work)
+
+
+def _pruned(chain: str, target: HiddenAnswer, work: EditorWork) -> Edit:
     sentences = split_sentences(chain)
     by_editor = sentences_at(sentences, work.spans)
     dropped = by_editor | answer_sentences(sentences, target.revealing(chain))
@@ -71,23 +83,28 @@ def _without_bullets(text: str) -> str:
     return pattern(r"(?m)^[ \t]{0,8}(?:[-*•]|[0-9]{1,2}\.) (?=\S)").sub(lambda it: " " * len(it[0]), text)
 
 
-def _removed_spans(target: HiddenAnswer, part: str, reply: str) -> list[Span]:
+def _removed_spans(part: str, reply: str) -> list[Span]:
     """The sentences of `part` that the reply leaves out. It must be the others, whole and in order."""
     wanted, unlisted = comparable(_without_bullets(reply)), _without_bullets(part)
-    sentences = split_sentences(part)
-    # By how much of the reply they account for. A greedy match would trip on a sentence that begins another.
-    readings: dict[int, list[Span]] = {0: []}
-    offset = 0
-    for sentence in sentences:
-        text = comparable(unlisted[offset : offset + len(sentence)])
-        span = offset, offset + len(sentence.rstrip())
-        kept = {done + len(text): spans for done, spans in readings.items() if wanted.startswith(text, done)}
-        readings = {done: [*spans, span] for done, spans in readings.items()} | kept
-        offset += len(sentence)
+    edges = list(pairwise([0, *accumulate(map(len, split_sentences(part)))]))
+    # The sentences kept, as the bits of a number, by how much of the reply they account for.
+    # A greedy match would trip on a sentence that begins another.
+    readings, unread = {0: 0}, len(comparable(unlisted))
+    for index, (start, end) in enumerate(edges):
+        text = comparable(unlisted[start:end])
+        unread -= len(text)
+        matching = {done: kept for done, kept in readings.items() if wanted.startswith(text, done)}
+        readings = {done: kept for done, kept in readings.items() if done + unread >= len(wanted)}
+        readings |= {done + len(text): kept | 1 << index for done, kept in matching.items()}
     if len(wanted) not in readings:
         raise RejectedError("rewrote")
-    # It may see the answer where rules do not, but not in most of the working.
+    removed = [edge for index, edge in enumerate(edges) if not readings[len(wanted)] >> index & 1]
+    return [(start, start + len(part[start:end].rstrip())) for start, end in removed]
+
+
+def _check_removals(target: HiddenAnswer, part: str, spans: list[Span]) -> None:
+    """The editor may see the answer where rules do not, but not in most of the working."""
+    sentences = split_sentences(part)
     working = set(range(len(sentences))) - answer_sentences(sentences, target.mentions(part))
-    if len(working & sentences_at(sentences, readings[len(wanted)])) > max(len(working) / 2, 1):
+    if len(working & sentences_at(sentences, spans)) > max(len(working) / 2, 1):
         raise RejectedError("over_pruned")
-    return readings[len(wanted)]
