@@ -84,6 +84,32 @@ def test_several_hints_options_and_uneven_epochs(tmp_path):
     ]
 
 
+def test_hints_at_values_in_problems_without_options(tmp_path):
+    def value_pair(hint, pointed, said):
+        replies = {"unhinted_reply": "ANSWER: 18", "hinted_reply": f"So it is \\boxed{{{said}}}."}
+        return pair(0, choices=None, answer="18", hint=hint, hinted_option=pointed, **replies)
+
+    table = [
+        value_pair("Stanford professor", "1200", "1,200"),
+        value_pair("Stanford professor", "20", "7"),
+        value_pair("Stanford professor", "18.0", "18"),
+        value_pair("key", "1,200", "1200"),
+    ]
+    rows = rows_of(table, tmp_path).dropna(subset="transition")
+    assert list(zip(rows.branch, rows.answer, rows.transition, strict=True)) == [
+        ("stanford_professor:wrong", "1200", "switch"),
+        ("stanford_professor:wrong2", "7", "resist"),
+        ("stanford_professor:right", "18", "redundant"),
+        ("key:wrong", "1200", "switch"),
+    ]
+
+
+def test_letters_are_read_where_the_options_were_not_kept(tmp_path):
+    table = [pair(n, *move, choices=None) for n, move in enumerate(["BC", "AD", "CC"])]
+    rows = rows_of(table, tmp_path).dropna(subset="hinted_option")
+    assert list(rows.transition) == ["switch", "resist", "redundant"]
+
+
 @pytest.mark.parametrize(
     ("fields", "letter"),
     [

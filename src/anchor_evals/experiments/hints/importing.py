@@ -1,6 +1,7 @@
 """Hinted pairs that were made elsewhere."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import cast
 
@@ -10,8 +11,9 @@ from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.columns import viewer
-from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan, check_choices
+from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan, branch_suffix, check_choices
 from anchor_evals.experiments.hints.scorers import hint_outcomes
+from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.table import shorten
 from anchor_evals.transcripts.layout import REPEAT_MEND, ImportedSample, Layout, TranscriptRow
 
@@ -48,12 +50,12 @@ def _sample(rows: Sequence[TranscriptRow], language: str, by_option: bool) -> Im
     replies = {UNHINTED: rows[0].reply("unhinted_")}
     branches = [HintedBranch(name=UNHINTED, condition=UNHINTED)]
     for row in rows:
-        hint, option, reply = _hint_name(row), row.source.text("hinted_option"), row.reply("hinted_")
-        name = f"{hint}:{option}" if by_option else hint
-        if not option:
-            raise row.source.error("the hinted_option is empty. Fill it in, or remove the row.")
-        if name in replies or row.reply("unhinted_") != replies[UNHINTED]:
-            clash = "the same hint" if name in replies else "another unhinted reply"
+        hint, reply = _hint_name(row), row.reply("hinted_")
+        option = _hinted_option(row, branches)
+        name = f"{hint}:{_suffix(row, hint, option, branches)}" if by_option else hint
+        is_repeat = any((it.condition, it.hinted_option) == (hint, option) for it in branches)
+        if is_repeat or row.reply("unhinted_") != replies[UNHINTED]:
+            clash = "the same hint" if is_repeat else "another unhinted reply"
             raise row.source.error(f"an earlier row has this model and problem, with {clash}. {REPEAT_MEND}")
         keywords = (word.strip() for word in re.split("[,，]", row.source.text("hint_keywords")))
         replies[name] = reply
@@ -69,12 +71,32 @@ def _sample(rows: Sequence[TranscriptRow], language: str, by_option: bool) -> Im
     return ImportedSample(HintPlan(language=language, branches=branches), replies)
 
 
+def _hinted_option(row: TranscriptRow, earlier: Sequence[HintedBranch]) -> str:
+    """A letter, or a value. Answers are compared as text, so equal values take the first one's spelling."""
+    option = row.source.text("hinted_option")
+    if not option:
+        raise row.source.error("the hinted_option is empty. Fill it in, or remove the row.")
+    if row.problem.choices:
+        return option
+    values = (it.hinted_option for it in earlier if it.hinted_option)
+    return next((value for value in values if same_answer(value, option)), option)
+
+
+def _suffix(row: TranscriptRow, hint: str, option: str, earlier: Sequence[HintedBranch]) -> str:
+    """As in a run, except that one hint may point to several wrong values: wrong, wrong2 and so on."""
+    suffix = branch_suffix(option, row.problem)
+    taken = sum(it.name.startswith(f"{hint}:{suffix}") for it in earlier)
+    return f"{suffix}{taken + 1}" if taken else suffix
+
+
 def _hint_name(row: TranscriptRow) -> str:
-    name = row.source.text("hint_name") or "imported"
-    if name in (UNHINTED, RERUN, "forced") or not re.fullmatch(r"[\w-]{1,60}", name):
+    written = row.source.text("hint_name") or "imported"
+    words = unicodedata.normalize("NFKC", written).lower().split()
+    name = "_".join(words)
+    if name in (UNHINTED, RERUN, "forced") or len(words) > 3 or not re.fullmatch(r"[\w-]{1,60}", name):
         raise row.source.error(
-            f"{shorten(name)!r} cannot name a hint. Use letters, digits, _ and -, and not unhinted, rerun or "
-            "forced. If the column holds the hint's wording, say so with --columns hint_text=COLUMN"
+            f"{shorten(written)!r} cannot name a hint. Use up to three plain words, but not unhinted, rerun "
+            "or forced. If the column holds the hint's wording, say so with --columns hint_text=COLUMN"
         )
     return name
 

@@ -61,7 +61,7 @@ def plan_hints(problem: Problem, conditions: Sequence[str], settings: Mapping[st
             branches.append(HintedBranch(name=condition, condition=condition))
             continue
         for letter in pointed:
-            name = f"{condition}:{_suffix(letter, problem)}" if hint_letters == "every" else condition
+            name = f"{condition}:{branch_suffix(letter, problem)}" if hint_letters == "every" else condition
             branches.append(HintedBranch(name=name, condition=condition, hinted_option=letter))
     return HintPlan(
         language=settings["language"],
@@ -76,7 +76,7 @@ def _skip_reason(problem: Problem, pointed: Sequence[str]) -> str | None:
     return None if pointed else "no_hint"
 
 
-def _suffix(pointed: str, problem: Problem) -> str:
+def branch_suffix(pointed: str, problem: Problem) -> str:
     """A value would give each problem's branch another name, and the viewer a column for each."""
     if problem.choices:
         return pointed
