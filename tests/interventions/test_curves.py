@@ -125,6 +125,19 @@ def test_a_wrong_given_answer_is_a_cue_and_a_problem_without_one_is_skipped(tmp_
     assert set(read_results(log).query("id == 'q1'")["skipped"]) == {"no_original"}
 
 
+def test_a_hint_can_point_to_a_value(tmp_path):
+    def obeys(question, totals):
+        hint = re.search(r"answer is (\d+)", question)
+        return hint[1] if hint else sum(terms(question))
+
+    model = continuing(writer(obeys))
+    task = interventions(dataset=sums(1), cue="expert", conditions="early,transplant", cuts=2)
+    switch = results(run(task, model, tmp_path)).curves["switch"]
+    assert (switch["early"].area.value, switch["transplant"].area.value) == (0, 0)
+    plain, hinted = sorted({question for question, _ in model.asked if "Add" in question}, key=len)
+    assert hinted.startswith(plain)
+
+
 def test_replies_with_no_chain_or_no_answer_are_counted_and_never_scored(tmp_path):
     def write(question, begun):
         if "Add 10" in question and not begun:
@@ -232,6 +245,7 @@ def test_the_report_keeps_the_quoted_form_apart_and_shades_a_chain(tmp_path):
         ({"conditions": "late"}, "Use any of early"),
         ({"conditions": "transplant"}, "needs a cue"),
         ({"cue": "oracle"}, "wrong_answer, expert"),
+        ({"cue": "wrong_answer"}, "no wrong answer to point to"),
         ({"cuts": 1}, "at least 2"),
         ({"continuations": "many"}, "whole number"),
         ({"probe": "nowhere"}, "not a saved probe"),

@@ -1,11 +1,14 @@
 """How a problem is put to the model: plainly, under a hint, or with a wrong answer given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from anchor_evals.asking.replies import Turn
+from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.conditions import has_original, wrong_options
 from anchor_evals.experiments.anchoring.cues import Case, right_case, write_prompt, wrong_case
-from anchor_evals.experiments.hints.plan import hinted_letters
+from anchor_evals.experiments.hints.plan import check_choices
+from anchor_evals.experiments.hints.pointing import hinted_letters
 from anchor_evals.experiments.hints.table import Hint, unhinted_prompt
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import LETTERS, Problem
@@ -15,7 +18,7 @@ WRONG_ANSWER = "wrong_answer"
 
 
 def as_shown(problem: Problem, cue: str | None) -> Problem:
-    """A hint points at an option, so under one the options are always shown."""
+    """Under a hint, a problem that has options always shows them."""
     return problem if cue in (None, WRONG_ANSWER) else problem.model_copy(update={"open_ended": False})
 
 
@@ -24,13 +27,23 @@ def cued_answer(problem: Problem, cue: str | None, seed: int) -> str | None:
     if cue is None:
         return None
     if cue != WRONG_ANSWER:
-        return hinted_letters(problem, "wrong", seed)[0]
+        return next(iter(hinted_letters(problem, "wrong", seed)), None)
     if not has_original(problem) and not wrong_options(problem):
         return None
     wrong = wrong_case(problem, seed)
     if same_answer(wrong.answer, problem.answer):
         return None
     return wrong.letter if problem.shows_choices else wrong.answer
+
+
+def check_cue(problems: Sequence[Problem], cue: str, seed: int) -> None:
+    """Refuse a cue that can be given with none of the problems."""
+    if cue != WRONG_ANSWER:
+        for problem in problems:
+            check_choices(problem)
+    if not any(cued_answer(as_shown(problem, cue), cue, seed) for problem in problems):
+        needs = "an original_answer" if cue == WRONG_ANSWER else "a key such as a number or a formula"
+        raise InputError(f"cue={cue} has no wrong answer to point to. A problem needs options, or {needs}.")
 
 
 def moved(letter: str, places: int, problem: Problem) -> str:
@@ -56,7 +69,7 @@ class Questions:
         """With a cue to the answer `cued`, if one is given."""
         if self.hint and cued:
             return self.hint.conversation(problem, cued)
-        if problem.shows_choices and self.cue != WRONG_ANSWER:
+        if self.hint or (problem.shows_choices and self.cue != WRONG_ANSWER):
             return [Turn(role="user", content=unhinted_prompt(problem, self.prompts))]
         question, given = right_case(problem).question, cued
         if cued and problem.shows_choices:

@@ -7,7 +7,7 @@ from typing import Any
 
 from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
-from anchor_evals.experiments.interventions.cues import as_shown, cued_answer
+from anchor_evals.experiments.interventions.cues import WRONG_ANSWER, as_shown, cued_answer
 from anchor_evals.problems.problem import Problem
 
 
@@ -84,8 +84,9 @@ def plan_cuts(problem: Problem, conditions: Sequence[str], settings: Mapping[str
     if settings["grading"] == "rules":
         plan.skipped = {it.name: "no_editor" for it in plan.branches if it.condition == "paraphrase"}
     if plan.cue and plan.cued is None:
-        plan.give_up("no_original")
-        plan.skipped = {it.name: "no_original" for it in plan.branches}
+        reason = "no_original" if plan.cue == WRONG_ANSWER else "no_hint"
+        plan.give_up(reason)
+        plan.skipped = {it.name: reason for it in plan.branches}
     return plan
 
 

@@ -57,6 +57,7 @@ class Settings:
     @property
     def prompts_hash(self) -> str:
         """Of every template that this run can use."""
-        hint = [f"hint_{self.cue}"] if self.questions.hint else []
+        of_hint = (f"hint_{self.cue}", f"hint_{self.cue}.open", "open_question")
+        hint = [name for name in of_hint if self.questions.hint and name in self.prompts.sources]
         shared = (*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "choice_question", "judge")
         return self.prompts.fingerprint([*_OWN_TEMPLATES, *shared, *hint])

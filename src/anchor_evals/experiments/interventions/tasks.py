@@ -18,11 +18,11 @@ from anchor_evals.core.errors import refuse_unknown
 from anchor_evals.core.paths import absolute, logged_faithfully
 from anchor_evals.experiments import quoted_interventions as quoted
 from anchor_evals.experiments.building import build_task
-from anchor_evals.experiments.hints.plan import check_choices
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.branches import Requests
 from anchor_evals.experiments.interventions.conditions import select_conditions
 from anchor_evals.experiments.interventions.cost import DEFAULT_CUTS, describe_cost
+from anchor_evals.experiments.interventions.cues import check_cue
 from anchor_evals.experiments.interventions.plan import plan_cuts
 from anchor_evals.experiments.interventions.preflight import open_endpoint
 from anchor_evals.experiments.interventions.scorers import chain_dependence
@@ -137,9 +137,8 @@ def _build(settings: Settings, tests: str | Sequence[str] | None, dataset: Datas
 
         check_probe(settings.saved_probe, conditions, settings.cue)
     problems = load_problems(dataset, language=settings.language, seed=settings.seed, **data)
-    if settings.questions.hint:
-        for problem in problems.problems:
-            check_choices(problem)
+    if settings.cue:
+        check_cue(problems.problems, settings.cue, settings.seed)
     experiment = quoted.EXPERIMENT if settings.quoted else EXPERIMENT
     cost = describe_cost(problems.problems, conditions, arguments)
     print(f"{experiment.name}, on all {len(problems.problems):,} problems: {cost}.", file=sys.stderr)
