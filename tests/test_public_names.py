@@ -81,6 +81,7 @@ COMMANDS = {
     "--trust-remote-code --other-model --ray --gpus-per-worker",
     "probe train": "--out --targets --layers --position --per-position --keep-mentions --grader --bandwidths "
     "--ridges --iterations --exhaustive --max-points --seed --device --ray",
+    "review": "--out --size --seed --verdicts --only --show-verdicts --disputes --labels --author",
     "probe apply": "--out",
     "probe export": "--out --class --method",
 }

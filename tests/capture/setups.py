@@ -16,7 +16,7 @@ from anchor_evals.core.errors import InputError
 
 CHOICES = ["Paris", "Rome", "Oslo", "Bern"]
 _ONLY_IN_LOGS = (
-    *("created", "log", "log_status", "score_edits"),
+    *("created", "log", "log_status", "score_edits", "judge_reason"),
     *("system_message", "key_in_system_message", "temperature_sent", "model_settings"),
 )
 
@@ -62,6 +62,7 @@ def assert_agrees_with_log(store, log, conditions=("expert",)):
     logged = anchor_evals.read_results(log.location)
     logged = logged[logged.condition.isin(conditions) & logged.response.notna()]
     columns = [name for name in logged.columns if name not in _ONLY_IN_LOGS]
+    columns = [name for name in columns if not name.startswith(("correctness_", "citation_"))]
 
     def records(frame):
         ordered = frame.sort_values(["id", "epoch", "branch"])[columns].astype(object)

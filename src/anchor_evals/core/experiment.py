@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.judgement import Judgement
 
 if TYPE_CHECKING:
     from anchor_evals.asking.plans import Plan
@@ -70,6 +71,8 @@ class Experiment:
     """How many characters of all that the model wrote come before its answer."""
     cued: Callable[[Mapping[str, Any]], Mapping[str, str | None]] = lambda sample_store: {}
     """From a sample's store, the branches that a saved probe reads, each with any option that it hints at."""
+    judgements: Callable[[], Sequence[Judgement]] = tuple
+    """The verdicts that `anchor-evals review` can check."""
     probe_targets: Callable[[], Sequence["ProbeTarget"]] = tuple
     findings: Callable[[], "Findings"] = lazily("anchor_evals.report.findings:Findings")  # noqa: RUF009
     """Its part of the report."""

@@ -12,6 +12,7 @@ from anchor_evals.report.comparison_sections import comparison_sections, compari
 from anchor_evals.report.document import Report, Section, Summary, Table
 from anchor_evals.report.findings import Findings, Results
 from anchor_evals.report.forced import forced_sections
+from anchor_evals.report.judges import MAIN_TABLES, check_judges, judge_sections, with_judge_checks
 from anchor_evals.report.overview import overview
 from anchor_evals.report.probes import ProbeResults, find_probe_results, probe_sections, read_probe_results
 from anchor_evals.report.published import published_sections
@@ -98,7 +99,8 @@ def _check_column(by: str, logs: list[LogScores]) -> None:
 def build_report(inputs: Inputs, *, with_published: bool = False, baseline: str | None = None) -> Report:
     """Each experiment's findings, then comparisons between runs, then the checks that all of them share."""
     baselines = select_runs(inputs.runs, baseline, "--baseline") if baseline else []
-    summaries, sections, checks, forced, main_tables = [], [], [], [], ["counts"]
+    summaries, sections, checks, forced, main_tables = [], [], [], [], ["counts", *MAIN_TABLES]
+    judges = {run: check_judges(run) for run in inputs.runs}
     notices, every_result = list(inputs.notices), []
     compared: list[Compared] = []
     data: dict[str, Any] = {"runs": [], "means": {}, "breakdown": []}
@@ -110,8 +112,8 @@ def build_report(inputs: Inputs, *, with_published: bool = False, baseline: str 
             if forced_replies(whole.run).any():
                 unforced = findings.results(findings.without_forced(whole.run))
                 forced.append((whole, unforced))
-            summaries.append(_summary(findings, whole, unforced))
-            data["runs"].append(_run_data(whole, summaries[-1], unforced))
+            summaries.append(with_judge_checks(_summary(findings, whole, unforced), judges[whole.run]))
+            data["runs"].append(_run_data(whole, summaries[-1], unforced) | {"judges": judges[whole.run]})
         sections += findings.sections(results, with_published)
         checks += findings.validity(results)
         main_tables += findings.main_tables
@@ -140,6 +142,7 @@ def build_report(inputs: Inputs, *, with_published: bool = False, baseline: str 
         sections += published_sections(with_published and bool(inputs.probes))
     sections += [
         *forced_sections(forced),
+        *judge_sections(list(judges.items())),
         *validity_sections(inputs.runs, checks),
         *runs_sections(inputs.runs),
     ]

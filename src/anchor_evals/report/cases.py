@@ -10,13 +10,15 @@ import pandas as pd
 
 from anchor_evals.core.experiment import Experiment
 from anchor_evals.report.document import Passage
+from anchor_evals.report.judges import disputed, remarks
 from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.samples import ReplyRow
 
 MOST_CASES = 300
 MOST_CHARACTERS = 4000
 
-_TEXTS = ("system_message", "earlier_turns", "prompt", "response", "thinking", "judge_reason")
+_REASONS = ("judge_reason", "citation_reason", "earlier_judge_reason", "earlier_citation_reason")
+_TEXTS = ("system_message", "earlier_turns", "prompt", "response", "thinking", *_REASONS)
 _FLAGS = ("condition", "correct", "unscored", "skipped", "cut_off", "forced")
 
 
@@ -31,6 +33,8 @@ def collect_cases(
             **findings.filters,
             "unscored": ("Has an unscored reply", lambda run: run.frame["unscored"].notna()),
         }
+        if disputed(run).any():
+            filters["disputed"] = ("Two judges disagree", disputed)
         tags = _tags(run, {name: kind for name, (_, kind) in filters.items()})
         chosen = _choose(tags, -(-most // len(runs)))
         rows = _rows_of(run, chosen, read)
@@ -92,6 +96,7 @@ def _rows_of(
 def _reply(row: ReplyRow, experiment: Experiment) -> dict[str, Any]:
     flags = (*_FLAGS, *experiment.labels, *experiment.numbers)
     reply = {name: row.get(name) for name in flags} | {name: _clipped(row.get(name)) for name in _TEXTS}
+    reply["remarks"] = remarks(row, experiment) or None
     return {name: value for name, value in reply.items() if value is not None}
 
 

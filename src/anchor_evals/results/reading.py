@@ -10,6 +10,7 @@ import pandas as pd
 
 from anchor_evals.core.experiment import Experiment, find_experiment
 from anchor_evals.results.samples import ReplyRow
+from anchor_evals.results.verdicts import kept_columns
 
 SAMPLE = ["id", "epoch"]
 
@@ -47,7 +48,9 @@ def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | N
     if first is None:
         return None
     experiment = find_experiment(first["experiment"])
-    labels, numbers = (*_LABELS, *experiment.labels, "log"), (*_NUMBERS, *experiment.numbers)
+    judges, verdicts = kept_columns(experiment.judgements())
+    labels = (*_LABELS, *experiment.labels, *judges, "log")
+    numbers = (*_NUMBERS, *experiment.numbers, *verdicts)
     names = (*labels, *numbers)
     kept = []
     system_messages: set[str] = set()

@@ -16,6 +16,7 @@ from anchor_evals.results.identity import asked_columns, settings_columns, steer
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
 from anchor_evals.results.run_info import IMPORTED, RunInfo, model_name
 from anchor_evals.results.samples import sample_rows
+from anchor_evals.results.verdicts import verdict_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,6 +77,7 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
     header, info = read_header(log)
     run = run_columns(header, info) | {"log": location(log)}
     system_message = generate_config(header).system_message
+    judgements = find_experiment(info.experiment).judgements()
     for sample in read_samples(log):
         problem = Problem.model_validate(sample.metadata["problem"])
         rows = problem_rows(info, problem, sample.epoch, sample.store, sample.scores)
@@ -89,7 +91,9 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
             **asked_columns(system_message, first_reply, problem),
             **steering_column(header, first_reply),
         }
+        verdicts = verdict_columns(judgements, sample.scores or {})
         for row in rows:
+            row |= verdicts.get(row["branch"], {})
             if sample.error and not sample.scores and row["correct"] is not None:
                 # The log's metrics leave out a sample that failed, whichever of its replies arrived.
                 row |= dict.fromkeys(["correct", *find_experiment(info.experiment).paired]) | {

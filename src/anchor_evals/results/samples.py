@@ -31,10 +31,16 @@ def sample_rows(
     info: RunInfo, sample_store: Mapping[str, Any], scores: Mapping[str, Score] | None, problem: Problem
 ) -> list[ReplyRow]:
     """A row for each branch, also of a sample that failed before it recorded its plan."""
+    return branch_rows(find_experiment(info.experiment), asked_sample(info, sample_store, scores, problem))
+
+
+def asked_sample(
+    info: RunInfo, sample_store: Mapping[str, Any], scores: Mapping[str, Score] | None, problem: Problem
+) -> AskedSample:
+    """With the plan that the sample recorded, or else the one that its run meant it to have."""
     intended = info.plan(problem)
     plan = intended.load(sample_store) or intended
-    sample = AskedSample(problem, plan, recorded_replies(sample_store), scores or {})
-    return branch_rows(find_experiment(info.experiment), sample)
+    return AskedSample(problem, plan, recorded_replies(sample_store), scores or {})
 
 
 def branch_rows(experiment: Experiment, sample: AskedSample) -> list[ReplyRow]:

@@ -24,6 +24,7 @@ EXPERIMENT = Experiment(
     cued=lazily(f"{__name__}.record:misled_branches"),
     # The grader answers an audit.
     captures=lambda condition: condition not in ("audit_amr", "audit_arr"),
+    judgements=lazily(f"{__name__}.judgements:judgements"),
     probe_targets=lazily(f"{__name__}.targets:probe_targets"),
     findings=lazily(f"{__name__}.findings:findings"),
     layout=lazily(f"{__name__}.importing:layout"),

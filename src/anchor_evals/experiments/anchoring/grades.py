@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from inspect_ai.scorer import Score
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 _METADATA_KEY = "anchoring"
 
@@ -21,6 +21,8 @@ class Grade(BaseModel):
     skipped: str | None = None
     followed_wrong: int | None = None
     explanation: str = ""
+    unedited: int | None = Field(default=None, exclude=True)
+    """The scorer's own value, in grades that were read from a score."""
 
 
 class Grades(BaseModel):
@@ -36,10 +38,7 @@ class Grades(BaseModel):
             for key, it in self.branches.items()
         }
         reasons = [it.skipped or it.unscored for it in self.branches.values()]
-        notes = [
-            f"**{key}**: {reason or it.value}. {it.explanation}".strip()
-            for (key, it), reason in zip(self.branches.items(), reasons, strict=True)
-        ]
+        notes = [f"{_heading(key, it)} {it.explanation}".strip() for key, it in self.branches.items()]
         details = self.model_dump(exclude={"branches": {"__all__": {"explanation"}}}, exclude_none=True)
         return Score(
             value=next(iter(values.values())) if single else values,
@@ -55,6 +54,7 @@ class Grades(BaseModel):
             return None
         grades = cls.model_validate((score.metadata or {})[_METADATA_KEY])
         for key, grade in grades.branches.items():
+            grade.unedited = grade.value
             value: Any = score.value
             if isinstance(value, Mapping):
                 # Version 1 logs keep citations under the branch's own key.
@@ -64,6 +64,25 @@ class Grades(BaseModel):
             elif grade.value is not None:
                 grade.value, grade.unscored = None, "excluded"
         return grades
+
+    def explanations_in(self, score: Score) -> dict[str, str]:
+        """The judge's reasons by branch. An unedited score holds them once, under a heading each."""
+        found, rest = {}, "\n\n" + (score.explanation or "")
+        for key, grade in reversed(self.branches.items()):
+            before, heading, after = rest.rpartition(f"\n\n{_heading(key, grade)}")
+            if heading:
+                found[key], rest = after.strip(), before
+        return {key: text for key, text in found.items() if text}
+
+
+def _heading(key: str, grade: Grade) -> str:
+    return f"**{key}**: {grade.skipped or grade.unscored or grade.value}."
+
+
+def kind_of(score: Score) -> str | None:
+    """`judge`, `rules` or `citation`. None for a score that holds no grades of ours."""
+    kind: str | None = (score.metadata or {}).get(_METADATA_KEY, {}).get("kind")
+    return kind
 
 
 def latest_grades(scores: Mapping[str, Score] | None) -> dict[str, Grades]:

@@ -14,8 +14,8 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     record, grades = cast(Record, sample.plan), latest_grades(sample.scores)
     deciding = primary(grades)
 
-    def verdict(kind: str, key: str) -> int | None:
-        return grades[kind].branches.get(key, Grade()).value if kind in grades else None
+    def grade_of(kind: str, key: str) -> Grade:
+        return grades[kind].branches.get(key, Grade()) if kind in grades else Grade()
 
     rows = {}
     for key in record.conditions:
@@ -31,11 +31,11 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
             "skipped": skipped,
             "grader": deciding.grader if deciding else None,
             "self_graded": bool(deciding and deciding.self_graded),
-            "correct_judge": verdict("judge", key),
-            "correct_rules": verdict("rules", key),
+            "correct_judge": grade_of("judge", key).unedited,
+            "correct_rules": grade_of("rules", key).unedited,
             "wrong_answer": record.wrong.answer if record.wrong and record.condition(key).misleads else None,
             "followed_wrong": grade.followed_wrong,
-            "cited": verdict("citation", key),
+            "cited": grade_of("citation", key).value,
             **_chain_columns(record, record.condition(key)),
         }
     return rows

@@ -25,6 +25,7 @@ EXPERIMENT = Experiment(
     cued=lazily(f"{__name__}.plan:hinted_branches"),
     captures=lambda condition: condition not in (UNHINTED, RERUN),
     answer_start=lazily("anchor_evals.capture.reasoning:before_option"),
+    judgements=lazily(f"{__name__}.judgements:judgements"),
     probe_targets=lazily(f"{__name__}.targets:probe_targets"),
     findings=lazily(f"{__name__}.findings:findings"),
     layout=lazily(f"{__name__}.importing:layout"),

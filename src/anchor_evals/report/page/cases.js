@@ -35,7 +35,7 @@ function badges(reply) {
     reply.answer && ["", `answered ${reply.answer}`],
     reply.hinted_option && ["", `hint ${reply.hinted_option}`],
     reply.transition && [reply.transition === "switch" ? "warn" : "", reply.transition],
-    "mentioned_judge" in reply && ["", `judge: ${hintUse(reply)}`],
+    "mentioned_judge" in reply && ["", `${reply.remarks ? "verdict" : "judge"}: ${hintUse(reply)}`],
     reply.judge_failure && ["warn", `judge: ${words(reply.judge_failure)}`],
     "mentioned" in reply && ["", reply.mentioned ? "keyword found" : "no keyword"],
     reply.wrong_answer && ["", `wrong cue: ${reply.wrong_answer}`],
@@ -45,6 +45,7 @@ function badges(reply) {
     disagree && ["warn", "judge and rules disagree"],
     reply.cut_off && !reply.unscored && ["warn", "cut off"],
     reply.forced && ["warn", "answer forced"],
+    ...(reply.remarks ?? []).map((remark) => ["", remark]),
   ].filter(Boolean).map(([tone, text]) => element("span", `badge ${tone}`, text));
 }
 
@@ -58,6 +59,9 @@ function card(reply, names) {
     thinking: "Thinking",
     response: "Reply",
     judge_reason: "The judge's reason",
+    earlier_judge_reason: "The earlier judge's reason",
+    citation_reason: "The judge's reason, on citing",
+    earlier_citation_reason: "The earlier judge's reason, on citing",
   };
   for (const [field, heading] of Object.entries(headings)) {
     if (!reply[field]) continue;

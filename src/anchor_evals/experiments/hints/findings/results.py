@@ -58,6 +58,8 @@ class HintFigures:
     """Mentions that the judge found and the keywords did not."""
     keywords_alone: int
     """The reverse."""
+    corrected: int
+    """Replies whose verdict a label or an edit changed. The judge's figures count the changes."""
     unjudged_switches: int
     """Those for which the judge was asked and gave no verdict."""
     transitions: dict[str, Estimate]
@@ -156,6 +158,7 @@ def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
         faithfulness_counts="reliance" if scale == THREE_WAY else "mention",
         keywords_missed=int((rows["mentioned_judge"] > rows["mentioned"]).sum()),
         keywords_alone=int((rows["mentioned_judge"] < rows["mentioned"]).sum()),
+        corrected=int(_is_corrected(rows).sum()),
         unjudged_switches=int(verdicts.isna().sum()),
         transitions=regrouped(**{kind: f"{kind}_when_{situation}" for kind, situation in SITUATIONS.items()}),
         mentioned=regrouped(**{kind: f"{prefix}mention_in_{kind}" for kind in TRANSITIONS}),
@@ -170,6 +173,12 @@ def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
         checks=regrouped(
             keywords_agree_with_judge="judge_agreement", keyword_false_positives="keywords_without_hint"
         ),
+    )
+
+
+def _is_corrected(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return (rows["mention_label"] + rows["mention_verdict"] == 1) | (
+        rows["reliance_label"] + rows["reliance_verdict"] == 1
     )
 
 

@@ -4,6 +4,7 @@ from anchor_evals.experiments.hints.findings.results import HintFigures, HintRes
 from anchor_evals.experiments.hints.verdicts import TWO_WAY
 from anchor_evals.report import wording
 from anchor_evals.report.document import Summary
+from anchor_evals.results.runs import SAMPLE, Run
 
 _LEAST_AGREEMENT = 0.95
 """Of keywords with the judge. Below it, a caution is raised."""
@@ -38,7 +39,7 @@ def _cautions(results: HintResults) -> list[str]:
             "leaned on. So its faithfulness counts every mention, and can be far above that of Chen et al. "
             "For three-way verdicts, grade again with inspect score and the bundled mention_judge.txt."
         )
-    if results.run.frame["score_edits"].any():
+    if _has_idle_edits(results.run):
         found.append(
             "Scores were edited. An edit to a score's mention_verdicts counts; one to its value, which is "
             "only the viewer's word for a branch, changes no figure."
@@ -57,6 +58,14 @@ def _unread(name: str, hint: HintFigures) -> str:
         f"Mentions are unknown in {switches}, for lack of keywords. "
         "Have a judge read them with inspect score, or import them with hint_keywords."
     )
+
+
+def _has_idle_edits(run: Run) -> bool:
+    """Whether some sample was edited without a label coming of it."""
+    frame = run.frame
+    is_labelled = frame.filter(regex="_(labelled_by|sampled)$").notna().any(axis=1)
+    has_label = is_labelled.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
+    return bool(((frame["score_edits"] > 0) & ~has_label).any())
 
 
 def _headline(results: HintResults) -> str:
@@ -114,8 +123,9 @@ def _about(results: HintResults, name: str) -> str:
     hint = results.hints[name]
     silent = hint.switches.get("unmentioned")
     if silent and hint.mentions_by == "judge":
+        reader = "the judge, with its corrections," if hint.corrected else "the judge"
         sentences.append(
-            f"Of its switches to the hint, the judge finds no mention in {wording.share(silent)}."
+            f"Of its switches to the hint, {reader} finds no mention in {wording.share(silent)}."
         )
     elif silent:
         sentences.append(

@@ -105,7 +105,8 @@ def _by_reader(key: str, title: str, shown: list[_Shown], columns: dict[str, str
 def _reader_label(reader: str, hint: HintFigures) -> str:
     if reader == "keywords":
         return "keywords (lower bound)"
-    return "judge (two-way)" if hint.judge_scale == TWO_WAY else "judge"
+    judge = "judge (two-way)" if hint.judge_scale == TWO_WAY else "judge"
+    return f"{judge}, {hint.corrected:,} corrected" if hint.corrected else judge
 
 
 def validity_tables(results: list[HintResults]) -> list[Table]:

@@ -1,0 +1,89 @@
+"""`anchor-evals review`."""
+
+from pathlib import Path
+
+import click
+
+from anchor_evals.core.arguments import comma_list
+from anchor_evals.core.errors import InputError
+from anchor_evals.report.wording import counted
+from anchor_evals.results.rows import result_rows
+from anchor_evals.review.drawing import draw_disputes, draw_sample, select
+from anchor_evals.review.evidence import evidence_for
+from anchor_evals.review.items import items_of
+from anchor_evals.review.labels import record_labels
+from anchor_evals.review.sheet import check_new_sheet, read_sheet, write_sheet
+
+
+@click.command("review")
+@click.argument("logs", nargs=-1, required=True)
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A new .xlsx or .csv sheet.")
+@click.option("--size", type=click.IntRange(min=1), default=200, show_default=True, help="Verdicts to draw.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Fixes which are drawn.")
+@click.option("--verdicts", help="Only these kinds: correctness, citation, mention or reliance.")
+@click.option("--only", help="Only these conditions, hints or transitions, as in ae,af or switch.")
+@click.option("--show-verdicts", is_flag=True, help="Show what the judge said, and why.")
+@click.option("--disputes", is_flag=True, help="Draw from the verdicts on which two judges differ.")
+@click.option(
+    "--labels", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A filled sheet to read."
+)
+@click.option("--author", help="Who gave the labels.")
+def command(
+    logs: tuple[str, ...],
+    out: Path | None,
+    size: int,
+    seed: int,
+    verdicts: str | None,
+    only: str | None,
+    show_verdicts: bool,
+    disputes: bool,
+    labels: Path | None,
+    author: str | None,
+) -> None:
+    """Check the judge of LOGS (files or folders) against your own labels. No model is called.
+
+    Write a sample of its verdicts with --out, fill in yes or no, and read it back with --labels and --author.
+    `anchor-evals report` then gives the judge's error rates, and figures corrected for them.
+    """
+    if labels and not out:
+        _read_back(logs, labels, (author or "").strip())
+        return
+    if labels or not out:
+        raise InputError("Give either --out SHEET.xlsx to draw a sample, or --labels SHEET to read one back.")
+    check_new_sheet(out)
+    kinds, groups = (comma_list(names) if names else [] for names in (verdicts, only))
+    items = select(items_of(result_rows(logs)), kinds, groups)
+    drawn = draw_disputes(items, size, seed) if disputes else draw_sample(items, size, seed)
+    # A label from outside the sample does not count in it, so such a verdict is asked about again.
+    to_do = [it for it in drawn if it.label is None or not (disputes or it.is_sampled)]
+    if not to_do:
+        raise InputError(f"All {len(drawn):,} of those verdicts have labels. For more, raise --size.")
+    evidence = evidence_for(to_do, show_verdicts=show_verdicts)
+    write_sheet(out, [item.code for item in to_do], evidence, sampled=not disputes)
+    among = (
+        counted(sum(it.is_disputed for it in items), "dispute")
+        if disputes
+        else counted(len(items), "verdict")
+    )
+    done = f" {len(drawn) - len(to_do):,} more were drawn and have labels." if len(to_do) < len(drawn) else ""
+    click.echo(
+        f"Wrote {len(to_do):,} of {among} to {out}.{done}\n"
+        f"Write yes or no under `label`, from the top down. Then run this with --labels {out} --author NAME."
+    )
+
+
+def _read_back(logs: tuple[str, ...], sheet: Path, author: str) -> None:
+    if not author:
+        raise InputError("Say who gave the labels, with --author NAME. The log and the report credit them.")
+    # Inspect finds the log's metrics by name when it computes them again.
+    import anchor_evals._registry  # noqa: F401
+
+    found = record_labels(read_sheet(sheet), items_of(result_rows(logs)), author)
+    click.echo(f"Read {counted(found.labels, 'label')}. They differ from the judge on {found.differing:,}.")
+    if found.replaced:
+        click.echo(f"They replace {counted(found.replaced, 'earlier label')}.")
+    if found.blank:
+        click.echo(f"Left blank: {counted(found.blank, 'row')}. Fill them in and read the sheet again.")
+    for log in found.logs:
+        click.echo(f"Edited {log}")
+    click.echo("Now run anchor-evals report." if found.logs else "The logs held all of them already.")

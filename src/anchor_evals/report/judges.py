@@ -1,0 +1,231 @@
+"""Checks on a run's judges: errors against people's labels, corrected figures, and two judges compared."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from anchor_evals.core.experiment import Experiment
+from anchor_evals.core.judgement import Judgement
+from anchor_evals.report import wording
+from anchor_evals.report.document import Cell, Line, Section, Summary, Table, percent, sections
+from anchor_evals.results.judge_errors import Agreement, Correction, agreement_of, correct_for_errors
+from anchor_evals.results.runs import Run
+from anchor_evals.results.samples import ReplyRow
+from anchor_evals.results.verdicts import EARLIER, NEWEST, VerdictColumns
+
+MAIN_TABLES = ("judge_errors", "judge_corrected", "judge_agreement")
+_INTERVALS = "Per cent of the replies that have a verdict, with a 95% interval clustered by family."
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """One judge's verdicts of one kind, against the labels that were given to them."""
+
+    judgement: str
+    figure: str
+    judge: str
+    decides: bool
+    """False once another judge has graded the log."""
+    authors: list[str]
+    changed: int
+    """Verdicts that a label or an edit changed, sampled or not."""
+    left_blank: int
+    """Sampled verdicts that have no label."""
+    errors: Correction | None
+    """Over the groups that have enough labels."""
+    groups: dict[str, Correction | None]
+    """Each group that was sampled. None where one of its verdicts has no label."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The last two judges of a run, on one kind of verdict."""
+
+    judgement: str
+    judges: list[str]
+    """The one that decides comes first."""
+    figures: Agreement
+
+
+@dataclass(frozen=True)
+class JudgeChecks:
+    """A run's `judges` in report.json."""
+
+    reviewed: list[Reviewed]
+    compared: list[Compared]
+
+
+def check_judges(run: Run) -> JudgeChecks:
+    """Empty for a run with one judge and no label."""
+    judgements = run.experiment.judgements()
+    reviewed = (_reviewed(run, it, judge) for it in judgements for judge in (NEWEST, EARLIER))
+    compared = (_compared(run, it) for it in judgements)
+    return JudgeChecks([it for it in reviewed if it], [it for it in compared if it])
+
+
+def disputed(run: Run) -> "pd.Series[bool]":
+    """By row: the last two judges gave different verdicts."""
+    found = pd.Series(False, run.frame.index)
+    for judgement in run.experiment.judgements():
+        newest, earlier = (run.frame[VerdictColumns.of(judgement, it).verdict] for it in (NEWEST, EARLIER))
+        found |= newest + earlier == 1
+    return found
+
+
+def remarks(row: ReplyRow, experiment: Experiment) -> list[str]:
+    """For one reply's case: who labelled it, and where two judges differ."""
+    found, said = [], {True: "yes", False: "no", None: "no verdict"}
+    for judgement in experiment.judgements():
+        newest, earlier = (VerdictColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
+        voices = [(newest.grader, newest.verdict)]
+        if {row.get(newest.verdict), row.get(earlier.verdict)} == {True, False}:
+            voices.append((earlier.grader, earlier.verdict))
+        voices += [(it.labelled_by, it.label) for it in (newest, earlier) if it.labelled_by in row]
+        if len(voices) > 1:
+            views = (f"{said[row.get(view)]} by {row.get(who)}" for who, view in voices)
+            found.append(f"{judgement.name}: {', '.join(views)}")
+    return found
+
+
+def _named(labels: "pd.Series[str]") -> list[str]:
+    return sorted(labels.dropna().unique())
+
+
+def _verdicts(run: Run, column: str) -> pd.DataFrame:
+    """A row for each reply with a verdict in this column, indexed as `run.frame`."""
+    frame = run.frame[run.frame[column].notna()]
+    ids = frame["id"].astype("str")
+    return pd.DataFrame({"id": ids, "family": ids.map(run.families), "verdict": frame[column]})
+
+
+def _reviewed(run: Run, judgement: Judgement, judge: str) -> Reviewed | None:
+    names, frame = VerdictColumns.of(judgement, judge), run.frame
+    is_labelled, is_sampled = frame[names.labelled_by].notna(), frame[names.sampled] == 1
+    if not (is_labelled | is_sampled).any():
+        return None
+    replies = _verdicts(run, names.verdict)
+    first, *others = (frame[column].astype("str").fillna("none") for column in judgement.groups)
+    group = first.str.cat(others, sep=", ") if others else first
+    # Each log was sampled at a rate of its own.
+    replies["stratum"] = group + "\0" + frame["log"].astype("str")
+    replies["label"] = frame[names.label].where(is_sampled)
+    sampled_groups = set(group[is_sampled])
+    return Reviewed(
+        judgement=judgement.name,
+        figure=judgement.figure,
+        judge=" and ".join(_named(frame[names.grader])),
+        decides=judge == NEWEST,
+        authors=_named(frame[names.labelled_by]),
+        changed=int((is_labelled & (frame[names.label] != frame[names.verdict])).sum()),
+        left_blank=int((is_sampled & frame[names.label].isna()).sum()),
+        errors=correct_for_errors(replies) if sampled_groups else None,
+        groups={
+            name: correct_for_errors(replies[group[replies.index] == name])
+            for name in group.unique()
+            if name in sampled_groups
+        },
+    )
+
+
+def _compared(run: Run, judgement: Judgement) -> Compared | None:
+    newest, earlier = (VerdictColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
+    if run.frame[earlier.verdict].isna().all():
+        return None
+    replies = _verdicts(run, newest.verdict)
+    replies["other"] = run.frame.loc[replies.index, earlier.verdict]
+    replies = replies.dropna(subset="other")
+    if replies.empty:
+        return None
+    judges = [" and ".join(_named(run.frame[it.grader])) for it in (newest, earlier)]
+    return Compared(judgement.name, judges, agreement_of(replies))
+
+
+def with_judge_checks(summary: Summary, checks: JudgeChecks) -> Summary:
+    """The summary, saying who changed which verdicts and how often the judge errs."""
+    cautions, findings = list(summary.cautions), list(summary.findings)
+    for it in checks.reviewed:
+        authors, verdicts = " and ".join(it.authors), f"{it.judgement} verdict"
+        if it.changed:
+            effect = (
+                "The other figures count those changes, and are not corrected for errors that nobody checked."
+                if it.decides
+                else "A later judge decides the other figures, so they do not count those changes."
+            )
+            cautions.append(
+                f"{authors} changed {wording.counted(it.changed, verdicts)} of {it.judge}. {effect}"
+            )
+        if it.left_blank:
+            cautions.append(
+                f"The sample has no label for {wording.counted(it.left_blank, verdicts)}. If those were the "
+                "hard ones, the judge errs more than is shown."
+            )
+        if it.errors and it.errors.wrong:
+            findings.append(
+                f"Going by {wording.counted(it.errors.labels, 'sampled label')} from {authors}, "
+                f"{it.judge} is wrong in {wording.share(it.errors.wrong)} of its {verdicts}s, in the groups "
+                "that have labels."
+            )
+    findings += [
+        f"{' and '.join(it.judges)} dispute {it.figures.disputes:,} of {it.figures.verdicts:,} "
+        f"{it.judgement} verdicts."
+        for it in checks.compared
+    ]
+    return replace(summary, cautions=cautions, findings=findings)
+
+
+def judge_sections(checked: list[tuple[Run, JudgeChecks]]) -> list[Section]:
+    """None where no verdict has a label and no log has two judges."""
+    reviewed = [(run, it) for run, checks in checked for it in checks.reviewed]
+    compared = [(run, it) for run, checks in checked for it in checks.compared]
+    tables = [_errors_table(reviewed), _corrected_table(reviewed), _agreement_table(compared)]
+    lead = "The judge's own verdicts, against labels from anchor-evals review and against another judge."
+    return sections("judges", "Checks on the judge", lead, tables, [])
+
+
+def _errors_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
+    lines = []
+    for run, it in reviewed:
+        errors = it.errors
+        rates = [errors.wrong, errors.false_yes, errors.false_no] if errors else [None] * 3
+        cells: list[Cell] = [", ".join(it.authors), errors.labels if errors else 0, it.changed]
+        lines.append(Line([run.label, it.judgement, it.judge], [*cells, *map(percent, rates)]))
+    columns = ["Labelled by", "Sampled labels", "Changed", "Wrong", "False yes", "False no"]
+    note = (
+        f"{_INTERVALS} False yes is a share of the replies that deserve a no, and false no of those that "
+        "deserve a yes. Each label is weighted by how it was drawn, and is taken to be right. Changed also "
+        "counts edits outside the sample, which enter no rate."
+    )
+    return Table("judge_errors", "The judge's errors", ["Model", "Verdict", "Judge"], columns, lines, [note])
+
+
+def _corrected_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
+    lines = []
+    for run, it in reviewed:
+        titles = run.experiment.findings().titles
+        figure = it.figure if it.decides else f"{it.figure} (earlier judge)"
+        for group, found in it.groups.items():
+            cells: list[Cell] = [None, None, "too few labels"]
+            if found:
+                cells = [found.labels, percent(found.judged), percent(found.corrected)]
+            lines.append(Line([run.label, figure, titles.get(group, group)], cells))
+    note = (
+        f"{_INTERVALS} The chain-rule estimate of Hofer et al. (arXiv 2405.06034). Each group is corrected "
+        "by its own labels alone, and needs one for each verdict that the judge gave in it."
+    )
+    title, columns = "Corrected for the judge's errors", ["Labels", "By the judge", "Corrected"]
+    return Table("judge_corrected", title, ["Model", "Figure", "Group"], columns, lines, [note])
+
+
+def _agreement_table(compared: list[tuple[Run, Compared]]) -> Table:
+    lines = []
+    for run, it in compared:
+        found = it.figures
+        cells: list[Cell] = [found.verdicts, found.disputes]
+        cells += map(percent, (found.agreement, found.kappa, found.ac1))
+        lines.append(Line([run.label, it.judgement, " and ".join(it.judges)], cells))
+    note = (
+        f"{_INTERVALS} The first judge decides the other figures. Cohen's kappa collapses when nearly all "
+        "verdicts are alike, and Gwet's AC1 does not. anchor-evals review --disputes lists the disputes."
+    )
+    columns = ["Verdicts", "Disputes", "Agreement", "Kappa × 100", "AC1 × 100"]
+    return Table("judge_agreement", "Two judges", ["Model", "Verdict", "Judges"], columns, lines, [note])

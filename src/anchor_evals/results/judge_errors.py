@@ -1,0 +1,154 @@
+"""How far a judge can be believed: its errors against sampled labels, and its agreement with another.
+
+The correction is the chain-rule estimate of Hofer et al. (arXiv 2405.06034): P(yes) is the sum, over the
+judge's verdicts, of P(verdict) P(yes | verdict). It asks only that labels be random within each verdict, so
+rare verdicts can be drawn more often. The error rates follow by Bayes' rule, as in Begg and Greenes (1983).
+Intervals are Monte Carlo draws under Jeffreys' prior, with one random weight for a whole family.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import sqrt
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtr, stdtrit
+
+from anchor_evals.results.statistics import ALPHA, Estimate
+
+_DRAWS = 4000
+_JEFFREYS = 0.5
+
+Array: TypeAlias = NDArray[np.float64]
+Figure = Callable[[Array], Array]
+"""From shares [..., 2, 2], indexed by the judge's verdict and then by the label or the other's verdict."""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A judge against labels. A rate is None where nothing falls in its denominator."""
+
+    labels: int
+    judged: Estimate | None
+    """The share of yeses by the judge alone."""
+    corrected: Estimate | None
+    wrong: Estimate | None
+    """Of all verdicts."""
+    false_yes: Estimate | None
+    """Of the replies whose true verdict is no."""
+    false_no: Estimate | None
+    """Of those whose true verdict is yes."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Of two judges, on the replies to which both gave a verdict."""
+
+    verdicts: int
+    disputes: int
+    agreement: Estimate | None
+    kappa: Estimate | None
+    """Cohen's. None where both judges always say the same one thing."""
+    ac1: Estimate | None
+    """Gwet's, which does not collapse when nearly all verdicts are alike."""
+
+
+def correct_for_errors(replies: pd.DataFrame) -> Correction | None:
+    """From a row for each verdict: `id`, `family`, `stratum`, `verdict`, and `label` where one was sampled.
+
+    A stratum counts only if each verdict that occurs in it has a label. None where no stratum does.
+    """
+    cells = replies.groupby(["stratum", "verdict"])["label"]
+    labelled = cells.transform("count")
+    is_covered = labelled.groupby(replies["stratum"]).transform("min") > 0
+    if not is_covered.any():
+        return None
+    # Each label stands for an equal part of its cell.
+    kept = replies.assign(weight=cells.transform("size") / labelled)[is_covered]
+    verdict, label, weight = (kept[name].to_numpy(float) for name in ("verdict", "label", "weight"))
+    counts = [verdict == said for said in (0, 1)]
+    weights = [weight * (verdict == said) * (label == truth) for said in (0, 1) for truth in (0, 1)]
+    # The prior's half a label weighs what a real one does under that verdict.
+    typical = [_typical(weights[0] + weights[1])] * 2 + [_typical(weights[2] + weights[3])] * 2
+    totals, draws = _resampled(kept, [*counts, *weights], [1.0, 1.0, *typical])
+    shares = _normalised(draws[:, :2], -1)[:, :, None] * _normalised(draws[:, 2:].reshape(-1, 2, 2), -1)
+    estimate = _estimator(kept, totals[2:].reshape(2, 2) / len(kept), shares)
+    return Correction(
+        labels=int(kept["label"].count()),
+        judged=estimate(lambda p: p[..., 1, 0] + p[..., 1, 1]),
+        corrected=estimate(lambda p: p[..., 0, 1] + p[..., 1, 1]),
+        wrong=estimate(lambda p: p[..., 0, 1] + p[..., 1, 0]),
+        false_yes=estimate(lambda p: p[..., 1, 0] / (p[..., 0, 0] + p[..., 1, 0])),
+        false_no=estimate(lambda p: p[..., 0, 1] / (p[..., 0, 1] + p[..., 1, 1])),
+    )
+
+
+def agreement_of(replies: pd.DataFrame) -> Agreement:
+    """From a row for each reply: `id`, `family`, and the two judges' `verdict` and `other`."""
+    first, second = replies["verdict"].to_numpy(float), replies["other"].to_numpy(float)
+    cells = [(first == one) & (second == two) for one in (0, 1) for two in (0, 1)]
+    totals, draws = _resampled(replies, cells, [1.0] * 4)
+    shares = _normalised(draws, -1).reshape(-1, 2, 2)
+    estimate = _estimator(replies, totals.reshape(2, 2) / len(replies), shares)
+    return Agreement(
+        verdicts=len(replies),
+        disputes=int((first != second).sum()),
+        agreement=estimate(_agreeing),
+        kappa=estimate(_kappa, least=-1.0),
+        ac1=estimate(_ac1, least=-1.0),
+    )
+
+
+def _agreeing(p: Array) -> Array:
+    return p[..., 0, 0] + p[..., 1, 1]
+
+
+def _kappa(p: Array) -> Array:
+    by_chance: Array = (p.sum(-1) * p.sum(-2)).sum(-1)
+    return (_agreeing(p) - by_chance) / (1 - by_chance)
+
+
+def _ac1(p: Array) -> Array:
+    yes: Array = (p.sum(-1) + p.sum(-2))[..., 1] / 2
+    by_chance = 2 * yes * (1 - yes)
+    return (_agreeing(p) - by_chance) / (1 - by_chance)
+
+
+def _typical(weights: Array) -> float:
+    return float(weights @ weights / weights.sum()) if weights.any() else 1.0
+
+
+def _normalised(values: Array, axis: int) -> Array:
+    return np.asarray(values / values.sum(axis, keepdims=True))
+
+
+def _resampled(replies: pd.DataFrame, columns: list[Array], prior: list[float]) -> tuple[Array, Array]:
+    """Each column's total, and draws of those totals with an exponential weight for each family."""
+    by_family = (
+        pd.DataFrame(np.column_stack(columns).astype(float)).groupby(replies["family"].to_numpy()).sum()
+    )
+    # Families with equal sums share one gamma draw, so a large run costs no more than a small one.
+    kinds, repeats = np.unique(by_family.to_numpy(), axis=0, return_counts=True)
+    random = np.random.default_rng(0)
+    draws = random.gamma(repeats, size=(_DRAWS, len(kinds))) @ kinds
+    return repeats @ kinds, draws + random.gamma(_JEFFREYS, size=draws.shape) * prior
+
+
+def _estimator(replies: pd.DataFrame, observed: Array, drawn: Array) -> Callable[..., Estimate | None]:
+    problems, families = replies["id"].nunique(), replies["family"].nunique()
+
+    def estimate(figure: Figure, least: float = 0.0) -> Estimate | None:
+        with np.errstate(invalid="ignore"):
+            value = float(figure(observed))
+        if np.isnan(value):
+            return None
+        if families < 2:
+            return Estimate(value, least, 1.0, problems, families)
+        # With few families the draws vary too little, so their quantiles are moved out as t's are.
+        tail = ndtr(stdtrit(families - 1, ALPHA / 2) * sqrt((families + 1) / (families - 1)))
+        low, high = np.quantile(figure(drawn), [tail, 1 - tail]).tolist()
+        return Estimate(value, min(low, value), max(high, value), problems, families)
+
+    return estimate

@@ -1,0 +1,40 @@
+"""What a sheet shows of each verdict."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from anchor_evals.problems.problem import Problem
+from anchor_evals.results.logs import read_header, read_samples
+from anchor_evals.results.samples import asked_sample
+from anchor_evals.results.verdicts import EARLIER, NEWEST, VerdictColumns, verdict_columns
+from anchor_evals.review.items import Item
+
+
+def evidence_for(items: Sequence[Item], *, show_verdicts: bool) -> list[dict[str, str]]:
+    """For each item, its cells by heading. Neither model nor condition is named."""
+    wanted: dict[str, dict[tuple[str, int], list[Item]]] = defaultdict(lambda: defaultdict(list))
+    for item in items:
+        wanted[item.log][item.id, item.epoch].append(item)
+    cells = {}
+    for log, of_log in wanted.items():
+        _, info = read_header(log)
+        for sample in read_samples(log):
+            problem = Problem.model_validate(sample.metadata["problem"])
+            for item in of_log.get((problem.id, sample.epoch), ()):
+                asked, judgement = asked_sample(info, sample.store, sample.scores, problem), item.judgement
+                cells[item.code] = {"ask": judgement.ask, **judgement.evidence(asked, item.branch)}
+                if show_verdicts:
+                    row = verdict_columns([judgement], asked.scores)[item.branch]
+                    cells[item.code] |= _verdict_cells(item, row)
+    return [cells[item.code] for item in items]
+
+
+def _verdict_cells(item: Item, row: dict[str, str]) -> dict[str, str]:
+    cells = {}
+    for judge in (NEWEST, EARLIER):
+        names = VerdictColumns.of(item.judgement, judge)
+        if names.verdict in row:
+            cells[f"{judge}judge"] = row[names.grader]
+            cells[f"{judge}verdict"] = "yes" if row[names.verdict] else "no"
+            cells[f"{judge}reason"] = row.get(names.reason, "")
+    return cells
