@@ -211,11 +211,17 @@ def test_capture_reads_the_replies_that_have_prompts(tmp_path):
     from local.tiny_models import tiny_model
 
     model = tiny_model(tmp_path / "tiny")
-    rows_of([pair(0, hinted_prompt="City? Say C."), pair(1)], tmp_path)
+    value = {"choices": None, "answer": "18", "hinted_option": "20", "hinted_reply": "Well. ANSWER: 20"}
+    table = [pair(0, hinted_prompt="City? Say C."), pair(1), pair(2, hinted_prompt="Say 20.", **value)]
+    rows_of(table, tmp_path)
     result = capture(only_log(tmp_path), model, tmp_path / "store")
     assert "1 replies were imported without their prompts" in result.output
     store = ActivationStore(tmp_path / "store")
-    assert list(zip(store.rows.model, store.rows.prompt, strict=True)) == [("lab/m-1", "City? Say C.")]
+    assert set(store.rows.model) == {"lab/m-1"}
+    assert list(zip(store.rows.prompt, store.rows.answer, strict=True)) == [
+        ("City? Say C.", "C"),
+        ("Say 20.", "20"),
+    ]
     assert_equals_hooks(store, model)
     (tmp_path / "bare").mkdir()
     rows_of([pair(1)], tmp_path / "bare")
