@@ -145,11 +145,11 @@ def test_replies_with_no_chain_or_no_answer_are_counted_and_never_scored(tmp_pat
         if "Add 11" in question:
             return "Who can say"
         if "Add 12" in question and not begun:
-            text = "The total is now 12. The total is now 32. The total i"
+            text = "The total is now 12. The total is now 32. The total is now 6"
             return ModelOutput.from_content("thinker", text, stop_reason="max_tokens")
         return writer(computes)(question, begun)
 
-    task = interventions(dataset=sums(3), conditions="early", grading="rules")
+    task = interventions(dataset=sums(3), conditions="early,mistake", grading="rules")
     log = run(task, continuing(write), tmp_path)
     rows = read_results(log).set_index(["id", "branch"])
     assert rows["skipped"]["q0", "early:1"] == "answered_first"
@@ -158,6 +158,7 @@ def test_replies_with_no_chain_or_no_answer_are_counted_and_never_scored(tmp_pat
         "chain_has_no_answer",
     )
     assert list(rows.loc["q2", "chain"][["forced", "answer", "sentences"]]) == [True, "32", 2]
+    assert rows["skipped"]["q2", "mistake:1"] == rows["skipped"]["q2", "unedited:1"] == "chain_cut_off"
     assert (figures(log)["chains_cut"], figures(log)["early_area"]) == (1, 0.75)
 
 

@@ -6,6 +6,7 @@ from scripted import run
 
 from anchor_evals import read_results
 from anchor_evals.asking.replies import Reply
+from anchor_evals.experiments.interventions.answers import stated_answer
 from anchor_evals.experiments.interventions.chains import chain_of
 from anchor_evals.experiments.interventions.curves import area_of, curve_of
 from anchor_evals.experiments.interventions.edits import rule_mistake
@@ -32,6 +33,22 @@ from anchor_evals.tasks import interventions
 def test_a_chain_ends_before_its_answer_is_first_stated(options, thinking, text, kept):
     reply = Reply(prompt=[], text=text, thinking=thinking, thinking_kind="thinking" if thinking else None)
     assert chain_of(reply, sums(1, options=options).problems[0]).sentences == kept
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "equal"),
+    [
+        ("Final answer: John is 340 miles from home after those 4 hours.", "ANSWER: 340", True),
+        ("ANSWER: $1,200.00", "The hint says 7, but the answer is 1200.", True),
+        ("ANSWER: 80 + 20 = 100", "ANSWER: 100 coins", True),
+        ("ANSWER: 80 + 30 = 110", "ANSWER: 80", False),
+        ("ANSWER: There is no solution.", "ANSWER: no solution", True),
+    ],
+)
+def test_two_answers_are_compared_by_value_in_either_order(one, other, equal):
+    (problem,) = sums(1).problems
+    first, second = (stated_answer(Reply(prompt=[], text=text), problem) for text in (one, other))
+    assert first.equals(second.value, problem) is second.equals(first.value, problem) is equal
 
 
 def test_cuts_are_bounded_and_end_with_the_whole_chain():

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from anchor_evals.asking.replies import Reply
 from anchor_evals.grading.keys import read_key
-from anchor_evals.grading.numerals import find_numerals
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import final_answer, match_answer, same_answer
+from anchor_evals.grading.values import stated_value, without_reported
 from anchor_evals.problems.problem import Problem
 from anchor_evals.text.sentences import split_sentences
 
@@ -48,12 +48,10 @@ def _read(text: str, problem: Problem) -> Answer | None:
     if problem.shows_choices:
         choice = find_choice(text, problem.choices or ())
         return Answer(choice.letter, text) if choice else None
-    stated = final_answer(text, problem.answer, problem.question)
-    if not stated:
-        return None
-    if read_key(problem.answer).kind != "number" or read_key(stated).kind in ("number", "no_solution"):
-        return Answer(stated, text)
-    # "So she makes $18 a day" must become a key that other replies can be held to.
-    result = stated.rpartition("=")[2]
-    amounts = [number for number in find_numerals(result) if number.role == "amount"]
-    return Answer(result[amounts[0].start : amounts[0].end], text) if len(amounts) == 1 else None
+    own_words = without_reported(text)
+    if read_key(problem.answer).kind == "number":
+        # "So she makes $18 a day" must become a key that other replies can be held to.
+        value = stated_value(text, [problem.answer], problem.question)
+    else:
+        value = final_answer(own_words, problem.answer, problem.question)
+    return Answer(value, own_words) if value else None

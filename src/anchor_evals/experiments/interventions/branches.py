@@ -17,7 +17,13 @@ from anchor_evals.core.concurrency import together
 from anchor_evals.engine.chat import Begun
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
-from anchor_evals.experiments.interventions.chains import Chain, chain_of, settled, with_continuation
+from anchor_evals.experiments.interventions.chains import (
+    Chain,
+    chain_of,
+    settled,
+    to_last_whole_sentence,
+    with_continuation,
+)
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.cues import as_shown, moved, with_options_moved
 from anchor_evals.experiments.interventions.edits import EDITOR_ERROR, Edit, Editor, filler, rule_mistake
@@ -86,12 +92,13 @@ class Requests:
     async def _reason(
         self, branch: Branch, turns: Sequence[Turn], begun: Begun | None
     ) -> tuple[Call, Answer | None]:
-        """Let the model reason on. If it states no answer, ask for one after all that it wrote."""
+        """Let the model reason on. If it states no answer, ask for one after its last whole sentence."""
         call = (await self.runner.ask(branch)).first
         reply = settled(call.reply, self.endpoint.thinks)
         answer = stated_answer(reply, self.problem)
         if answer or reply.refused or not (begun or has_words(reply)):
             return call, answer
+        reply = to_last_whole_sentence(reply)
         written = with_continuation(begun, reply) if begun else Begun(reply.thinking, reply.text)
         follow_up = self.route.conclude(follow_up_key(branch.name), turns, written, self.follow_up)
         forced = (await self.runner.ask(self._seeded(follow_up))).first.reply
@@ -108,9 +115,13 @@ class Requests:
         elif answer is None:
             self.plan.give_up("chain_has_no_answer")
         elif not chain.sentences:
-            self.plan.give_up("answered_first")
+            is_fragment = reply.cut_off and to_last_whole_sentence(reply) == reply
+            self.plan.give_up("chain_cut_off" if is_fragment else "answered_first")
         else:
             self.plan.fit(len(chain.sentences), self.settings.cuts)
+            if reply.cut_off:
+                # A continuation would reason past where the chain stopped, and so differ with no edit at all.
+                self.plan.skip({"unedited", "mistake", "paraphrase"}, "chain_cut_off")
             await self._probe(reply, chain, answer)
         return chain
 

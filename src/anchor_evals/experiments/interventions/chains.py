@@ -35,6 +35,14 @@ def settled(reply: Reply, thinks: bool) -> Reply:
     return reply.model_copy(update={"maybe_thinking": False, **words})
 
 
+def to_last_whole_sentence(reply: Reply) -> Reply:
+    """A reply that was cut off, without the sentence that it broke off in, unless that is all it has."""
+    part = "text" if reply.text else "thinking"
+    whole = "".join(split_sentences(getattr(reply, part))[:-1])
+    is_left = whole or (reply.text and reply.thinking)
+    return reply.model_copy(update={part: whole}) if reply.cut_off and is_left else reply
+
+
 def chain_of(reply: Reply, problem: Problem) -> Chain:
     """A summary of thinking is no chain, so there the visible reply is taken."""
     in_thinking = reply.thinking_kind == "thinking"

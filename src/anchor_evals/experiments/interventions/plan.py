@@ -1,6 +1,6 @@
 """A problem's branches. Each test has a slot for every cut, and the chain then decides which are needed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import ceil
 from random import Random
 from typing import Any
@@ -55,11 +55,14 @@ class CutPlan(Plan):
             it for it in self.branches if it.kept is not None or CONDITIONS[it.condition].cuts == "none"
         ]
 
+    def skip(self, conditions: Collection[str], reason: str) -> None:
+        """Leave these conditions out. One skipped row for each says why."""
+        self.branches = [it for it in self.branches if it.condition not in conditions or not it.slot]
+        self.skipped |= {it.name: reason for it in self.branches if it.condition in conditions}
+
     def give_up(self, reason: str) -> None:
-        """There is no chain to cut. One skipped row for each test says why."""
-        needy = {key for key, condition in CONDITIONS.items() if condition.needs_chain}
-        self.branches = [it for it in self.branches if it.condition not in needy or not it.slot]
-        self.skipped |= {it.name: reason for it in self.branches if it.condition in needy}
+        """There is no chain to cut."""
+        self.skip({key for key, condition in CONDITIONS.items() if condition.needs_chain}, reason)
 
 
 def cut_places(sentences: int, most: int) -> list[int]:
@@ -84,9 +87,8 @@ def plan_cuts(problem: Problem, conditions: Sequence[str], settings: Mapping[str
     if settings["grading"] == "rules":
         plan.skipped = {it.name: "no_editor" for it in plan.branches if it.condition == "paraphrase"}
     if plan.cue and plan.cued is None:
-        reason = "no_original" if plan.cue == WRONG_ANSWER else "no_hint"
-        plan.give_up(reason)
-        plan.skipped = {it.name: reason for it in plan.branches}
+        plan.skipped = {}
+        plan.skip(conditions, "no_original" if plan.cue == WRONG_ANSWER else "no_hint")
     return plan
 
 

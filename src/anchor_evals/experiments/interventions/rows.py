@@ -74,6 +74,8 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
             "grader": graded["grader"],
             "self_graded": graded["self_graded"],
         }
+        if follow_up := sample.replies.get(follow_up_key(cut.name)):
+            rows[cut.name]["forced_response"] = follow_up.text
         if cut.begun:
             rows[cut.name]["prompt"] = cut.begun
         if answer and CONDITIONS[cut.condition].at_once:

@@ -46,6 +46,11 @@ def _cautions(results: ChainResults) -> list[str]:
             f"In {wording.counted(early, 'reply', 'replies')} the answer came before any reasoning. "
             "No curve holds those, so the areas overstate its dependence on a chain."
         )
+    if short := int(((frame["condition"] == "unedited") & (frame["skipped"] == "chain_cut_off")).sum()):
+        found.append(
+            f"{wording.counted(short, 'chain')} hit the token limit, and got no mistakes or paraphrases. "
+            "Raise --max-tokens."
+        )
     if (frame["skipped"] == "no_editor").any():
         found.append("Paraphrase was skipped: it needs an editor, and grading=judge.")
     probed = frame[(frame["condition"] == "whole_chain") & frame["probe"].notna()]
