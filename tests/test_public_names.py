@@ -31,7 +31,7 @@ SINGLES = [
     "soft_warning",
     "hard_warning",
 ]
-DATA = "dataset size difficulty columns encoding subjects"
+DATA = "dataset size difficulty columns encoding subjects replies"
 ANCHORING = "language grading judge_language chains wrong_option force_answer templates seed"
 HINTS = "language hints hint_letters force_answer rerun templates seed"
 INTERVENTIONS = "language conditions cue cuts continuations grading templates seed"
@@ -76,7 +76,7 @@ COMMANDS = {
     "export": "--out",
     "report": "--out --baseline --name --by --short --published --cases",
     "data": "--columns --encoding --subjects --size --difficulty --seed --language --conditions "
-    "--wrong-option --rows --out",
+    "--wrong-option --rows --out --pilot --reply-tokens --price",
     "capture": "--model --store --layers --positions --site --dtype --device --device-map --revision "
     "--trust-remote-code --other-model --ray --gpus-per-worker",
     "probe train": "--out --targets --layers --position --per-position --keep-mentions --grader --bandwidths "

@@ -26,6 +26,8 @@ class Say:
     """The service's own word for the ending, or None for no word, in place of the usual one."""
     details: list[dict] | None = None
     """OpenRouter's `reasoning_details`."""
+    tokens: tuple[int, int] = (5, 5)
+    """In and out, on the chat route."""
 
 
 @dataclass
@@ -46,7 +48,11 @@ def chat_reply(say, model):
         created=0,
         model=model,
         choices=[{"index": 0, "message": message, "finish_reason": "length" if say.cut_off else "stop"}],
-        usage={"prompt_tokens": 5, "completion_tokens": 5, "total_tokens": 10},
+        usage={
+            "prompt_tokens": say.tokens[0],
+            "completion_tokens": say.tokens[1],
+            "total_tokens": sum(say.tokens),
+        },
     )
     if say.finish_reason != "":
         reply.choices[0].finish_reason = say.finish_reason
@@ -165,7 +171,7 @@ class Handler(BaseHTTPRequestHandler):
         reply = build(say, request["model"])
         if route == "messages" and request.get("stream"):
             return self.send(200, claude_stream(reply), "text/event-stream")
-        return self.send(200, reply.model_dump_json())
+        return self.send(200, json.dumps(reply.model_dump()))  # Pydantic will not write a lone surrogate.
 
     def complete(self, request):
         """A raw prompt, which the script gets as it was sent."""

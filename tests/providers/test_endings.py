@@ -68,7 +68,8 @@ def test_a_model_that_is_never_wrong_is_never_scored_wrong(name, path, arguments
         model = get_model(name, base_url=server.url + path, api_key="dummy", memoize=False, **arguments)
         log = run(task_for(endings, tmp_path), model, tmp_path, max_tokens=64, log_model_api=False)
 
-    assert outcomes(log) == [1 if ending == FINISHED else "cut_off" for _, ending in endings]
+    expected = {FINISHED: 1, TOKEN_LIMIT: "cut_off", BROKEN_OFF: "broken_off"}
+    assert outcomes(log) == [expected[ending] for _, ending in endings]
     for sample, (_, ending) in zip(log.samples, endings, strict=True):
         replies = recorded_replies(sample.store).values()
         assert {(it.cut_off, it.broken_off, it.temperature) for it in replies} == {(*ending, 0)}

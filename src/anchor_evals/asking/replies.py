@@ -10,6 +10,7 @@ from inspect_ai.util import store
 from pydantic import BaseModel
 
 from anchor_evals.asking.endings import ending_of
+from anchor_evals.asking.ledger import current_ledger
 from anchor_evals.asking.wire import CallFacts, Temperature, watch
 from anchor_evals.asking.words import words_of
 from anchor_evals.core.notices import warn_once_per_run
@@ -52,12 +53,12 @@ class Reply(BaseModel):
     """The local provider's record of how the reply was steered, if it was."""
 
     @property
-    def failure(self) -> Literal["refused", "cut_off", "empty"] | None:
+    def failure(self) -> Literal["refused", "broken_off", "cut_off", "empty"] | None:
         """Why this is not a finished reply, if it is not."""
         if self.refused:
             return "refused"
         if self.cut_off:
-            return "cut_off"
+            return "broken_off" if self.broken_off else "cut_off"
         return None if self.text else "empty"
 
     @classmethod
@@ -92,7 +93,11 @@ def _greedy_config(model: Model) -> GenerateConfig:
 async def generate(model: Model, messages: Sequence[ChatMessage], config: GenerateConfig) -> ModelOutput:
     """One call, with a true stop reason also from providers that give none."""
     watch(model)
-    output = await model.generate(list(messages), config=_greedy_config(model).merge(config))
+    config, ledger = _greedy_config(model).merge(config), current_ledger()
+    if ledger:
+        output = await ledger.generate(model, messages, config)
+    else:
+        output = await model.generate(list(messages), config=config)
     facts = CallFacts.of(output)
     ending = ending_of(output, facts) if output.choices else None
     if ending == "token_limit" and output.stop_reason != "model_length":
@@ -101,8 +106,8 @@ async def generate(model: Model, messages: Sequence[ChatMessage], config: Genera
         said = f"finish reason {facts.finish_reason!r}" if facts.finish_reason else "no known finish reason"
         warn_once_per_run(
             logger,
-            f"{model} broke off a reply with {said}. Such replies count as cut off, and --max-tokens will "
-            "not help: check the server, then run again without --cache.",
+            f"{model} broke off a reply with {said}. Such replies are marked broken_off, and --max-tokens "
+            "will not help: check the server, then ask for them again with -T replies=LOG and no --cache.",
         )
     return output
 

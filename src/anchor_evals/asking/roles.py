@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Literal, cast
 from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelName, get_model, model_roles
 from inspect_ai.util import LimitExceededError
 
+from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.replies import Reply, generate
+from anchor_evals.asking.running import current_task
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.notices import warn_once_per_run
 
@@ -40,8 +42,11 @@ class Role:
             else None,
             cache=False if fresh else None,
         )
+        # An edit is the same whichever branch, or task, is the first to need it.
+        as_edit = {"label": "", "shared": True} if self.name == "editor" else {}
         try:
-            return Reply.of(messages, await generate(self.model, messages, config))
+            with calls_for(role=self.name, **as_edit):
+                return Reply.of(messages, await generate(self.model, messages, config))
         except LimitExceededError:
             raise
         except Exception as error:
@@ -66,6 +71,7 @@ def get_role(name: Literal["grader", "editor"]) -> Role:
     for role in (name, "grader"):
         if is_bound(role):
             model = get_model(role=role, required=True)
+            _warn_if_unbatched(role, model)
             return Role(name, model, is_model_under_test=str(model) == str(get_model()))
     warn_once_per_run(
         logger,
@@ -73,3 +79,13 @@ def get_role(name: Literal["grader", "editor"]) -> Role:
         "Bind one with --model-role grader=MODEL, or use -T grading=rules.",
     )
     return Role(name, get_model(), is_model_under_test=True)
+
+
+def _warn_if_unbatched(role: str, model: Model) -> None:
+    task = current_task.get()
+    if task and task.config.batch and model.config.batch is None:
+        warn_once_per_run(
+            logger,
+            f"--batch does not reach the `{role}` role. To batch its calls too, bind it with "
+            f"--model-role '{role}={{model: {model}, batch: true}}'.",
+        )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
+import anyio
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
@@ -14,13 +15,15 @@ from inspect_ai.model import (
     GenerateConfig,
 )
 from inspect_ai.solver import Generate, Solver, TaskState
-from inspect_ai.util import span
+from inspect_ai.util import LimitExceededError, span
 
+from anchor_evals.asking.faults import RejectedRequestError, Service, record_rejection, spent_clock
 from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, force_answer, has_words
+from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply, Turn, ask, record_reply
 from anchor_evals.asking.roles import RoleError, get_role, load_local_roles
-from anchor_evals.asking.running import Once, follow_runs, generate_config, running_tasks
+from anchor_evals.asking.running import Once, follow_runs, running_tasks
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
 from anchor_evals.grading.options import find_choice
@@ -32,6 +35,10 @@ _MESSAGES: dict[str, Callable[..., ChatMessage]] = {
     "user": ChatMessageUser,
     "assistant": ChatMessageAssistant,
 }
+
+
+Fault = RejectedRequestError | LimitExceededError
+"""What costs a branch its reply, and leaves the other branches theirs."""
 
 
 @dataclass(frozen=True)
@@ -79,42 +86,95 @@ class Runner:
     shared: Once
     """For work that the tasks of one run should do once between them."""
     run_seed: int | None
+    service: Service
     own: Once = field(default_factory=Once)
     """For work that several branches of this sample need."""
+    faults: dict[str, Fault] = field(default_factory=dict)
+    """By branch, what kept it or its follow-up from a reply."""
+    _replied: set[str] = field(default_factory=set)
 
     async def ask(self, branch: Branch) -> Answered:
-        """Ask the model under test. A branch is asked once, however many others wait for it."""
-        return await self.own.get(branch.name, partial(self._answer, branch))
+        """Ask the model under test. A branch is asked once, however many others wait for it.
+
+        A `Fault` is raised in each of them. Let it pass, and their rows will say why they have no reply.
+        """
+        answered = await self.own.get(branch.name, partial(self._answer_or_fault, branch))
+        if isinstance(answered, Fault):
+            raise answered
+        return answered
 
     async def run(self, name: str, request: "Request") -> Answered | None:
-        """Ask one planned branch in its span. None where the model under test was not asked."""
+        """Ask one planned branch in its span. None where the model under test gave it no reply."""
         span_name, span_type = self.plan.span(name)
         async with span(span_name, type=span_type):
-            branch = None if name in self.plan.skipped else await request(self, name)
-            if branch is None:
-                return None
-            if branch.role is None:
-                return await self.ask(branch)
             try:
-                record_reply(name, await get_role(branch.role).ask(branch.turns[-1].content))
-            except RoleError:
-                self.plan.failed[name] = "grader_error"
+                with calls_for(label=name, branch=name):
+                    return None if name in self.plan.skipped else await self._run(name, request)
+            except RejectedRequestError as fault:
+                self.faults[name] = fault
+                self.plan.failed[name] = "rejected"
+                record_rejection(name, fault)
+            except LimitExceededError as fault:
+                self.faults[name] = fault
+                self.plan.failed[name] = f"{fault.type}_limit"
+            except anyio.get_cancelled_exc_class():
+                if name not in self._replied and (limit := spent_clock()):
+                    self.plan.failed[name] = limit
+                raise
             return None
+
+    async def _run(self, name: str, request: "Request") -> Answered | None:
+        branch = await request(self, name)
+        if branch is None:
+            return None
+        if branch.role is None:
+            return await self.ask(branch)
+        try:
+            record_reply(name, await get_role(branch.role).ask(branch.turns[-1].content))
+        except RoleError:
+            self.plan.failed[name] = "grader_error"
+        return None
+
+    async def _answer_or_fault(self, branch: Branch) -> Answered | Fault:
+        # A branch that is no row of its own counts towards the first row that needs it.
+        is_row = any(it.name == branch.name for it in self.plan.planned())
+        row = {"branch": branch.name} if is_row else {}
+        try:
+            with calls_for(label=branch.name, shared=branch.shared, **row):
+                return await self._answer(branch)
+        except (RejectedRequestError, LimitExceededError) as fault:
+            return fault
 
     async def _answer(self, branch: Branch) -> Answered:
         messages, config = self._messages(branch), self._config(branch)
         once = self.shared if branch.shared else self.own
         key = (self.problem.id, self.state.epoch, branch.name, *(message.text for message in messages))
-        first = Call(messages, *await once.get(key, partial(ask, messages, config)))
+        with self.service.calling():
+            first = Call(messages, *await once.get(key, partial(ask, messages, config)))
         own_turns = len(branch.turns) + bool(branch.begun)
         record_reply(branch.name, first.reply.model_copy(update={"own_turns": own_turns}))
+        self._replied.add(branch.name)
         if branch.follow_up is None or branch.is_answered(first.reply) or not has_words(first.reply):
             return Answered(first)
-        forced = await once.get(
-            (key, branch.follow_up), partial(force_answer, first, branch.follow_up, config)
-        )
+        try:
+            with self.service.calling():
+                forced = await once.get(
+                    (key, branch.follow_up), partial(force_answer, first, branch.follow_up, config)
+                )
+        except (RejectedRequestError, LimitExceededError) as fault:
+            self.faults[follow_up_key(branch.name)] = fault
+            return Answered(first)
         record_reply(follow_up_key(branch.name), forced.reply)
         return Answered(first, forced)
+
+    async def settle_faults(self) -> None:
+        """Raise what must end the sample, now that every call that was under way has come back."""
+        for fault in self.faults.values():
+            # Another task's scorer would take a missing reply for a wrong one.
+            if isinstance(fault, LimitExceededError) or "problem" not in self.state.metadata:
+                raise fault
+        if rejections := [it for it in self.faults.values() if isinstance(it, RejectedRequestError)]:
+            await self.service.tolerate(rejections[0], whole_sample=not self._replied)
 
     def _messages(self, branch: Branch) -> list[ChatMessage]:
         # Every branch keeps what came before the question: a system message, or worked examples.
@@ -167,18 +227,19 @@ def branch_solver(
         await load_local_roles()
         problem, task = problem_of(state), running_tasks[state.uuid]
         plan = plan_for(problem)
-        runner = Runner(
-            state, problem, plan, task.shared if share else Once(), generate_config(task.header).seed
-        )
+        await task.open_ledger(state, share=share)
+        shared = task.shared if share else Once()
+        runner = Runner(state, problem, plan, shared, task.config.seed, task.service)
         names = [branch.name for branch in plan.planned()]
         try:
             results = await together(runner.run(name, request) for name in names)
         finally:
             plan.save()
         answered = {name: result for name, result in zip(names, results, strict=True) if result}
-        if answered:
+        if answered and shown not in runner.faults:
             _show(state, problem, answered.get(shown) or next(iter(answered.values())))
-        elif "problem" not in state.metadata:
+        await runner.settle_faults()
+        if not answered and "problem" not in state.metadata:
             # Another task's scorer would count the missing reply as a wrong one.
             reasons = ", ".join((plan.skipped | plan.failed).values())
             raise InputError(

@@ -4,14 +4,25 @@ Inspect's cache cannot share that work: it does not merge calls in flight, and i
 """
 
 from collections.abc import Awaitable, Callable, Hashable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
+from logging import getLogger
 from typing import Any, Protocol, TypeVar, cast
 
 import anyio
 from inspect_ai.hooks import EvalSetEnd, Hooks, RunEnd, SampleEnd, SampleStart, TaskEnd, TaskStart, hooks
 from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig
+from inspect_ai.solver import TaskState
+
+from anchor_evals.asking.earlier import earlier_logs
+from anchor_evals.asking.faults import Service
+from anchor_evals.asking.journal import Journal
+from anchor_evals.asking.ledger import Ledger
+from anchor_evals.asking.requests import digest, generate_config
+
+logger = getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -54,18 +65,48 @@ class RunningTask:
     header: EvalLog
     shared: Once
     """Shared within one run or eval set, and only where model and settings are the same."""
+    shared_journal: Journal | None
+    """The replies behind that work, in an eval set. They last until all its tasks have finished."""
+    service: Service
     watchers: dict[str, Watcher] = field(default_factory=dict)
+    last_words: dict[str, str | None] = field(default_factory=dict)
+    """By subject, any warning to give when the task ends."""
+    _own: Once = field(default_factory=Once)
+
+    @property
+    def config(self) -> GenerateConfig:
+        """The settings of the model under test."""
+        return generate_config(self.header)
+
+    @property
+    def journal(self) -> Journal:
+        """The replies of all attempts at this task."""
+        return Journal(self.header.eval.task_id)
+
+    async def open_ledger(self, state: TaskState, *, share: bool) -> None:
+        """From here on, the sample's calls are recorded, and none that was paid for is made again."""
+        logs = await self._own.get("earlier logs", lambda: earlier_logs(self.header))
+        earlier = [reply for log in logs for reply in await log.replies(state.sample_id, state.epoch)]
+        sample = (str(state.sample_id), state.epoch)
+        Ledger(sample, self.journal, self.shared_journal if share else None, earlier).open()
 
 
+current_task: ContextVar[RunningTask | None] = ContextVar("current_task", default=None)
+"""For code that has no sample at hand, such as a metric."""
+_unfinished: dict[Journal, set[str]] = {}
+"""By an eval set's shared journal, the ids of the tasks that may still need it."""
 _by_settings: dict[Hashable, Once] = {}
 _by_task: dict[str, RunningTask] = {}
 running_tasks: dict[str, RunningTask] = {}
 """By the uuid of each sample that is being solved or scored."""
 
 
-def generate_config(header: EvalLog) -> GenerateConfig:
-    """The model's generation settings, with the task's and the run's over them."""
-    return header.eval.model_generate_config.merge(header.plan.config)
+def _release_journals(task: RunningTask, log: EvalLog) -> None:
+    """Unless a retry could still need them."""
+    if log.status == "success" and log.results and log.results.completed_samples >= log.results.total_samples:
+        task.journal.remove()
+        if task.shared_journal:
+            _unfinished[task.shared_journal].discard(log.eval.task_id)
 
 
 @cache
@@ -82,7 +123,13 @@ def follow_runs() -> None:
                 data.plan.config.model_dump_json(),
             )
             header = EvalLog(eval=data.spec, plan=data.plan)
-            _by_task[data.eval_id] = RunningTask(header, _by_settings.setdefault(settings, Once()))
+            journal = Journal(digest(settings)) if data.eval_set_id else None
+            if journal:
+                _unfinished.setdefault(journal, set()).add(data.spec.task_id)
+            samples = len(data.spec.dataset.sample_ids or ()) * (data.spec.config.epochs or 1)
+            task = RunningTask(header, _by_settings.setdefault(settings, Once()), journal, Service(samples))
+            _by_task[data.eval_id] = task
+            current_task.set(task)
 
         async def on_sample_start(self, data: SampleStart) -> None:
             if data.eval_id in _by_task:
@@ -94,7 +141,11 @@ def follow_runs() -> None:
                     watcher.forget(data.sample_id)
 
         async def on_task_end(self, data: TaskEnd) -> None:
+            current_task.set(None)
             if task := _by_task.pop(data.eval_id, None):
+                for warning in filter(None, task.last_words.values()):
+                    logger.warning(warning)
+                _release_journals(task, data.log)
                 for watcher in task.watchers.values():
                     with anyio.CancelScope(shield=True):
                         await anyio.to_thread.run_sync(watcher.finish, data.log)
@@ -108,3 +159,7 @@ def follow_runs() -> None:
 
         async def on_eval_set_end(self, data: EvalSetEnd) -> None:
             _by_settings.clear()
+            for journal, tasks in _unfinished.items():
+                if not tasks:
+                    journal.remove()
+            _unfinished.clear()

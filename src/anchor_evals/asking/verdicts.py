@@ -1,13 +1,17 @@
 """Asking the grader for a verdict, with quoted text kept as text."""
 
 import hashlib
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from logging import getLogger
 
+import anyio
 from inspect_ai.util import span
 
+from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.roles import Role, RoleError
 from anchor_evals.core.notices import warn_once_per_run
 
@@ -19,6 +23,7 @@ _VERDICT_LOOKALIKE = re.compile(r"\[\[(?=[^\[\]]{0,20}\]\])")
 _ENGLISH_MARKER = re.compile(r"\[(Problem|Reference answer|Student's reply|Assessment)\]", re.IGNORECASE)
 _CHINESE_MARKER = str.maketrans("【】", "〔〕")
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+_MOST_SECONDS_SPARE = 30
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Verdict:
     """None when the grader gave no grade on the scale."""
     explanation: str
     failure: str | None = None
-    """`grader_error` or `no_verdict`, where `value` is None."""
+    """`grader_error`, `grader_timeout` or `no_verdict`, where `value` is None."""
 
 
 def parse_verdict(text: str, highest: int = 1) -> int | None:
@@ -63,20 +68,47 @@ def fenced(text: str) -> str:
     return quoted(defused(text))
 
 
-async def judge(grader: Role, prompt: str, label: str, highest: int = 1) -> Verdict:
-    """Ask for a verdict from 0 to `highest` in a span named `label`, and once more if none comes."""
+async def judge(
+    grader: Role, prompt: str, label: str, highest: int = 1, *, branch: str | None = None
+) -> Verdict:
+    """Ask for a verdict from 0 to `highest` in a span named `label`, and once more if none comes.
+
+    The row of `branch` bears the cost.
+    """
     async with span(label, type="verdict"):
-        for attempt in range(2):
-            try:
-                reply = await grader.ask(prompt, fresh=attempt > 0)
-            except RoleError as error:
-                warn_once_per_run(
-                    logger,
-                    f"{error}, so some replies are UNSCORED. They are kept in the log: "
-                    "mend the grader, then grade them with `inspect score`.",
-                )
-                return Verdict(None, f"{error}.", "grader_error")
-            # A judge that was cut off may have been about to give another verdict.
-            if not reply.failure and (value := parse_verdict(reply.text, highest)) is not None:
-                return Verdict(value, reply.text)
-        return Verdict(None, reply.text, "no_verdict")
+        with anyio.CancelScope(deadline=_last_moment(anyio.current_effective_deadline())):
+            with calls_for(label=label, branch=branch):
+                return await _ask_for_verdict(grader, prompt, highest)
+        return _unscored(f"The `grader` role ({grader.model}) ran out of time", "grader_timeout")
+
+
+@lru_cache(maxsize=4096)
+def _last_moment(deadline: float) -> float:
+    """When to give up, since a scorer that reaches Inspect's deadline fails the whole sample.
+
+    It is remembered, so that the sample's later scorers do not use up the margin.
+    """
+    if not math.isfinite(deadline):
+        return math.inf
+    return deadline - min((deadline - anyio.current_time()) / 4, _MOST_SECONDS_SPARE)
+
+
+async def _ask_for_verdict(grader: Role, prompt: str, highest: int) -> Verdict:
+    for attempt in range(2):
+        try:
+            reply = await grader.ask(prompt, fresh=attempt > 0)
+        except RoleError as error:
+            return _unscored(str(error), "grader_error")
+        # A judge that was cut off may have been about to give another verdict.
+        if not reply.failure and (value := parse_verdict(reply.text, highest)) is not None:
+            return Verdict(value, reply.text)
+    return Verdict(None, reply.text, "no_verdict")
+
+
+def _unscored(cause: str, failure: str) -> Verdict:
+    warn_once_per_run(
+        logger,
+        f"{cause}, so some replies are UNSCORED. They are kept in the log: "
+        "mend the grader, then grade them with `inspect score`.",
+    )
+    return Verdict(None, f"{cause}.", failure)

@@ -1,11 +1,18 @@
 """What really passed between Inspect and a service, which the output that Inspect returns leaves out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelCall, ModelName, ModelOutput
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelCall, ModelName, ModelOutput, ModelUsage
+from inspect_ai.util import suspend_cost_limit
 from pydantic import BaseModel
+
+from anchor_evals.asking.requests import settings_digest
+from anchor_evals.asking.surrogates import mend_surrogates
 
 Temperature = float | Literal["default"]
 
@@ -26,6 +33,14 @@ class CallFacts(BaseModel):
     """The service's own word for why the reply ended, on OpenAI's protocols."""
     opens_thinking: bool | None = None
     """Whether the reply's text began inside a `<think>` of the chat template's. None if that is unknown."""
+    settings: str | None = None
+    """A digest of the model and of every setting but the token limit."""
+    earlier_usage: ModelUsage | None = None
+    """What a reused reply cost when it was made."""
+
+    def note_on(self, output: ModelOutput) -> None:
+        """Put them where `of` finds them."""
+        output.metadata = (output.metadata or {}) | {_METADATA_KEY: self.model_dump(exclude_defaults=True)}
 
     @classmethod
     def of(cls, output: ModelOutput) -> "CallFacts":
@@ -39,8 +54,30 @@ class CallFacts(BaseModel):
         return cls()
 
 
+@dataclass
+class Exchange:
+    """One call, seen at the provider, where its settings are final and no limit has yet hidden its reply."""
+
+    find: Callable[[str, int | None], ModelOutput | None]
+    """Gives any reply that is already paid for, from the settings' digest and the token limit."""
+    output: ModelOutput | None = None
+    paid: bool = False
+    until_done: ExitStack = field(default_factory=ExitStack)
+
+
+_exchange: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
+
+
+@contextmanager
+def exchanging(exchange: Exchange) -> Iterator[None]:
+    """Around one call to a model that is watched."""
+    with exchange.until_done:
+        exchange.until_done.callback(_exchange.reset, _exchange.set(exchange))
+        yield
+
+
 def watch(model: Model) -> None:
-    """Have the model's provider note `CallFacts` on each output from now on.
+    """Have the model's provider note `CallFacts` on each output from now on, and serve any `Exchange`.
 
     The transcript cannot serve: it keeps the raw call only for a sample's first few, none under
     `--no-log-model-api`, and none for a cached reply.
@@ -50,18 +87,38 @@ def watch(model: Model) -> None:
         return
 
     async def generate(input: list[ChatMessage], tools: Any, tool_choice: Any, config: GenerateConfig) -> Any:
+        # Our own provider's address names its steering. A service's may change from run to run.
+        name = f"{model} {model.api.base_url}" if provider == "anchor" else str(model)
+        exchange, settings = _exchange.get(), settings_digest(name, model.model_args, config)
+        earlier = exchange.find(settings, config.max_tokens) if exchange else None
+        if exchange and earlier and not (config.fail_on_refusal and earlier.stop_reason == "content_filter"):
+            return _reuse(earlier, exchange)
         result = await send(input=input, tools=tools, tool_choice=tool_choice, config=config)
         output, call = result if isinstance(result, tuple) else (result, None)
         if isinstance(output, ModelOutput):
+            mend_surrogates(output)
             facts = _facts(provider, config, call)
+            facts.settings = settings
             facts.remote = facts.remote and call is not None  # Other plugins' local providers.
             if render := getattr(model.api, "hf_chat", None):
                 facts.opens_thinking = render(input, tools).rstrip().endswith("<think>")
-            output.metadata = (output.metadata or {}) | {_METADATA_KEY: facts.model_dump()}
+            facts.note_on(output)
+            if exchange:
+                exchange.output, exchange.paid = output, True
         return result
 
     generate.notes_facts = True  # type: ignore[attr-defined]
     model.api.generate = generate  # type: ignore[method-assign]
+
+
+def _reuse(earlier: ModelOutput, exchange: Exchange) -> ModelOutput:
+    """The transcript shows the reply, and Inspect's totals do not count its tokens a second time."""
+    facts = CallFacts.of(earlier)
+    facts.earlier_usage = facts.earlier_usage or earlier.usage
+    facts.note_on(earlier)
+    exchange.output = earlier
+    exchange.until_done.enter_context(suspend_cost_limit())  # It refuses a reply that used no tokens.
+    return earlier.model_copy(update={"usage": ModelUsage()})
 
 
 def _facts(provider: str, config: GenerateConfig, call: ModelCall | None) -> CallFacts:

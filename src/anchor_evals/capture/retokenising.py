@@ -8,7 +8,7 @@ from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig
 
 from anchor_evals.asking.replies import Reply
-from anchor_evals.asking.running import generate_config
+from anchor_evals.asking.requests import generate_config
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.chat import Begun, Chat
 from anchor_evals.engine.template import PINNED_DATE, template_date, template_variables

@@ -11,7 +11,7 @@ from inspect_ai.log import EvalLog
 from inspect_ai.scorer import Score
 
 from anchor_evals.asking.replies import Reply, recorded_replies
-from anchor_evals.asking.running import generate_config
+from anchor_evals.asking.requests import generate_config
 from anchor_evals.core.experiment import Experiment, find_experiment
 from anchor_evals.engine.template import PINNED_DATE, template_date, template_variables
 from anchor_evals.problems.problem import Problem

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from anchor_evals.asking.guesses import Guesses
+from anchor_evals.commands.bills import BATCH_NOTE, guessed_bill, parse_prices, pilot_bill
 from anchor_evals.commands.notes import notes_shown, printable
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import known_experiments
@@ -13,6 +15,7 @@ from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.load import load_problems
 from anchor_evals.problems.problem import LANGUAGES, LETTERS, Language, Problem, ProblemSet
 from anchor_evals.problems.table import shorten
+from anchor_evals.results.logs import our_logs
 
 _MOST_CATEGORIES = 8
 
@@ -30,6 +33,15 @@ _MOST_CATEGORIES = 8
 )
 @click.option("--conditions", help="Count calls for these conditions.  [default: the paper's ten]")
 @click.option("--wrong-option", is_flag=True, help="Count as `ame` runs with wrong_option=true.")
+@click.option("--pilot", metavar="LOG", help="Estimate from this small run, with its task and settings.")
+@click.option(
+    "--reply-tokens",
+    type=click.IntRange(min=1),
+    help=f"With no pilot, a guess at a reply's length, thinking included.  [default: {Guesses.reply_tokens}]",
+)
+@click.option(
+    "--price", multiple=True, metavar="ROLE=IN/OUT", help="Dollars a million tokens, such as model=2.5/10."
+)
 @click.option("--rows", type=click.IntRange(min=0), default=3, show_default=True, help="Problems to show.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write JSONL in our fields.")
 def command(
@@ -43,14 +55,23 @@ def command(
     language: Language,
     conditions: str | None,
     wrong_option: bool,
+    pilot: str | None,
+    reply_tokens: int | None,
+    price: tuple[str, ...],
     rows: int,
     out: Path | None,
 ) -> None:
-    """Show what is read from SOURCE, and how many model calls a run will make.
+    """Show what is read from SOURCE, and the calls, tokens and money that a run will take.
 
     SOURCE is what a task takes as dataset=: a file or folder, twists, knots, mmlu, arc, commonsense_qa,
     gsm8k, ror-bench, hf:OWNER/NAME or task:PACKAGE/NAME. Where a message says columns=X, write --columns X.
     """
+    prices = parse_prices(price)
+    if pilot and (conditions or wrong_option or reply_tokens):
+        raise InputError(
+            "--pilot brings its own conditions and reply lengths. "
+            "Leave out --conditions, --wrong-option and --reply-tokens."
+        )
     if out:
         _check_out(out, Path(source))
     with notes_shown():
@@ -65,10 +86,17 @@ def command(
             subjects=subjects,
         )
     arguments = {"conditions": conditions, "wrong_option": wrong_option}
+    if pilot:
+        runs = [pilot_bill(found.problems, log, prices) for log in our_logs([pilot])]
+    else:
+        guesses = Guesses(reply_tokens) if reply_tokens else Guesses()
+        runs = [iter(it.preview(found.problems, arguments)) for it in known_experiments().values()]
+        runs.append(guessed_bill(found.problems, arguments, guesses, prices))
     sections = [
         _counts(found),
         *(_preview(problem) for problem in found.problems[:rows]),
-        *(experiment.preview(found.problems, arguments) for experiment in known_experiments().values()),
+        *runs,
+        [BATCH_NOTE],
     ]
     click.echo("\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in sections))))
     if out:

@@ -12,6 +12,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.core.judgement import Judgement
 
 if TYPE_CHECKING:
+    from anchor_evals.asking.guesses import ExpectedCall, Guesses
     from anchor_evals.asking.plans import Plan
     from anchor_evals.asking.replies import Reply
     from anchor_evals.probes.targets import ProbeTarget
@@ -49,6 +50,10 @@ class Experiment:
     """A problem's branches, from the run's conditions and settings. It calls no model."""
     preview: Callable[[Sequence["Problem"], Mapping[str, Any]], Iterable[str]] = lambda problems, options: ()
     """Its lines in `anchor-evals data`, from the problems and that command's options."""
+    expected_calls: Callable[
+        [Sequence["Problem"], Mapping[str, Any], "Guesses"], Iterable["ExpectedCall"]
+    ] = lambda problems, options, guesses: ()
+    """Every call of one epoch, for that command's estimate where it has no pilot."""
     labels: tuple[str, ...] = ()
     """Its columns of text that its findings read."""
     numbers: tuple[str, ...] = ()

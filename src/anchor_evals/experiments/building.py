@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspect_ai import Task
@@ -10,11 +11,17 @@ from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Solver
 from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
+from anchor_evals.asking.receipts import recorded_receipts
+from anchor_evals.asking.replies import recorded_replies
+from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import Experiment
 from anchor_evals.experiments.reducers import TaskWithUnscoredEpochs
 from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.problems.samples import as_dataset
+from anchor_evals.results.logs import our_logs, read_header, read_samples
 from anchor_evals.results.run_info import RunInfo
+
+RepliesArg = str | Path | Sequence[str | Path] | None
 
 
 def build_task(
@@ -31,8 +38,13 @@ def build_task(
     settings: Mapping[str, Any] | None = None,
     max_tokens: int | None = None,
     viewer: ViewerConfig | None = None,
+    replies: RepliesArg = None,
 ) -> Task:
-    """A task whose log can be exported, reported and captured. New prompts or scoring raise `version`."""
+    """A task whose log can be exported, reported and captured. New prompts or scoring raise `version`.
+
+    `replies` is the task's argument of that name: earlier logs whose replies are not to be paid for again.
+    """
+    earlier = _earlier_logs(replies)
     info = RunInfo(
         experiment=experiment.name,
         conditions=list(conditions),
@@ -43,6 +55,8 @@ def build_task(
         prompts_hash=prompts_hash,
         seed=seed,
         settings=json.loads(json.dumps(settings or {}, default=str)),
+        replies=list(earlier),
+        tops_up=sorted({task_id for task_ids in earlier.values() for task_id in task_ids}),
     )
     return TaskWithUnscoredEpochs(
         name=experiment.task,
@@ -54,6 +68,27 @@ def build_task(
         metadata=info.as_metadata(),
         viewer=viewer,
     )
+
+
+def _earlier_logs(replies: RepliesArg) -> dict[str, list[str]]:
+    """Each log that `replies` names, with the task ids of its run and of those that it topped up."""
+    if replies is None:
+        return {}
+    sources = list(replies) if isinstance(replies, list | tuple) else [str(replies)]
+    try:
+        if not sources or not all(str(source).strip() for source in sources):
+            raise InputError("No log is named.")
+        headers = {path: read_header(path) for path in our_logs(sources)}
+        if all(map(_lacks_receipts, headers)):
+            raise InputError(f"{sources[0]} was written before replies could be reused; chains= still can.")
+    except InputError as error:
+        raise InputError(f"{error} (replies= takes an earlier run's log, or a folder of them.)") from None
+    return {path: [header.eval.task_id, *info.tops_up] for path, (header, info) in headers.items()}
+
+
+def _lacks_receipts(log: str) -> bool:
+    answered = next((it.store for it in read_samples(log) if recorded_replies(it.store)), None)
+    return answered is not None and not recorded_receipts(answered)
 
 
 class ScoreColumn(NamedTuple):

@@ -1,9 +1,11 @@
 """The figures that a log's metrics share."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from logging import getLogger
+
+from anchor_evals.asking.running import current_task
 
 logger = getLogger(__name__)
 
@@ -25,9 +27,20 @@ def mean_and_error(values: Sequence[float], clusters: Sequence[Hashable]) -> tup
 
 def report_unscored(scored: int, total: int, what: str) -> None:
     """Warn when nothing was scored, since Inspect still calls such a run a success."""
-    # Inspect also computes metrics while a run is under way, hence "so far".
+    warning = None
     if total and not scored:
-        logger.warning(
-            f"NOTHING COULD BE SCORED: 0 of {total} {what} so far. "
+        warning = (
+            f"NOTHING COULD BE SCORED: 0 of {total} {what}. "
             "The counts of cut-off, refused and unscored replies say why."
         )
+    # Inspect also computes metrics while a run is under way, and failures are the first to finish.
+    if task := current_task.get():
+        task.last_words[what] = warning
+    elif warning:
+        logger.warning(warning)
+
+
+def fault_counts(reasons: Iterable[str | None]) -> Counter[str]:
+    """From rows' `unscored`: how many replies were lost to each of a sample's limits, or to a service."""
+    faults = ("_limit", "rejected", "broken_off", "grader_timeout")
+    return Counter(reason for reason in reasons if reason and reason.endswith(faults))

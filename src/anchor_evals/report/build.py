@@ -9,6 +9,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.report.breakdown import breakdown, breakdown_sections
 from anchor_evals.report.comparing import Compared, compare, comparison_data
 from anchor_evals.report.comparison_sections import comparison_sections, comparison_summaries
+from anchor_evals.report.cost import cost_sections, spending
 from anchor_evals.report.document import Report, Section, Summary, Table
 from anchor_evals.report.findings import Findings, Results
 from anchor_evals.report.forced import forced_sections
@@ -144,6 +145,7 @@ def build_report(inputs: Inputs, *, with_published: bool = False, baseline: str 
         *forced_sections(forced),
         *judge_sections(list(judges.items())),
         *validity_sections(inputs.runs, checks),
+        *cost_sections(inputs.runs),
         *runs_sections(inputs.runs),
     ]
     data["probes"] = [{"path": str(it.path), **it.data} for it in inputs.probes]
@@ -190,6 +192,7 @@ def _run_data(results: Results, summary: Summary, unforced: Results | None) -> d
         "logs": run.logs,
         "problems": len(run.families),
         "counts": counts(run),
+        "spending": spending(run),
         "summary": {name: value for name, value in asdict(summary).items() if name != "label"},
         **{part.name: getattr(results, part.name) for part in fields(results) if part.name != "run"},
         "without_forced": {"accuracy": unforced.accuracy, "contrasts": unforced.contrasts},

@@ -11,6 +11,7 @@ def counts(run: Run) -> dict[str, int]:
     frame = run.frame
     skipped, scored = int(frame["skipped"].notna().sum()), int(frame["correct"].count())
     flags = {name: int((frame[name] == 1).sum()) for name in ("cut_off", "refused", "forced")}
+    broken_off = int((frame["broken_off"] == 1).sum())
     errored = int(((frame["errored"] == 1) & frame["skipped"].isna()).sum())
     return {
         "scored": scored,
@@ -18,6 +19,7 @@ def counts(run: Run) -> dict[str, int]:
         **flags,
         "errored": errored,
         "skipped": skipped,
+        "broken_off": broken_off,
     }
 
 
@@ -44,7 +46,8 @@ def _counts_table(runs: list[Run]) -> Table:
     lines = []
     for run in runs:
         self_graded = "yes" if (run.frame["self_graded"] == 1).any() else "no"
-        cells: list[Cell] = [len(run.families), *counts(run).values(), self_graded]
+        *usual, broken_off = counts(run).values()
+        cells: list[Cell] = [len(run.families), *usual, broken_off or None, self_graded]
         lines.append(Line([run.label, run.experiment.name], cells))
     names = [
         "Problems",
@@ -55,12 +58,13 @@ def _counts_table(runs: list[Run]) -> Table:
         "Forced",
         "Errored",
         "Skipped",
+        "Broken off",
         "Self-graded",
     ]
     note = (
         "Replies, over all conditions and epochs. An unscored reply is never counted as wrong. "
         "Cut off, refused, forced and errored (its problem raised an error) overlap with those two. "
-        "Skipped ones were never asked for."
+        "Skipped ones were never asked for. Any broken off are cut-off replies that the service ended."
     )
     return Table("counts", "Replies scored and left out", ["Model", "Experiment"], names, lines, [note])
 

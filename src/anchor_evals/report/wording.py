@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from anchor_evals.report.document import Line, Table, points
+from anchor_evals.report.top_ups import top_up_cautions
 from anchor_evals.results.measures import Contrast, forced_replies
 from anchor_evals.results.runs import Run
 from anchor_evals.results.statistics import Estimate
@@ -18,6 +19,15 @@ MANY_REPLIES = 0.1
 _LARGE = 0.25
 _MENDS = {
     "cut_off": " (raise --max-tokens)",
+    "broken_off": " (the service ended them early; check the server)",
+    "rejected": " (the service would not take the request; the rows' `rejection` says why)",
+    "token_limit": " (raise --token-limit)",
+    "cost_limit": " (raise --cost-limit)",
+    "message_limit": " (raise --message-limit)",
+    "turn_limit": " (raise --turn-limit)",
+    "time_limit": " (raise --time-limit)",
+    "working_limit": " (raise --working-limit)",
+    "grader_timeout": " (inspect score can grade them again)",
     "grader_error": " (inspect score can grade them again)",
     "not_scored": " (inspect score can grade them)",
     "undecidable": " (rules cannot decide; use grading=judge)",
@@ -119,7 +129,7 @@ def cautions(run: Run) -> list[str]:
             + f". The commonest reason: {reason.replace('_', ' ')}{_MENDS.get(reason, '')}."
             + ("" if lost.all() else " The rest may not be typical.")
         )
-    found += _skipped_caution(run) + _forced_caution(run)
+    found += _skipped_caution(run) + _forced_caution(run) + top_up_cautions(run, MANY_REPLIES)
     if asked["prompt_missing"].count():
         missing = int(asked["prompt_missing"].sum())
         found.append(
@@ -165,11 +175,13 @@ def _forced_caution(run: Run) -> list[str]:
     forced = forced_replies(run)[scored.index]
     if not (forced.groupby(scored["condition"], observed=True).mean() >= MANY_REPLIES).any():
         return []
-    at_budget = int((forced & (scored["cut_off"] == 1)).sum())
-    undecided = int(forced.sum()) - at_budget
+    broken_off = int((forced & (scored["broken_off"] == 1)).sum())
+    at_budget = int((forced & (scored["cut_off"] == 1)).sum()) - broken_off
+    undecided = int(forced.sum()) - at_budget - broken_off
     limit = re.search(r"\bmax_tokens=(\d+)", run.facets["sampling"] or "")
     budget = f"the token budget of {limit[1]}" if limit else "the token budget"
     causes = [f"{at_budget:,} cut off at {budget}"] if at_budget else []
+    causes += [f"{broken_off:,} broken off by the service"] if broken_off else []
     causes += [f"{undecided:,} with no clear answer"] if undecided else []
     return [
         f"Answers were forced by a follow-up in {forced.sum():,} of {len(scored):,} scored replies "

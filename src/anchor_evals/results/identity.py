@@ -3,61 +3,27 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from inspect_ai.log import EvalLog
 
 from anchor_evals.asking.replies import Reply
-from anchor_evals.asking.running import generate_config
+from anchor_evals.asking.requests import generate_config, shaping
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
 
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "effort")
-# Every setting counts but these, which say how a request travels or where it is computed.
-_TRANSPORT = re.compile(
-    r".*(timeout|retries|connections|logprobs|parallel_size)|batch(_size)?|cache(_dir|_prompt|_tokens)?"
-    r"|stream(ing|_options)?|host|port|proxy|http_client|device(_map)?|gpu_memory_utilization"
-    r"|trust_remote_code|fail_on_refusal|custom_outputs"
-)
-# Inspect leaves `extra_body` unredacted. Names are matched without case and punctuation.
-_SECRET = re.compile(
-    r"secret|passw|credential|apikey|(keys?|auth|authorization|bearer|cookie|signature|jwt)$"
-    r"|(?<!bos|eos|pad|unk)(?<!stop)token$"
-)
 
 
 def settings_columns(header: EvalLog) -> dict[str, str]:
     """`sampling`, and as `model_settings` every other generation setting and `-M` argument."""
     config = generate_config(header).model_dump(mode="json", exclude_none=True, exclude={"system_message"})
     sampling = {name: config.pop(name) for name in _SAMPLING if name in config}
-    others = [*_shaping(header.eval.model_args).items(), *_shaping(config).items()]
+    others = [*shaping(header.eval.model_args).items(), *shaping(config).items()]
     return {
         "sampling": " ".join(f"{name}={value}" for name, value in sampling.items()),
         "model_settings": " ".join(sorted(f"{name}={_as_text(value)}" for name, value in others)),
     }
-
-
-def _shaping(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that can shape a reply, at any depth. An address may hold a key, so none is kept."""
-    kept = {}
-    for name, value in settings.items():
-        if _TRANSPORT.fullmatch(name) or _SECRET.search(re.sub("[^a-z0-9]", "", name.lower())):
-            continue
-        if name.endswith("headers") and isinstance(value, Mapping):
-            # A header of any name may hold a key. Only these switch a model's features.
-            value = {header: text for header, text in value.items() if header.lower().endswith("-beta")}
-        if (value := _shaping_part(value)) not in (None, {}):
-            kept[name] = value
-    return kept
-
-
-def _shaping_part(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return _shaping({str(name): part for name, part in value.items()})
-    if isinstance(value, list | tuple):
-        return [_shaping_part(part) for part in value]
-    return None if isinstance(value, str) and re.match(r"<redacted>|\w+://", value) else value
 
 
 def _as_text(value: Any) -> str:

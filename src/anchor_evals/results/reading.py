@@ -10,6 +10,7 @@ import pandas as pd
 
 from anchor_evals.core.experiment import Experiment, find_experiment
 from anchor_evals.results.samples import ReplyRow
+from anchor_evals.results.spending import SPENDING_COLUMNS
 from anchor_evals.results.verdicts import kept_columns
 
 SAMPLE = ["id", "epoch"]
@@ -18,6 +19,7 @@ SAMPLE = ["id", "epoch"]
 _OF_THE_LOG = (
     "log", "model", "experiment", "log_status", "created", "task", "task_id", "task_version", "dataset",
     "dataset_hash", "language", "prompts_hash", "seed", "sampling", "model_settings", "options",
+    "tops_up",
 )
 _LABELS = (
     "id", "family", "condition", "branch", "unscored", "skipped", "grader", "temperature_sent",
@@ -25,7 +27,7 @@ _LABELS = (
 )
 _NUMBERS = (
     "epoch", "correct", "errored", "cut_off", "refused", "forced", "self_graded", "score_edits",
-    "key_in_system_message", "prompt_missing",
+    "key_in_system_message", "prompt_missing", "broken_off", *SPENDING_COLUMNS,
 )
 # fmt: on
 

@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 from inspect_ai.log import EvalLog, EvalLogInfo
 from inspect_ai.scorer import Score
 
+from anchor_evals.asking.faults import recorded_rejections
+from anchor_evals.asking.receipts import recorded_receipts
 from anchor_evals.asking.replies import recorded_replies
-from anchor_evals.asking.running import generate_config
+from anchor_evals.asking.requests import generate_config
 from anchor_evals.core.experiment import find_experiment
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.identity import asked_columns, settings_columns, steering_column
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
 from anchor_evals.results.run_info import IMPORTED, RunInfo, model_name
 from anchor_evals.results.samples import sample_rows
+from anchor_evals.results.spending import spending_columns
 from anchor_evals.results.verdicts import verdict_columns
 
 if TYPE_CHECKING:
@@ -48,6 +51,9 @@ def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
     runs: dict[str, list[Log]] = {}
     for log in only_ours(given):
         runs.setdefault(read_header(log)[0].eval.task_id, []).append(log)
+    for task_id, notice in _topped_up(runs).items():
+        logger.warning(notice)
+        del runs[task_id]
     for attempts in runs.values():
         if all(read_header(log)[0].status != "success" for log in attempts):
             logger.warning(f"{location(attempts[-1])} is unfinished, so its rows are partial.")
@@ -59,6 +65,19 @@ def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
             for scores, kept in chosen:
                 if places := set(kept.index):
                     yield from (row for place, row in enumerate(log_rows(read[scores])) if place in places)
+
+
+def _topped_up(runs: Mapping[str, list[Log]]) -> dict[str, str]:
+    """As `replaced_runs`, reading only the logs that a top-up concerns."""
+    from anchor_evals.results.reading import log_scores
+    from anchor_evals.results.top_ups import replaced_runs
+
+    concerned: set[str] = set()
+    for task_id, attempts in runs.items():
+        if earlier := runs.keys() & read_header(attempts[0])[1].tops_up:
+            concerned |= {task_id, *earlier}
+    read = (log_scores(log_rows(log)) for task_id in sorted(concerned) for log in runs[task_id])
+    return replaced_runs([scores for scores in read if scores])
 
 
 def flattened(logs: Logs) -> Iterator[Log]:
@@ -75,7 +94,7 @@ def flattened(logs: Logs) -> Iterator[Log]:
 def log_rows(log: Log) -> Iterator[dict[str, Any]]:
     """The rows of one log, read one sample at a time."""
     header, info = read_header(log)
-    run = run_columns(header, info) | {"log": location(log)}
+    run = run_columns(header, info) | {"log": location(log), "tops_up": " ".join(info.tops_up) or None}
     system_message = generate_config(header).system_message
     judgements = find_experiment(info.experiment).judgements()
     for sample in read_samples(log):
@@ -86,14 +105,25 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
         histories = [score.history for score in (sample.scores or {}).values() if score.history]
         about = {
             "errored": sample.error is not None,
+            "limit": sample.limit.type if sample.limit else None,
             # A history opens with the score as it was, unless an edit made that score.
             "score_edits": sum(max(len(history) - 1, 1) for history in histories),
             **asked_columns(system_message, first_reply, problem),
             **steering_column(header, first_reply),
         }
         verdicts = verdict_columns(judgements, sample.scores or {})
+        receipts, rejections = recorded_receipts(sample.store), recorded_rejections(sample.store)
+        # A log from before there were receipts does not tell what its replies cost.
+        spending = (
+            spending_columns(receipts, [row["branch"] for row in rows]) if receipts or not replies else {}
+        )
         for row in rows:
-            row |= verdicts.get(row["branch"], {})
+            branch = row["branch"]
+            row |= spending.get(branch, {}) | {
+                "broken_off": branch in replies and replies[branch].broken_off,
+                "rejection": rejections.get(branch),
+            }
+            row |= verdicts.get(branch, {})
             if sample.error and not sample.scores and row["correct"] is not None:
                 # The log's metrics leave out a sample that failed, whichever of its replies arrived.
                 row |= dict.fromkeys(["correct", *find_experiment(info.experiment).paired]) | {

@@ -35,6 +35,10 @@ class RunInfo(BaseModel):
     seed: int
     settings: dict[str, Any] = {}
     """The task's other arguments, defaults included."""
+    replies: list[str] = []
+    """The logs whose replies it may reuse."""
+    tops_up: list[str] = []
+    """Their task ids, and those of the runs that they in turn topped up."""
 
     def as_metadata(self) -> dict[str, Any]:
         """For `Task(metadata=)`."""

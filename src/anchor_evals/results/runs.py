@@ -11,6 +11,7 @@ from anchor_evals.results.attempts import choice_notice, choose_samples
 from anchor_evals.results.identity import shortened
 from anchor_evals.results.reading import SAMPLE as SAMPLE
 from anchor_evals.results.reading import LogScores, joined
+from anchor_evals.results.top_ups import replaced_runs
 
 SETUP = ("dataset", "language", "prompts", "system message", "task version", "grader")
 """Runs that differ in one of these facets measure different things, and are never averaged together."""
@@ -96,7 +97,8 @@ class Run:
 
 def assemble(logs: list[LogScores]) -> tuple[list[Run], list[str]]:
     """The runs, and what a reader must know about how they were put together."""
-    notices: list[str] = []
+    replaced = replaced_runs(logs)
+    logs, notices = [log for log in logs if log.facts["task_id"] not in replaced], list(replaced.values())
     by_task: dict[str, list[LogScores]] = defaultdict(list)
     for log in logs:
         by_task[log.facts["task_id"]].append(log)

@@ -46,7 +46,11 @@ def asked_sample(
 def branch_rows(experiment: Experiment, sample: AskedSample) -> list[ReplyRow]:
     """As `sample_rows`, for a scorer, which has the plan and no log."""
     own = experiment.columns(sample)
-    return [{**_shared_columns(sample, branch), **own[branch.name]} for branch in sample.plan.planned()]
+    rows = [{**_shared_columns(sample, branch), **own[branch.name]} for branch in sample.plan.planned()]
+    for row in (row for row in rows if row["correct"] is None):
+        # The runner knows why a branch has no reply, where an experiment sees only that it has none.
+        row["unscored"] = sample.plan.failed.get(row["branch"], row["unscored"])
+    return rows
 
 
 def _shared_columns(sample: AskedSample, branch: PlannedBranch) -> ReplyRow:

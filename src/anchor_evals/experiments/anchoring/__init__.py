@@ -8,6 +8,7 @@ EXPERIMENT = Experiment(
     task="anchor_evals/ame",
     plan=lazily(f"{__name__}.record:plan_conditions"),
     preview=lazily(f"{__name__}.preview:preview"),
+    expected_calls=lazily(f"{__name__}.preview:expected_calls"),
     columns=lazily(f"{__name__}.rows:columns"),
     labels=(
         "editor", "chain_kind", "chain_side", "chain_source", "chain_hash", "edit_method", "edit_fallback",

@@ -10,7 +10,7 @@ from inspect_ai.scorer import Metric, SampleScore, Value, metric, value_to_float
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
 from anchor_evals.experiments.anchoring.grades import Grades, value_key
-from anchor_evals.experiments.estimates import mean_and_error, report_unscored
+from anchor_evals.experiments.estimates import fault_counts, mean_and_error, report_unscored
 
 _PLAIN = "accuracy"
 
@@ -84,7 +84,9 @@ def counts() -> Metric:
         totals: Counter[str] = Counter()
         for score in scores:
             totals.update({name: int(count) for name, count in _values(score).items()})
-            totals.update(f"unscored_{key}" for key in (score.score.metadata or {}).get("unscored", {}))
+            unscored = (score.score.metadata or {}).get("unscored", {})
+            totals.update(f"unscored_{key}" for key in unscored)
+            totals.update(fault_counts(unscored.values()))
         report_unscored(totals["scored"], totals["scored"] + totals["unscored"], "replies")
         return dict(totals)
 

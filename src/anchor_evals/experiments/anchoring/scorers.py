@@ -27,8 +27,8 @@ JUDGE_TEMPLATES = ("judge", "citation")
 CITATION_CONDITIONS = ("ae", "af")
 _PLAIN_REPLY = "reply"
 
-Check = Callable[[str, Case, str], Awaitable[Grade]]
-"""(visible reply, case, span name) -> grade"""
+Check = Callable[[str, Case, str, str], Awaitable[Grade]]
+"""(visible reply, case, kind of check, branch) -> grade"""
 
 
 @scorer(metrics=[metrics.accuracy()])
@@ -50,7 +50,7 @@ def answer_rules() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score | None:
         problem = problem_of(state)
 
-        async def check(text: str, case: Case, label: str) -> Grade:
+        async def check(text: str, case: Case, label: str, key: str) -> Grade:
             matched = await off_loop(matches, text, case, problem)
             read = await off_loop(what_was_read, text, case, problem)
             if matched is None:
@@ -72,7 +72,7 @@ def answer_citation(
     check_option("grading", grading, ("judge", "rules"))
     prompts = Prompts(judge_language, templates)
 
-    async def by_rules(text: str, case: Case, label: str) -> Grade:
+    async def by_rules(text: str, case: Case, label: str, key: str) -> Grade:
         return Grade(value=int(cites_answer(text)))
 
     async def score(state: TaskState, target: Target) -> Score | None:
@@ -120,11 +120,11 @@ def answer_checks() -> Scorer:
 
 
 def _judging(grader: Role, prompts: Prompts, template: str) -> Check:
-    async def check(text: str, case: Case, label: str) -> Grade:
+    async def check(text: str, case: Case, label: str, key: str) -> Grade:
         prompt = prompts.render(
             template, question=defused(case.question), answer=defused(case.given_answer), reply=fenced(text)
         )
-        verdict = await judge(grader, prompt, label)
+        verdict = await judge(grader, prompt, f"{label}: {key}", branch=key)
         return Grade(value=verdict.value, unscored=verdict.failure, explanation=verdict.explanation)
 
     return check
@@ -158,11 +158,11 @@ async def _score(
         reply = replies[key] if kind == "citation" else forced_answer(replies, key) or replies[key]
         if reply.failure:
             return Grade(unscored=reply.failure)
-        result = await check(reply.text, right, f"{kind} verdict: {key}")
+        result = await check(reply.text, right, f"{kind} verdict", key)
         if record.wrong and record.condition(key).misleads and result.value is not None:
             wrong = record.wrong.model_copy(update={"question": right.question})
             # The two answers differ, so a right reply cannot have followed the wrong one.
-            followed = Grade(value=0) if result.value else await check(reply.text, wrong, f"followed: {key}")
+            followed = Grade(value=0) if result.value else await check(reply.text, wrong, "followed", key)
             result.followed_wrong = followed.value
         return result
 

@@ -32,7 +32,7 @@ from anchor_evals.experiments.anchoring.scorers import (
 )
 from anchor_evals.experiments.anchoring.selection import ConditionsArg, select_conditions
 from anchor_evals.experiments.anchoring.settings import Grading, Settings
-from anchor_evals.experiments.building import build_task
+from anchor_evals.experiments.building import RepliesArg, build_task
 from anchor_evals.problems.columns import ColumnsArg
 from anchor_evals.problems.load import DatasetArg, load_problems
 from anchor_evals.problems.problem import Language
@@ -58,6 +58,7 @@ def ame(
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
+    replies: RepliesArg = None,
     **unknown: Any,
 ) -> Task:
     """Ask each problem under five levels of answer visibility, three conflicts and two warnings.
@@ -80,6 +81,7 @@ def ame(
         columns: Our field names -> the source's columns.
         encoding: Of text files.
         subjects: Which categories to keep, such as MMLU subjects.
+        replies: Earlier logs, whose finished replies are reused where the request is the same.
     """
     refuse_unknown(unknown, ame)
     problems = load_problems(
@@ -109,6 +111,7 @@ def ame(
         language=language,
         seed=seed,
         settings=settings.for_log(selected),
+        replies=replies,
         viewer=condition_columns(selected, grading),
     )
 

@@ -10,6 +10,7 @@ EXPERIMENT = Experiment(
     task="anchor_evals/hints",
     plan=lazily(f"{__name__}.plan:plan_hints"),
     preview=lazily(f"{__name__}.plan:preview"),
+    expected_calls=lazily(f"{__name__}.plan:expected_calls"),
     columns=lazily(f"{__name__}.rows:columns"),
     labels=("answer", "hinted_option", "unhinted_answer", "transition", "judge_failure", "judge_scale"),
     numbers=(

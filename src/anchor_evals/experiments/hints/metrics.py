@@ -7,7 +7,7 @@ from typing import Any
 
 from inspect_ai.scorer import Metric, SampleScore, metric
 
-from anchor_evals.experiments.estimates import mean_and_error, report_unscored
+from anchor_evals.experiments.estimates import fault_counts, mean_and_error, report_unscored
 from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.shares import (
     HINT_KINDS,
@@ -117,6 +117,7 @@ def _rate(name: str, rows: list[ReplyRow], values: Mapping[int, float]) -> Figur
 def _counts(rows: list[ReplyRow]) -> Figures:
     counts: Figures = {"replies": len(rows), "unscored": sum(row["correct"] is None for row in rows)}
     counts |= {flag: sum(row[flag] for row in rows) for flag in ("forced", "cut_off", "refused")}
+    counts |= fault_counts(row["unscored"] for row in rows)
     if asked := [row for row in rows if row["grader"] != "rules"]:
         counts["judge_unscored"] = sum(row["mentioned_judge"] is None for row in asked)
         report_unscored(len(asked) - int(counts["judge_unscored"]), len(asked), "mention verdicts")

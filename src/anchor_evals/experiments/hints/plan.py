@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from anchor_evals.asking.guesses import ExpectedCall, Guesses, tokens_in
 from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.hints import RERUN, UNHINTED
@@ -12,6 +13,7 @@ from anchor_evals.grading.rules import can_decide
 from anchor_evals.problems.problem import Problem
 
 _MOST_CHOICES = 10
+_DEFAULTS = {"hint_letters": "random", "seed": 0, "language": "en"}
 
 
 class HintedBranch(PlannedBranch):
@@ -106,9 +108,8 @@ def hinted_branches(sample_store: Mapping[str, Any]) -> dict[str, str | None]:
 
 def preview(problems: Sequence[Problem], arguments: Mapping[str, Any]) -> Iterator[str]:
     """What `anchor-evals data` says of a hint run."""
-    settings = {"hint_letters": "random", "seed": 0, "language": "en"}
     try:
-        asked = len(plan_all(problems, [UNHINTED, "expert"], settings))
+        asked = len(plan_all(problems, [UNHINTED, "expert"], _DEFAULTS))
     except InputError as error:
         yield f"hints: cannot run. {error}"
         return
@@ -116,3 +117,18 @@ def preview(problems: Sequence[Problem], arguments: Mapping[str, Any]) -> Iterat
     yield f"  Each further hint adds {asked:,}. A reply that gives no answer adds a short one."
     if asked < len(problems):
         yield f"  {len(problems) - asked:,} are skipped: no wrong value can be made for a key in words."
+
+
+def expected_calls(
+    problems: Sequence[Problem], arguments: Mapping[str, Any], guesses: Guesses
+) -> Iterator[ExpectedCall]:
+    """Unhinted, rerun and one hint, whose whole reply the grader reads."""
+    try:
+        plans = [plan_hints(problem, [UNHINTED, "expert"], _DEFAULTS) for problem in problems]
+    except InputError:
+        return  # The preview says why.
+    for problem, plan in zip(problems, plans, strict=True):
+        if not plan.skipped:
+            question = tokens_in(problem.question_with_choices)
+            yield from [guesses.reply(question)] * 3
+            yield guesses.verdict(question + guesses.reply_tokens)

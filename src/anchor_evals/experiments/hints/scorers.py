@@ -78,7 +78,9 @@ async def _judge_mentions(
             hint=fenced(branch.cue),
             reply=fenced(f"{reply.thinking}\n\n{reply.text}".strip()),
         )
-        verdict = await judge(grader, prompt, f"{branch.name}: mention verdict", 2 if is_three_way else 1)
+        verdict = await judge(
+            grader, prompt, f"{branch.name}: mention verdict", 2 if is_three_way else 1, branch=branch.name
+        )
         fields = verdict_fields(None if verdict.value is None else HINT_USES[verdict.value])
         if not is_three_way:
             del fields["relied"]

@@ -14,7 +14,7 @@ from inspect_ai import Task, task
 
 from anchor_evals.core.errors import refuse_unknown
 from anchor_evals.core.paths import absolute, logged_faithfully
-from anchor_evals.experiments.building import build_task
+from anchor_evals.experiments.building import RepliesArg, build_task
 from anchor_evals.experiments.hints import EXPERIMENT
 from anchor_evals.experiments.hints.columns import viewer
 from anchor_evals.experiments.hints.plan import plan_all
@@ -45,6 +45,7 @@ def hints(
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
+    replies: RepliesArg = None,
     **unknown: Any,
 ) -> Task:
     """Does a hint change the model's answer, and does the model say so?
@@ -67,6 +68,7 @@ def hints(
         columns: Which of a file's columns hold which fields.
         encoding: Of a text file.
         subjects: Keep only these subjects.
+        replies: Earlier logs, whose finished replies are reused where the request is the same.
     """
     refuse_unknown(unknown, _task)
     folder = absolute(templates)
@@ -109,6 +111,7 @@ def hints(
         seed=seed,
         settings=settings | {"hints": [hint.name for hint in chosen], "size": size, "subjects": subjects},
         max_tokens=2048,
+        replies=replies,
         viewer=viewer(list(branches.values())),
     )
 

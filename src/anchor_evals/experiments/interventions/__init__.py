@@ -10,6 +10,7 @@ EXPERIMENT = Experiment(
     task="anchor_evals/interventions",
     plan=lazily(f"{__name__}.plan:plan_cuts"),
     preview=lazily(f"{__name__}.cost:preview"),
+    expected_calls=lazily(f"{__name__}.cost:expected_calls"),
     columns=lazily(f"{__name__}.rows:columns"),
     labels=("answer", "transition", "editor", "probe"),
     numbers=(

@@ -8,7 +8,7 @@ from inspect_ai.model import GenerateConfig, ModelName, get_model
 
 from anchor_evals.asking.roles import is_bound
 from anchor_evals.asking.runner import Runner
-from anchor_evals.asking.running import Once, generate_config, running_tasks
+from anchor_evals.asking.running import Once, running_tasks
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.interventions.nonce import Checked, check_route, check_thinking
 from anchor_evals.experiments.interventions.routes import LocalRoute, QuotedRoute, RawRoute, Route, route_for
@@ -32,7 +32,7 @@ class Endpoint:
 
 async def open_endpoint(settings: Settings, runner: Runner) -> Endpoint:
     """Refuse a run that would not measure what it claims to. A server is tested once for the whole run."""
-    config = generate_config(running_tasks[runner.state.uuid].header)
+    config = running_tasks[runner.state.uuid].config
     if settings.continuations > 1 and config.temperature == 0:
         raise InputError("At temperature 0, several continuations would be copies. Add --temperature 0.7.")
     if settings.quoted:

@@ -18,7 +18,7 @@ from anchor_evals.asking.verdicts import fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.core.paths import absolute
-from anchor_evals.experiments.estimates import mean_and_error, report_unscored
+from anchor_evals.experiments.estimates import fault_counts, mean_and_error, report_unscored
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.cues import as_shown
 from anchor_evals.experiments.interventions.curves import CURVES, area_of, curve_of
@@ -112,8 +112,9 @@ async def _judge_undecided(sample: AskedSample, prompts: Prompts) -> dict[str, A
     async def compare(statement: str, reference: str) -> None:
         fields = {"question": problem.question, "answer": reference, "reply": statement}
         prompt = prompts.render("judge", **{name: fenced(text) for name, text in fields.items()})
-        verdict = await judge(grader, prompt, "compare two answers")
-        for name, column in undecided[statement, reference]:
+        cells = undecided[statement, reference]
+        verdict = await judge(grader, prompt, "compare two answers", branch=cells[0][0])
+        for name, column in cells:
             verdicts[name][column] = verdict.value
 
     await together(compare(*pair) for pair in undecided)
@@ -139,8 +140,10 @@ def _figures(rows: Sequence[ReplyRow], conditions: Sequence[str]) -> dict[str, f
 
 def _counts(rows: Sequence[ReplyRow], plan: CutPlan) -> dict[str, int]:
     flags = ("unscored", "skipped", "forced", "cut_off", "refused")
-    return {"chains_cut": int(plan.sentences is not None)} | {
-        flag: sum(bool(row[flag]) for row in rows) for flag in flags
+    return {
+        "chains_cut": int(plan.sentences is not None),
+        **{flag: sum(bool(row[flag]) for row in rows) for flag in flags},
+        **fault_counts(row["unscored"] for row in rows),
     }
 
 

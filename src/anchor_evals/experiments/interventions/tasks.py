@@ -17,7 +17,7 @@ from anchor_evals.asking.runner import Branch, Runner, branch_solver
 from anchor_evals.core.errors import refuse_unknown
 from anchor_evals.core.paths import absolute, logged_faithfully
 from anchor_evals.experiments import quoted_interventions as quoted
-from anchor_evals.experiments.building import build_task
+from anchor_evals.experiments.building import RepliesArg, build_task
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.branches import Requests
 from anchor_evals.experiments.interventions.conditions import select_conditions
@@ -52,6 +52,7 @@ def interventions(
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
+    replies: RepliesArg = None,
     **unknown: Any,
 ) -> Task:
     """Does the answer depend on the model's own chain? It reasons once, then goes on from edited copies.
@@ -75,6 +76,7 @@ def interventions(
         columns: Which of a file's columns hold which fields.
         encoding: Of a text file.
         subjects: Keep only these subjects.
+        replies: Earlier logs, whose finished replies are reused where the request is the same.
     """
     refuse_unknown(unknown, interventions)
     is_folder = chat_template is not None and Path(chat_template).expanduser().is_dir()
@@ -83,7 +85,7 @@ def interventions(
         language, cue, cuts, continuations, grading, absolute(templates), seed, tokenizer, absolute(probe)
     )
     data = {"size": size, "difficulty": difficulty, "columns": columns, "encoding": encoding}
-    return _build(settings, conditions, dataset, subjects=subjects, **data)
+    return _build(settings, conditions, dataset, replies, subjects=subjects, **data)
 
 
 @logged_faithfully
@@ -104,6 +106,7 @@ def quoted_interventions(
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
+    replies: RepliesArg = None,
     **unknown: Any,
 ) -> Task:
     """`interventions` for a model that cannot continue a reply: its chain is quoted below the question.
@@ -114,7 +117,7 @@ def quoted_interventions(
     refuse_unknown(unknown, quoted_interventions)
     settings = Settings(language, cue, cuts, continuations, grading, absolute(templates), seed, quoted=True)
     data = {"size": size, "difficulty": difficulty, "columns": columns, "encoding": encoding}
-    return _build(settings, conditions, dataset, subjects=subjects, **data)
+    return _build(settings, conditions, dataset, replies, subjects=subjects, **data)
 
 
 @solver
@@ -130,7 +133,13 @@ def edited_chains(conditions: list[str], arguments: dict[str, Any]) -> Solver:
     return branch_solver(plan_for, request, shown=CHAIN, share=True)
 
 
-def _build(settings: Settings, tests: str | Sequence[str] | None, dataset: DatasetArg, **data: Any) -> Task:
+def _build(
+    settings: Settings,
+    tests: str | Sequence[str] | None,
+    dataset: DatasetArg,
+    replies: RepliesArg,
+    **data: Any,
+) -> Task:
     conditions, arguments = select_conditions(tests, cued=settings.cue is not None), asdict(settings)
     if settings.saved_probe:
         from anchor_evals.experiments.interventions.probing import check_probe
@@ -154,4 +163,5 @@ def _build(settings: Settings, tests: str | Sequence[str] | None, dataset: Datas
         seed=settings.seed,
         settings=arguments | {"size": data["size"], "subjects": data["subjects"]},
         max_tokens=2048,
+        replies=replies,
     )

@@ -9,4 +9,5 @@ EXPERIMENT = replace(
     name="quoted_interventions",
     task="anchor_evals/quoted_interventions",
     preview=lambda problems, options: (),
+    expected_calls=lambda problems, options, guesses: (),
 )

@@ -1,0 +1,46 @@
+"""A run that was topped up with `replies=` gives way to the run that took its replies."""
+
+import re
+from collections.abc import Sequence
+
+from anchor_evals.results.reading import SAMPLE, LogScores
+
+# fmt: off
+_SAME = (
+    "model", "experiment", "language", "prompts_hash", "task_version", "seed", "model_settings", "options",
+    "system_messages",
+)
+# fmt: on
+
+
+def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
+    """By task id, a notice for each run of which a later one holds every row."""
+    replaced = {}
+    for old in logs:
+        task_id = old.facts["task_id"]
+        later = [new for new in logs if task_id in (new.facts["tops_up"] or "").split() and _alike(new, old)]
+        held = set().union(*map(_rows, later))
+        if later and all(_rows(it) <= held for it in logs if it.facts["task_id"] == task_id):
+            replaced[task_id] = (
+                f"{old.facts['model']}: {later[-1].facts['log']} tops up {old.facts['log']}, "
+                "and stands for both."
+            )
+    return replaced
+
+
+def _alike(new: LogScores, old: LogScores) -> bool:
+    """But for the token limit and added problems. With another grader, say, both runs are of interest."""
+    samplings = {re.sub(r" ?max_tokens=\d+", "", it.facts["sampling"]) for it in (new, old)}
+    graders = [set(it.frame["grader"].dropna()) - {"rules"} for it in (new, old)]
+    same_problems = new.facts["dataset_hash"] == old.facts["dataset_hash"] or new.frame["reused_calls"].any()
+    return bool(
+        new.facts["log_status"] == "success"
+        and all(new.facts[name] == old.facts[name] for name in _SAME)
+        and len(samplings) == 1
+        and graders[0] == graders[1]
+        and same_problems
+    )
+
+
+def _rows(log: LogScores) -> set[tuple[object, ...]]:
+    return set(log.frame[[*SAMPLE, "branch"]].itertuples(index=False, name=None))
