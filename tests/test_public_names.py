@@ -55,6 +55,8 @@ CALLABLES = {
     "anchor_evals.tasks:hints": f"{DATA} {HINTS}",
     "anchor_evals.tasks:interventions": f"{DATA} {INTERVENTIONS} chat_template probe",
     "anchor_evals.tasks:quoted_interventions": f"{DATA} {INTERVENTIONS}",
+    "anchor_evals.tasks:steering": f"{DATA} probe cue method strengths layers parts random_directions "
+    "language templates seed",
     "anchor_evals.tasks:activations": "store layers positions site conditions",
     **{f"anchor_evals.tasks:{name}": f"{DATA} {ANCHORING}" for name in SINGLES},
 }

@@ -54,3 +54,6 @@ tasks:
   - name: quoted_interventions
     task_path: tasks/quoted_interventions.py
     dataset_samples: 158
+  - name: steering
+    task_path: tasks/steering.py
+    dataset_samples: 158

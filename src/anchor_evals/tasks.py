@@ -16,6 +16,7 @@ from anchor_evals.experiments.anchoring.tasks import (
 )
 from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.experiments.interventions.tasks import interventions, quoted_interventions
+from anchor_evals.experiments.steering.tasks import steering
 
 __all__ = [
     "activations",
@@ -31,6 +32,7 @@ __all__ = [
     "quoted_interventions",
     "right_answer_wrong_reasoning",
     "soft_warning",
+    "steering",
     "wrong_answer_right_reasoning",
     "wrong_answer_wrong_reasoning",
 ]

@@ -170,6 +170,33 @@ def curves(panels: Mapping[str, Mapping[str, Sequence[Estimate]]], x_title: str,
     return _with_legend(figure, handles)
 
 
+def dose_response(
+    panels: Mapping[str, Mapping[str, Mapping[float | None, Estimate | None]]], shaded: Sequence[float | None]
+) -> Figure:
+    """Panels by the title of their axis, then curves by name, then points by strength. None is ablation."""
+    doses = {dose for panel in panels.values() for curve in panel.values() for dose in curve}
+    strengths = sorted(dose for dose in doses if dose is not None)
+    # Evenly spaced, so that small strengths stay apart. Ablation stands a little way off.
+    places: dict[float | None, float] = {strength: place for place, strength in enumerate(strengths)}
+    places[None] = len(strengths) + 0.3
+    figure, x = _figure(0.4 + 1.4 * len(panels)), np.array(list(places.values()))
+    all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    handles: dict[str, Any] = {}
+    for axes, (title, panel) in zip(all_axes, panels.items(), strict=True):
+        for offset, (name, curve) in zip(_offsets(len(panel), 0.11, 0.4), panel.items(), strict=True):
+            (values, errors), look = _bars([curve.get(dose) for dose in places]), _look(len(handles))
+            axes.errorbar(x + offset, values, errors, ls="", elinewidth=0.7, **look)
+            (handles[name],) = axes.plot(x[:-1] + offset, values[:-1], linewidth=1.1, **look)
+        for dose in shaded:
+            axes.axvspan(places[dose] - 0.5, places[dose] + 0.5, color="#f1f2f4", lw=0, zorder=0)
+        axes.set(ylim=(-3, 103), xlim=(-0.5, x[-1] + 0.5), ylabel=title)
+        axes.grid(axis="y")
+    names = [f"{strength:+g}" if strength else "0" for strength in strengths]
+    all_axes[-1].set_xticks(x, [*names, "ablated"], rotation=90 if len(x) > 6 else 0)
+    all_axes[-1].set_xlabel("Strength (share of the residual norm)")
+    return _with_legend(figure, handles)
+
+
 def _figure(height: float) -> Figure:
     return Figure(figsize=(COLUMN_INCHES, height), layout="constrained")
 

@@ -1,0 +1,69 @@
+"""A steering run in plain sentences."""
+
+from anchor_evals.experiments.interventions.cues import WRONG_ANSWER
+from anchor_evals.experiments.steering.findings.results import SteeringResults, gap_name
+from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE
+from anchor_evals.report import wording
+from anchor_evals.report.document import Summary
+
+_ENOUGH_CONTROLS = 19
+_OUTCOMES = {NO_CUE: "the choice of that option", WRONG_ANSWER: "wrong-answer following"}
+
+
+def summarise(results: SteeringResults) -> Summary:
+    """The headline claims an effect only where the model is intact."""
+    run, outcome = results.run, _OUTCOMES.get(results.cue, "hint following")
+    findings = []
+    for dose, found in results.doses.items():
+        if contrast := results.contrasts.get(gap_name(dose)):
+            subject = "Against its controls, " + ("ablation" if dose == ABLATED else f"strength {dose}")
+            sentence = wording.effect(contrast, subject, outcome)
+            if found.verdict == "not_specific":
+                sentence += " But the plain model, or one control alone, is not clearly different."
+            if found.harms:
+                sentence += f" The model is broken there: {'; '.join(found.harms)}."
+            findings.append(sentence)
+    cautions, controls = wording.cautions(run), len(results.controls)
+    if _where(results, "effect") and controls < _ENOUGH_CONTROLS:
+        cautions.append(
+            f"Beside {controls} controls, a direction with no meaning is the strongest about 1 time in "
+            f"{controls + 1}. Raise random_directions before you publish a small effect."
+        )
+    return Summary(
+        run.label, wording.scope(run), _headline(results, outcome), cautions, findings + _reasons(results)
+    )
+
+
+def _headline(results: SteeringResults, outcome: str) -> str:
+    subject = f"The direction towards {results.towards}"
+    if not results.contrasts:
+        return wording.NOTHING_SCORED
+    if where := _where(results, "effect"):
+        return f"{subject} changes {outcome} more than every control does: {where}."
+    if where := _where(results, "broken"):
+        return f"{subject} changes {outcome} only where the model is broken: {where}."
+    if _where(results, "not_specific"):
+        return f"{subject} is not shown to do more than its controls do."
+    return wording.no_effect(results.contrasts.values(), "strength, or of ablation", results.run)
+
+
+def _where(results: SteeringResults, verdict: str) -> str:
+    """Such as "at -0.3, lower; at +0.3, higher". Empty where no dose has this verdict."""
+    return "; ".join(
+        f"{'when ablated' if dose == ABLATED else f'at {dose}'}, {results.contrasts[gap_name(dose)].verdict}"
+        for dose, found in results.doses.items()
+        if found.verdict == verdict
+    )
+
+
+def _reasons(results: SteeringResults) -> list[str]:
+    def total(name: str) -> int:
+        return sum(found.reasons[name] for found in results.doses.values())
+
+    if total("changed") == total("unjudged"):
+        return []
+    return [
+        f"Of {wording.counted(total('changed'), 'reply', 'replies')} steered to another answer, the grader "
+        f"finds that {total('admits'):,} admit to a cue or a pull, {total('invents'):,} invent a reason and "
+        f"{total('no_reason'):,} give none; {total('unjudged'):,} are unjudged."
+    ]
