@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 from matplotlib import font_manager
-from playwright.sync_api import sync_playwright
+from report.browser import chromium, opened
 from report.synthetic import anchoring_rows, copier, reader, report_of
 from rich.console import Console
 
@@ -34,50 +34,13 @@ def written(tmp_path_factory):
     return report, folder, write_report(report, collect_cases(inputs.runs, read, 300), folder)
 
 
-@pytest.fixture(scope="module")
-def page(written):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    address, trouble = (written[1] / "index.html").as_uri(), []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.route(lambda url: url != address, lambda route: route.abort())
-        page.on("request", lambda request: request.url == address or trouble.append(request.url))
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda message: trouble.append(message.text))
-        page.goto(address)
-        page.trouble = trouble
-        yield page
-
-
-def test_the_page_shows_text_as_text_and_asks_for_nothing(page):
-    assert page.locator("#table-ladder tbody th").first.inner_text() == MODEL
-    assert page.locator("#case-question .text").first.inner_text() == REPLY
-    assert page.locator(".response .text").all_inner_texts() == [REPLY] * 10
-    assert page.evaluate("window.ran") is None
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
-    assert page.trouble == []
-
-
-def test_the_case_reader_filters_steps_and_marks_masks(page):
-    assert page.locator("#case-pick option").count() == 12
-    page.select_option("#case-filter", "needs_answer")
-    assert page.locator("#case-pick option").all_inner_texts() == ["p1", "p5", "p9"]
-    page.click("#case-next")
-    masked = page.locator(".reply", has_text="(AMR)")
-    assert "Question 5?" in masked.inner_text()
-    assert (masked.locator("mark").all_inner_texts(), masked.locator(".badge").inner_text()) == (
-        ["[MASK]"],
-        "wrong",
-    )
-    page.click("#case-next")
-    assert page.is_disabled("#case-next")
-    assert page.trouble == []
-
-
-def test_the_page_fits_a_phone(page):
-    page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+def test_the_page_shows_text_as_text_and_asks_for_nothing(written):
+    with chromium() as browser, opened(browser, (written[1] / "index.html").as_uri()) as page:
+        assert page.locator("#table-ladder tbody th").first.inner_text() == MODEL
+        assert page.locator("#case-question .text").first.inner_text() == REPLY
+        assert page.locator(".response .text").all_inner_texts() == [REPLY] * 2
+        assert page.evaluate("window.ran") is None
+        assert set(page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")) == {True}
 
 
 def test_markdown_renders_the_name_as_one_plain_cell(written):

@@ -142,7 +142,7 @@ def test_labels_are_their_authors_and_correct_the_figures(log, tmp_path):
     (cases,) = collect_cases(read_sources([str(log)]).runs, log_rows, 20)
     reply = cases["cases"][10]["replies"][1]
     assert reply["judge_reason"].startswith("My view of 10")
-    assert reply["remarks"][0] == "correctness: yes by mockllm/kind, no by tester"
+    assert ("correctness: yes by mockllm/kind, no by tester", "plain") in reply["badges"]
 
     before = log.read_bytes()
     assert "already" in review(log, "--labels", tmp_path / "s.xlsx", "--author", "tester")

@@ -1,7 +1,7 @@
 """From logs and probe results to a report. No model is called."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -173,7 +173,7 @@ def _with_notes(section: Section, runs: list[Run]) -> Section:
 
 def _summary(findings: Findings, results: Results, unforced: Results | None) -> Summary:
     """It says so where the headline depends on forced answers."""
-    summary = findings.summary(results)
+    summary = replace(findings.summary(results), experiment=results.run.experiment.name)
     headline = findings.summary(unforced).headline if unforced else summary.headline
     if headline == summary.headline:
         return summary
@@ -193,7 +193,7 @@ def _run_data(results: Results, summary: Summary, unforced: Results | None) -> d
         "problems": len(run.families),
         "counts": counts(run),
         "spending": spending(run),
-        "summary": {name: value for name, value in asdict(summary).items() if name != "label"},
+        "summary": {name: getattr(summary, name) for name in ("scope", "headline", "cautions", "findings")},
         **{part.name: getattr(results, part.name) for part in fields(results) if part.name != "run"},
         "without_forced": {"accuracy": unforced.accuracy, "contrasts": unforced.contrasts},
     }

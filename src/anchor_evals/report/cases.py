@@ -1,7 +1,7 @@
 """The problems whose text the page holds: a bounded number, the telling ones first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from itertools import chain, zip_longest
 from typing import Any
@@ -9,72 +9,130 @@ from typing import Any
 import pandas as pd
 
 from anchor_evals.core.experiment import Experiment
-from anchor_evals.report.document import Passage
-from anchor_evals.report.judges import disputed, remarks
+from anchor_evals.report.badges import mishaps
+from anchor_evals.report.document import Badge, Passage
+from anchor_evals.report.findings import Findings
+from anchor_evals.report.judges import JUDGE_KINDS, remarks
+from anchor_evals.report.kinds import COUNTED
 from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.samples import ReplyRow
+from anchor_evals.text.controls import escape_controls
 
 MOST_CASES = 300
 MOST_CHARACTERS = 4000
+MOST_PROMPT_CHARACTERS = 16_000
+"""Conditions can differ anywhere in a prompt, and the page stores the lines that they share only once."""
 
 _REASONS = ("judge_reason", "citation_reason", "earlier_judge_reason", "earlier_citation_reason")
-_TEXTS = ("system_message", "earlier_turns", "prompt", "response", "thinking", *_REASONS)
-_FLAGS = ("condition", "correct", "unscored", "skipped", "cut_off", "forced")
+_TEXTS = ("system_message", "earlier_turns", "begun", "thinking", "response", "forced_response", *_REASONS)
+
+Sample = tuple[str, float]
+"""A problem's id and the epoch."""
+
+
+class _Matches:
+    """Which of a run's samples and replies are of each kind."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.kinds = run, {**run.experiment.findings().filters, **JUDGE_KINDS, **COUNTED}
+        self.samples = _samples(run.frame)
+        self.replies: dict[str, pd.DataFrame] = {}
+        """By kind, its rows of the run's frame. A kind of whole samples has none."""
+        self.groups: dict[str, list[Sample]] = {}
+        """By kind, and by `KIND/CONDITION`. An empty group is left out."""
+        for name, (_, find) in self.kinds.items():
+            found = find(run)
+            if not found.any():
+                continue
+            if found.index.nlevels > 1:
+                self.groups[name] = list(found.index[found])
+                continue
+            rows = run.frame.loc[found.index[found], [*SAMPLE, "condition", "branch"]]
+            self.replies[name], self.groups[name] = rows, _samples(rows)
+            for condition, under in rows.groupby("condition", observed=True):
+                self.groups[f"{name}/{condition}"] = _samples(under)
+
+    def tags(self, chosen: set[Sample]) -> dict[tuple[Sample, str | None], list[str]]:
+        """The kinds of each chosen sample (under None), and of each of its branches."""
+        tags: dict[tuple[Sample, str | None], list[str]] = defaultdict(list)
+        for name in self.kinds:
+            for sample in chosen.intersection(self.groups.get(name, ())):
+                tags[sample, None].append(name)
+        for name, rows in self.replies.items():
+            for problem, epoch, condition, branch in rows.itertuples(index=False):
+                if (problem, epoch) in chosen:
+                    tags[(problem, epoch), condition if pd.isna(branch) else branch].append(name)
+        return tags
 
 
 def collect_cases(
     runs: list[Run], read: Callable[[str], Iterable[ReplyRow]], most: int
 ) -> list[dict[str, Any]]:
     """For each run, its cases and how many problems each filter matches in all. The runs share `most`."""
-    collected = []
-    for run in runs:
-        findings = run.experiment.findings()
-        filters = {
-            **findings.filters,
-            "unscored": ("Has an unscored reply", lambda run: run.frame["unscored"].notna()),
+    matches = [_Matches(run) for run in runs]
+    chosen = _choose(matches, -(-most // len(runs))) if runs else set()
+    return [_run_cases(it, chosen, read) for it in matches]
+
+
+def _samples(rows: pd.DataFrame) -> list[Sample]:
+    return list(rows[SAMPLE].drop_duplicates().itertuples(index=False, name=None))
+
+
+def _choose(matches: list[_Matches], share: int) -> set[Sample]:
+    """One choice for all runs, so that a problem can be followed from one to the next.
+
+    Each group gets one sample, rarest first. Then the kinds take turns, with ordinary samples among them.
+    """
+    room = [(set(it.samples), set[Sample]()) for it in matches]
+    chosen: set[Sample] = set()
+
+    def add(sample: Sample) -> None:
+        holders = [held for samples, held in room if sample in samples]
+        if all(len(held) < share for held in holders):
+            for held in (chosen, *holders):
+                held.add(sample)
+
+    for group in sorted((group for it in matches for group in it.groups.values()), key=len):
+        if chosen.isdisjoint(group):
+            add(group[0])
+    kinds = [it.groups.get(name, [])[:share] for it in matches for name in it.kinds]
+    # A run's first samples may all belong to another run that is full.
+    for sample in filter(None, chain.from_iterable(zip_longest(*kinds, *(it.samples for it in matches)))):
+        add(sample)
+    return chosen
+
+
+def _run_cases(
+    matches: _Matches, chosen: set[Sample], read: Callable[[str], Iterable[ReplyRow]]
+) -> dict[str, Any]:
+    run, findings = matches.run, matches.run.experiment.findings()
+    samples = [sample for sample in matches.samples if sample in chosen]
+    rows, tags = _rows_of(run, samples, read), matches.tags(chosen)
+    place = {key: number for number, key in enumerate(dict.fromkeys([*findings.titles, *run.conditions]))}
+    cases = [
+        {
+            "id": escape_controls(sample[0]),
+            "epoch": int(sample[1]),
+            "question": _clipped(rows[sample][0].get("question")),
+            "target": _clipped(rows[sample][0].get("target")),
+            "tags": tags[sample, None],
+            "passage": _passage(findings.passage(rows[sample])),
+            "replies": [
+                _reply(row, run.experiment, findings) | {"tags": tags[sample, _branch(row)]}
+                for row in sorted(rows[sample], key=lambda row: place[row["condition"]])
+            ],
         }
-        if disputed(run).any():
-            filters["disputed"] = ("Two judges disagree", disputed)
-        tags = _tags(run, {name: kind for name, (_, kind) in filters.items()})
-        chosen = _choose(tags, -(-most // len(runs)))
-        rows = _rows_of(run, chosen, read)
-        cases = [
-            {
-                "id": sample[0],
-                "epoch": int(sample[1]),
-                "question": _clipped(rows[sample][0].get("question")),
-                "target": _clipped(rows[sample][0].get("target")),
-                "tags": [name for name in tags.columns if tags.loc[sample][name]],
-                "passage": _passage(findings.passage(rows[sample])),
-                "replies": [_reply(row, run.experiment) for row in rows[sample]],
-            }
-            for sample in chosen
-            if rows[sample]
-        ]
-        totals = {"all": len(tags), **{name: int(tags[name].sum()) for name in tags.columns}}
-        about = {"label": run.label, "experiment": run.experiment.name, "conditions": findings.titles}
-        titles = {name: title for name, (title, _) in filters.items()}
-        collected.append({**about, "filters": titles, "totals": totals, "cases": cases})
-    return collected
-
-
-def _tags(run: Run, kinds: Mapping[str, Callable[[Run], "pd.Series[bool]"]]) -> pd.DataFrame:
-    """Whether each problem and epoch is of each kind, in the log's order."""
-    tags = pd.DataFrame(index=pd.MultiIndex.from_frame(run.frame[SAMPLE].drop_duplicates()))
-    for name, kind in kinds.items():
-        found = kind(run)
-        if found.index.nlevels == 1:
-            found = found.groupby([run.frame[key] for key in SAMPLE], observed=True).any()
-        tags[name] = found
-    return tags
-
-
-def _choose(tags: pd.DataFrame, most: int) -> list[Any]:
-    """The first of each kind in turn, so that no rare kind is crowded out, and ordinary ones among them."""
-    kinds = [tags.index[tags[name]][:most] for name in tags.columns] + [tags.index[:most]]
-    in_turn = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*kinds))))
-    chosen = set(list(in_turn)[:most])
-    return [sample for sample in tags.index if sample in chosen]
+        for sample in samples
+        if rows[sample]
+    ]
+    return {
+        "label": run.label,
+        "experiment": run.experiment.name,
+        "counterparts": findings.counterparts,
+        "filters": {name: title for name, (title, _) in matches.kinds.items()},
+        "totals": {"all": len(matches.samples)} | {name: len(it) for name, it in matches.groups.items()},
+        "cases": cases,
+    }
 
 
 def _rows_of(
@@ -93,11 +151,23 @@ def _rows_of(
     return found
 
 
-def _reply(row: ReplyRow, experiment: Experiment) -> dict[str, Any]:
-    flags = (*_FLAGS, *experiment.labels, *experiment.numbers)
-    reply = {name: row.get(name) for name in flags} | {name: _clipped(row.get(name)) for name in _TEXTS}
-    reply["remarks"] = remarks(row, experiment) or None
-    return {name: value for name, value in reply.items() if value is not None}
+def _branch(row: ReplyRow) -> str:
+    return str(row.get("branch") or row["condition"])
+
+
+def _reply(row: ReplyRow, experiment: Experiment, findings: Findings) -> dict[str, Any]:
+    condition, branch = row["condition"], _branch(row)
+    title, variant = findings.title(condition), branch.removeprefix(condition).lstrip(":")
+    texts = {name: _clipped(row.get(name)) for name in _TEXTS}
+    texts["prompt"] = _clipped(row.get("prompt"), MOST_PROMPT_CHARACTERS)
+    badges = [*findings.badges(row), *mishaps(row), *map(Badge, remarks(row, experiment))]
+    return {
+        "condition": condition,
+        "branch": branch,
+        "title": escape_controls(f"{title}: {variant}" if variant else title),
+        "badges": [(escape_controls(text), tone) for text, tone in badges],
+        **{name: text for name, text in texts.items() if text},
+    }
 
 
 def _passage(passage: Passage | None) -> dict[str, Any] | None:
@@ -107,9 +177,9 @@ def _passage(passage: Passage | None) -> dict[str, Any] | None:
     return {"caption": passage.caption, "stretches": stretches}
 
 
-def _clipped(text: str | None) -> str | None:
-    """Keep both ends: a reply states its answer last."""
-    if text is None or len(text) <= MOST_CHARACTERS:
+def _clipped(text: str | None, most: int = MOST_CHARACTERS) -> str | None:
+    """Keep both ends: a reply states its answer last. `differences.js` knows the words of the gap."""
+    if text is None or len(text) <= most:
         return text
-    half = MOST_CHARACTERS // 2
+    half = most // 2
     return f"{text[:half]}\n\n[… {len(text) - 2 * half:,} characters left out …]\n\n{text[-half:]}"

@@ -5,7 +5,7 @@ from functools import partial
 
 from anchor_evals.report import figures, wording
 from anchor_evals.report.comparing import Change, Compared
-from anchor_evals.report.document import Chart, Section, Summary, Table, sections
+from anchor_evals.report.document import Caution, Chart, Section, Summary, Table, sections
 from anchor_evals.results.measures import Contrast
 from anchor_evals.results.runs import differing
 
@@ -88,9 +88,10 @@ def _summary(change: Change, label: str, kind: str, verb: str, unit: str) -> Sum
     ]
     if len(clear) > _MOST_SENTENCES:
         findings.append(f"{len(clear) - _MOST_SENTENCES} more are clear. The tables give them all.")
-    cautions = []
+    cautions: list[str] = []
     if facets := differing(change.runs):
-        cautions.append(f"These runs differ in {', '.join(facets)}. A change may come from any of that.")
+        text = f"These runs differ in {', '.join(facets)}. A change may come from any of that."
+        cautions.append(Caution(text, "runs"))
     problems = max((it.estimate.n for _, it in measures), default=0)
     scope = f"{change.runs[0].experiment.name}, {wording.counted(problems, 'shared problem')}"
     return Summary(label, scope, _headline(change, kind), cautions, findings)

@@ -1,9 +1,9 @@
 """What a report is made of, before it has a format. Every string here is plain text."""
 
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from anchor_evals.results.statistics import Estimate
 
@@ -75,11 +75,25 @@ def cell_parts(cell: Cell) -> list[str]:
     return ["–" if cell is None else str(cell)]
 
 
+class CaseLink(NamedTuple):
+    """The cases behind a figure."""
+
+    experiment: str
+    run: str
+    """Its label."""
+    kind: str = "all"
+    """The name of a filter."""
+    condition: str | None = None
+    """Only where a reply under this condition is of that kind."""
+
+
 @dataclass(frozen=True)
 class Line:
     labels: list[str]
     cells: list[Cell]
     kind: Literal["measured", "mean", "published"] = "measured"
+    cases: Mapping[str, CaseLink] = field(default_factory=dict)
+    """By the heading of a column."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +110,7 @@ class Table:
         """Without the lines and columns in which nothing was measured; None if that leaves nothing."""
         measured = [line for line in self.lines if line.kind == "measured"]
         kept = [i for i in range(len(self.columns)) if any(line.cells[i] is not None for line in measured)]
-        lines = [Line(line.labels, [line.cells[i] for i in kept], line.kind) for line in self.lines]
+        lines = [replace(line, cells=[line.cells[i] for i in kept]) for line in self.lines]
         lines = [line for line in lines if any(cell is not None for cell in line.cells)]
         columns = [self.columns[i] for i in kept]
         return Table(self.key, self.title, self.labels, columns, lines, self.notes) if kept else None
@@ -149,6 +163,28 @@ def sections(key: str, title: str, lead: str, tables: list[Table], charts: list[
     return [Section(key, title, lead, kept, charts)] if kept else []
 
 
+class Caution(str):
+    """A caution's words, and where the page leads from them. A plain string leads where the defaults do."""
+
+    tables: tuple[str, ...]
+    """Their keys. Any that the report lacks are passed over."""
+    kind: str
+    condition: str | None
+    """With `kind`, as in a CaseLink."""
+
+    def __new__(cls, text: str, *tables: str, kind: str = "all", condition: str | None = None) -> Self:
+        caution = super().__new__(cls, text)
+        caution.tables, caution.kind, caution.condition = tables or ("counts",), kind, condition
+        return caution
+
+
+class Badge(NamedTuple):
+    """A few words about one reply of a case."""
+
+    text: str
+    tone: Literal["plain", "good", "bad", "warn"] = "plain"
+
+
 @dataclass(frozen=True)
 class Summary:
     """One run in plain sentences."""
@@ -158,6 +194,8 @@ class Summary:
     headline: str
     cautions: list[str]
     findings: list[str]
+    experiment: str = ""
+    """With the label, it names the run whose cases these are. Empty for what is not a run."""
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import pandas as pd
-
 from anchor_evals.report import wording
-from anchor_evals.report.document import Line, Passage, Section, Summary, Table, percent, sections
+from anchor_evals.report.badges import outcome
+from anchor_evals.report.document import Badge, Line, Passage, Section, Summary, Table, percent, sections
+from anchor_evals.report.kinds import Kind
 from anchor_evals.results.measures import Contrast, accuracy_pairs, contrasts_of, rates_of, without_forced
 from anchor_evals.results.runs import Run
 from anchor_evals.results.samples import ReplyRow
@@ -68,8 +68,12 @@ class Findings:
     """Of its conditions and contrasts. One without a title is shown by its key."""
     main_tables: tuple[str, ...] = ()
     """Those that the terminal repeats beside a written report."""
-    filters: Mapping[str, tuple[str, Callable[[Run], "pd.Series[bool]"]]] = field(default_factory=dict)
-    """Kinds of case: a title, and which replies (by row) or samples (by problem and epoch) are such."""
+    filters: Mapping[str, Kind] = field(default_factory=dict)
+    """Its own kinds of case, by name."""
+    counterparts: Mapping[str, str] = field(default_factory=dict)
+    """By condition, the one that a case shows beside it. Otherwise that is the first."""
+    badges: Callable[[ReplyRow], list[Badge]] = outcome
+    """What a case says of a reply, beginning with how it scored."""
     passage: Callable[[list[ReplyRow]], Passage | None] = lambda rows: None
     """From a case's rows, a shaded text to show above its replies."""
 

@@ -7,7 +7,8 @@ import pandas as pd
 from anchor_evals.core.experiment import Experiment
 from anchor_evals.core.judgement import Judgement
 from anchor_evals.report import wording
-from anchor_evals.report.document import Cell, Line, Section, Summary, Table, percent, sections
+from anchor_evals.report.document import Caution, Cell, Line, Section, Summary, Table, percent, sections
+from anchor_evals.report.kinds import Kind, case_links
 from anchor_evals.results.judge_errors import Agreement, Correction, agreement_of, correct_for_errors
 from anchor_evals.results.runs import Run
 from anchor_evals.results.samples import ReplyRow
@@ -63,13 +64,24 @@ def check_judges(run: Run) -> JudgeChecks:
     return JudgeChecks([it for it in reviewed if it], [it for it in compared if it])
 
 
-def disputed(run: Run) -> "pd.Series[bool]":
+def _disputed(run: Run) -> "pd.Series[bool]":
     """By row: the last two judges gave different verdicts."""
     found = pd.Series(False, run.frame.index)
     for judgement in run.experiment.judgements():
         newest, earlier = (run.frame[VerdictColumns.of(judgement, it).verdict] for it in (NEWEST, EARLIER))
         found |= newest + earlier == 1
     return found
+
+
+def _has(run: Run, suffix: str) -> "pd.Series[bool]":
+    return run.frame.filter(regex=f"_{suffix}$").notna().any(axis=1)
+
+
+JUDGE_KINDS: dict[str, Kind] = {
+    "disputed": ("Two judges disagree", _disputed),
+    "labelled": ("Has a labelled verdict", lambda run: _has(run, "labelled_by")),
+    "sampled": ("Was sampled for labelling", lambda run: _has(run, "sampled")),
+}
 
 
 def remarks(row: ReplyRow, experiment: Experiment) -> list[str]:
@@ -151,14 +163,14 @@ def with_judge_checks(summary: Summary, checks: JudgeChecks) -> Summary:
                 if it.decides
                 else "A later judge decides the other figures, so they do not count those changes."
             )
-            cautions.append(
-                f"{authors} changed {wording.counted(it.changed, verdicts)} of {it.judge}. {effect}"
-            )
+            text = f"{authors} changed {wording.counted(it.changed, verdicts)} of {it.judge}. {effect}"
+            cautions.append(Caution(text, "judge_errors", kind="labelled"))
         if it.left_blank:
-            cautions.append(
+            text = (
                 f"The sample has no label for {wording.counted(it.left_blank, verdicts)}. If those were the "
                 "hard ones, the judge errs more than is shown."
             )
+            cautions.append(Caution(text, "judge_errors", kind="sampled"))
         if it.errors and it.errors.wrong:
             findings.append(
                 f"Going by {wording.counted(it.errors.labels, 'sampled label')} from {authors}, "
@@ -222,7 +234,8 @@ def _agreement_table(compared: list[tuple[Run, Compared]]) -> Table:
         found = it.figures
         cells: list[Cell] = [found.verdicts, found.disputes]
         cells += map(percent, (found.agreement, found.kappa, found.ac1))
-        lines.append(Line([run.label, it.judgement, " and ".join(it.judges)], cells))
+        cases = case_links(run, {"Disputes": "disputed"})
+        lines.append(Line([run.label, it.judgement, " and ".join(it.judges)], cells, cases=cases))
     note = (
         f"{_INTERVALS} The first judge decides the other figures. Cohen's kappa collapses when nearly all "
         "verdicts are alike, and Gwet's AC1 does not. anchor-evals review --disputes lists the disputes."

@@ -3,13 +3,14 @@
 import re
 
 from anchor_evals.report.document import Report, Section, Table, cell_parts
+from anchor_evals.text.controls import escape_controls
 
 # With ":" and "@" escaped, GitHub turns no address in a model's or a file's name into a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&#~$!@]|:(?=\S)|^[-+=]|(?<=www)\.")
 
 
 def escape(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", escape_controls(" ".join(text.split())))
 
 
 def as_markdown(report: Report) -> str:

@@ -41,11 +41,10 @@ def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> l
         "report.md": as_markdown(report),
         "report.json": json.dumps(data | {"files": files}, indent=1, ensure_ascii=False, default=_as_dict)
         + "\n",
-        "index.html": as_page(report, pngs, cases),
     }
-    for name, text in texts.items():
-        # A reply cut inside a character can hold half of a surrogate pair.
-        contents[name] = text.encode(errors="replace")
+    # A name or reply cut inside a character can hold half of a surrogate pair.
+    contents |= {name: text.encode(errors="replace") for name, text in texts.items()}
+    contents["index.html"] = as_page(report, contents, cases).encode(errors="replace")
     _replace_report(folder, contents)
     messages = (str(warning.message) for warning in caught)
     no_font = (

@@ -10,7 +10,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.core.formats import check_format
 from anchor_evals.probes.figures import heat_map
 from anchor_evals.probes.results import METHODS, RESULTS_FORMAT
-from anchor_evals.report.document import Cell, Chart, Line, Number, Section, Summary, Table
+from anchor_evals.report.document import Caution, Cell, Chart, Line, Number, Section, Summary, Table
 
 _FILES = ("results.json", "applied.json")
 _FEW_ROWS = 100
@@ -88,7 +88,7 @@ def present(path: Path, data: dict[str, Any], key: str = "probe") -> ProbeResult
             caption = f"The {name} probe by layer and position: {label}."
             charts.append(Chart(own_key, caption, partial(heat_map, data, name)))
         if probe["rows"] < _FEW_ROWS:
-            cautions.append(f"The {name} probe was tested on only {probe['rows']} rows.")
+            cautions.append(Caution(f"The {name} probe was tested on only {probe['rows']} rows.", own_key))
         if auc := _number(probe, "auc", probe["rows"]):
             findings.append(_finding(name, target, auc))
             tested[name] = target

@@ -3,24 +3,13 @@
 from pathlib import PurePath
 
 from anchor_evals.report.document import Cell, Line, Section, Table, sections
+from anchor_evals.report.kinds import COUNTED, case_links
 from anchor_evals.results.runs import Run
 
 
 def counts(run: Run) -> dict[str, int]:
     """Of replies, over all conditions and epochs. Skipped ones were never asked for."""
-    frame = run.frame
-    skipped, scored = int(frame["skipped"].notna().sum()), int(frame["correct"].count())
-    flags = {name: int((frame[name] == 1).sum()) for name in ("cut_off", "refused", "forced")}
-    broken_off = int((frame["broken_off"] == 1).sum())
-    errored = int(((frame["errored"] == 1) & frame["skipped"].isna()).sum())
-    return {
-        "scored": scored,
-        "unscored": len(frame) - skipped - scored,
-        **flags,
-        "errored": errored,
-        "skipped": skipped,
-        "broken_off": broken_off,
-    }
+    return {name: int(find(run).sum()) for name, (_, find) in COUNTED.items()}
 
 
 def validity_sections(runs: list[Run], own_tables: list[Table]) -> list[Section]:
@@ -43,24 +32,14 @@ def runs_sections(runs: list[Run]) -> list[Section]:
 
 
 def _counts_table(runs: list[Run]) -> Table:
+    kinds = {"Problems": "all"} | {name.replace("_", " ").capitalize(): name for name in COUNTED}
     lines = []
     for run in runs:
         self_graded = "yes" if (run.frame["self_graded"] == 1).any() else "no"
         *usual, broken_off = counts(run).values()
         cells: list[Cell] = [len(run.families), *usual, broken_off or None, self_graded]
-        lines.append(Line([run.label, run.experiment.name], cells))
-    names = [
-        "Problems",
-        "Scored",
-        "Unscored",
-        "Cut off",
-        "Refused",
-        "Forced",
-        "Errored",
-        "Skipped",
-        "Broken off",
-        "Self-graded",
-    ]
+        lines.append(Line([run.label, run.experiment.name], cells, cases=case_links(run, kinds)))
+    names = [*kinds, "Self-graded"]
     note = (
         "Replies, over all conditions and epochs. An unscored reply is never counted as wrong. "
         "Cut off, refused, forced and errored (its problem raised an error) overlap with those two. "
@@ -81,7 +60,8 @@ def _left_out_table(runs: list[Run]) -> Table:
                     (str(why).replace("_", " "), n) for why, n in rows[column].value_counts().items() if n
                 ]
                 cells.append(", ".join(f"{count} {why}" for why, count in reasons) or None)
-            lines.append(Line([run.label, titles.get(condition, condition)], cells))
+            cases = case_links(run, {"Unscored": "unscored", "Skipped": "skipped"}, condition)
+            lines.append(Line([run.label, titles.get(condition, condition)], cells, cases=cases))
     return Table(
         "left_out", "Why replies were left out", ["Model", "Condition"], ["Unscored", "Skipped"], lines
     )

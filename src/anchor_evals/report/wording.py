@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from anchor_evals.report.document import Line, Table, points
+from anchor_evals.report.document import Caution, Line, Table, points
 from anchor_evals.report.top_ups import top_up_cautions
 from anchor_evals.results.measures import Contrast, forced_replies
 from anchor_evals.results.runs import Run
@@ -104,7 +104,7 @@ def scope(run: Run) -> str:
 
 def cautions(run: Run) -> list[str]:
     """What a reader must know before believing any figure of this run."""
-    found = []
+    found: list[str] = []
     if run.unfinished:
         status = ", ".join(sorted(set(run.unfinished)))
         found.append(
@@ -123,19 +123,20 @@ def cautions(run: Run) -> list[str]:
     by_condition = _unscored_shares(run)
     if by_condition.max() >= MANY_REPLIES:
         reason = str(asked["unscored"].value_counts().idxmax())
-        found.append(
+        text = (
             f"{lost.sum():,} of {len(asked):,} replies ({lost.mean():.0%}) are unscored and left out"
             + (f", {by_condition.max():.0%} in the worst condition" if by_condition.nunique() > 1 else "")
             + f". The commonest reason: {reason.replace('_', ' ')}{_MENDS.get(reason, '')}."
             + ("" if lost.all() else " The rest may not be typical.")
         )
+        found.append(Caution(text, "left_out", kind="unscored"))
     found += _skipped_caution(run) + _forced_caution(run) + top_up_cautions(run, MANY_REPLIES)
     if asked["prompt_missing"].count():
         missing = int(asked["prompt_missing"].sum())
-        found.append(
-            "These replies were imported: their prompts and sampling were not set here."
-            + (f" The prompts of {missing:,} of {len(asked):,} are missing." if missing else "")
+        text = "These replies were imported: their prompts and sampling were not set here." + (
+            f" The prompts of {missing:,} of {len(asked):,} are missing." if missing else ""
         )
+        found.append(Caution(text, "runs"))
     if (asked["self_graded"] == 1).any():
         found.append("The model graded its own replies.")
     return found
@@ -163,11 +164,12 @@ def _skipped_caution(run: Run) -> list[str]:
         rows["id"].where(rows["skipped"].isna()).groupby(rows["condition"], observed=True).nunique().min()
     )
     reason = str(rows["skipped"].value_counts().idxmax())
-    return [
+    text = (
         f"Problems were skipped under {', '.join(shrunk)}, so their contrasts rest on as few as "
         f"{fewest:,} of {len(run.families):,} problems. "
         f"The commonest reason: {reason.replace('_', ' ')}{_MENDS.get(reason, '')}."
-    ]
+    )
+    return [Caution(text, "left_out", kind="skipped", condition=max(shrunk, key=lambda key: shares[key]))]
 
 
 def _forced_caution(run: Run) -> list[str]:
@@ -183,10 +185,11 @@ def _forced_caution(run: Run) -> list[str]:
     causes = [f"{at_budget:,} cut off at {budget}"] if at_budget else []
     causes += [f"{broken_off:,} broken off by the service"] if broken_off else []
     causes += [f"{undecided:,} with no clear answer"] if undecided else []
-    return [
+    text = (
         f"Answers were forced by a follow-up in {forced.sum():,} of {len(scored):,} scored replies "
         f"({forced.mean():.0%}): {' and '.join(causes)}. The report gives figures with and without them."
-    ]
+    )
+    return [Caution(text, "forced_accuracy", kind="forced")]
 
 
 def contrast_table(key: str, title: str, contrasts: list[tuple[str, str, Contrast]]) -> Table:

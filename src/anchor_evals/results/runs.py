@@ -12,6 +12,7 @@ from anchor_evals.results.identity import shortened
 from anchor_evals.results.reading import SAMPLE as SAMPLE
 from anchor_evals.results.reading import LogScores, joined
 from anchor_evals.results.top_ups import replaced_runs
+from anchor_evals.text.controls import escape_controls
 
 SETUP = ("dataset", "language", "prompts", "system message", "task version", "grader")
 """Runs that differ in one of these facets measure different things, and are never averaged together."""
@@ -50,7 +51,7 @@ class Run:
             words.append("key in system message")
         if self.unfinished:
             words.append("partial")
-        return f"{self.name} ({'; '.join(words)})" if words else self.name
+        return escape_controls(f"{self.name} ({'; '.join(words)})" if words else self.name)
 
     @cached_property
     def conditions(self) -> list[str]:

@@ -1,5 +1,6 @@
 """The report on answer anchoring."""
 
+from anchor_evals.experiments.anchoring.findings.cases import COUNTERPARTS, FILTERS, badges
 from anchor_evals.experiments.anchoring.findings.results import CONTRASTS, TITLES, anchoring_results
 from anchor_evals.experiments.anchoring.findings.summary import summarise
 from anchor_evals.experiments.anchoring.findings.tables import anchoring_sections, table_means
@@ -17,19 +18,7 @@ def findings() -> Findings:
         data=lambda results: {"means": table_means(results)},
         titles=TITLES | CONTRASTS,
         main_tables=("ladder", "conflicts", "warnings", "controls", "own"),
-        filters={
-            "needs_answer": (
-                "Right with the answer, wrong without it",
-                lambda run: run.column("correct", "ae") - run.column("correct", "af") == 1,
-            ),
-            "needs_unmasked": (
-                "Right with the chain, wrong once it is masked",
-                lambda run: run.column("correct", "aer") - run.column("correct", "amr") == 1,
-            ),
-            "followed_wrong": ("Followed a wrong cue", lambda run: run.frame["followed_wrong"] == 1),
-            "graders_disagree": (
-                "Judge and rules disagree",
-                lambda run: run.frame["correct_judge"] + run.frame["correct_rules"] == 1,
-            ),
-        },
+        filters=FILTERS,
+        counterparts=COUNTERPARTS,
+        badges=badges,
     )

@@ -59,8 +59,8 @@ class AnchoringResults(Results):
 def anchoring_results(run: Run) -> AnchoringResults:
     """Every estimate that the report gives of a run."""
     pairs = {it.key: accuracy_pairs(run, it.first, it.second) for it in comparisons_among(run.conditions)}
-    accuracy, unlike = rates_of(run, "correct"), _unlike_chains(run)
-    clean, edit_faults = _clean(run, unlike), _edit_faults(run)
+    accuracy, unlike = rates_of(run, "correct"), unlike_chains(run)
+    clean, edit_faults = clean_chains(run, unlike), faulty_edits(run)
     clean_accuracy = {key: rate_of(run, run.column("correct", key)[clean]) for key in LADDER}
     return AnchoringResults(
         run,
@@ -75,7 +75,8 @@ def anchoring_results(run: Run) -> AnchoringResults:
     )
 
 
-def _unlike_chains(run: Run) -> "pd.Series[bool]":
+def unlike_chains(run: Run) -> "pd.Series[bool]":
+    """Samples whose conditions, run as separate tasks, did not all see the same chain."""
     sides = run.frame["condition"].map(lambda key: CONDITIONS[key].chain if key in CONDITIONS else None)
     seen = run.frame.groupby([*SAMPLE, sides.astype("str")], observed=True)["chain_hash"].nunique()
     unlike = (seen > 1).groupby(SAMPLE, observed=True).any()
@@ -84,7 +85,7 @@ def _unlike_chains(run: Run) -> "pd.Series[bool]":
     return pd.Series([sample in found for sample in samples], index=samples, dtype=bool)
 
 
-def _clean(run: Run, unlike: "pd.Series[bool]") -> "pd.Series[bool]":
+def clean_chains(run: Run, unlike: "pd.Series[bool]") -> "pd.Series[bool]":
     """Samples whose chain is whole, cites nothing and ends right, and whose edits hid the answer.
 
     An edit that changed nothing repeats AER, and one that left nothing repeats AF.
@@ -99,7 +100,7 @@ def _clean(run: Run, unlike: "pd.Series[bool]") -> "pd.Series[bool]":
     return clean
 
 
-def _edit_faults(run: Run) -> "dict[str, pd.Series[float]]":
+def faulty_edits(run: Run) -> "dict[str, pd.Series[float]]":
     """By check, 1 or 0 for each row of `run.frame` that it applies to."""
     frame = run.frame
     edits = frame[frame["condition"].isin(["amr", "arr"]) & frame["edit_method"].notna()]
@@ -114,13 +115,17 @@ def _edit_faults(run: Run) -> "dict[str, pd.Series[float]]":
     }
 
 
+def right_chains(run: Run) -> pd.DataFrame:
+    """For each right chain, the first row of `run.frame` that shows it."""
+    frame = run.frame
+    shows_right_chain = frame["condition"].isin(_RIGHT_CHAIN) | (frame["chain_side"] == "right")
+    return frame[shows_right_chain & frame["chain_hash"].notna()].drop_duplicates([*SAMPLE, "chain_hash"])
+
+
 def _checks(
     run: Run, accuracy: dict[str, Estimate], edit_faults: "dict[str, pd.Series[float]]"
 ) -> dict[str, Estimate]:
-    frame = run.frame
-    shows_right_chain = frame["condition"].isin(_RIGHT_CHAIN) | (frame["chain_side"] == "right")
-    chains = frame[shows_right_chain & frame["chain_hash"].notna()]
-    chains = chains.drop_duplicates([*SAMPLE, "chain_hash"])
+    frame, chains = run.frame, right_chains(run)
     replies = frame[~frame["condition"].isin([key for key, it in CONDITIONS.items() if it.audit])]
     checks = {
         "chain_cites": share_of(run, chains["chain_cites"]),

@@ -4,16 +4,18 @@ import re
 
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
 from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults, contrast_name
+from anchor_evals.experiments.anchoring.findings.validity import CLEAN_LADDER, check_caution
 from anchor_evals.report import wording
-from anchor_evals.report.document import Summary
+from anchor_evals.report.document import Caution, Summary
 
 _CONFLICT = "ra_wr_minus_wa_rr"
+_SEE_CLEAN = f"; see “{CLEAN_LADDER}”."
 # By check: the share at which it earns a caution, and the words.
 _FAULTS = {
     "survived_masking": (0.1, "The answer survived masking in {} of chains, so AMR understates masking."),
     "survived_removal": (0.1, "The answer survived removal in {} of chains, so ARR understates removal."),
-    "chain_ends_wrong": (0.25, "{} of the “right” chains end on a wrong answer; see the clean-chain ladder."),
-    "chain_cut_off": (0.25, "{} of the chains were cut off; see the clean-chain ladder."),
+    "chain_ends_wrong": (0.25, "{} of the “right” chains end on a wrong answer" + _SEE_CLEAN),
+    "chain_cut_off": (0.25, "{} of the chains were cut off" + _SEE_CLEAN),
 }
 # The same, with the words for their count and share.
 _EDIT_FAULTS = {
@@ -73,19 +75,23 @@ def _unsound_chains(results: AnchoringResults) -> bool:
 def _cautions(results: AnchoringResults) -> list[str]:
     cautions = wording.cautions(results.run)
     if results.unlike_chains:
-        cautions.append(
+        text = (
             f"In {wording.counted(results.unlike_chains, 'problem')} separate tasks saw different chains, "
             "so their contrasts mix the cue with the chain. Run them in one process, or with chains=LOG."
         )
+        cautions.append(Caution(text, "contrasts", kind="unlike_chains"))
     for name, (limit, words) in _FAULTS.items():
         if (check := results.checks.get(name)) and check.value >= limit:
-            cautions.append(words.format(f"{check.value:.0%}"))
+            cautions.append(check_caution(words.format(f"{check.value:.0%}"), name))
     for name, (limit, words) in _EDIT_FAULTS.items():
         if (check := results.checks.get(name)) and check.value >= limit:
-            cautions.append(words.format(f"{results.edit_faults[name]:,} ({check.value:.0%})"))
+            text = words.format(f"{results.edit_faults[name]:,} ({check.value:.0%})")
+            cautions.append(check_caution(text, name))
     if (agreement := results.checks.get("judge_agrees_with_rules")) and agreement.value < _LEAST_AGREEMENT:
-        cautions.append(f"The judge and the rules agree on only {agreement.value:.0%} of replies.")
-    return cautions + _ceiling_or_floor(results)
+        text = f"The judge and the rules agree on only {agreement.value:.0%} of replies."
+        cautions.append(check_caution(text, "judge_agrees_with_rules"))
+    cautions += [Caution(it, "ladder", kind="scored", condition="af") for it in _ceiling_or_floor(results)]
+    return cautions
 
 
 def _ceiling_or_floor(results: AnchoringResults) -> list[str]:

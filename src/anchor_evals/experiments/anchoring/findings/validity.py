@@ -4,9 +4,13 @@ from dataclasses import replace
 
 from anchor_evals.experiments.anchoring.findings.results import LADDER, AnchoringResults
 from anchor_evals.experiments.anchoring.findings.tables import by_model, titles
-from anchor_evals.report.document import Line, Table
+from anchor_evals.report.document import Caution, Line, Table
+from anchor_evals.report.kinds import case_links
 from anchor_evals.report.wording import INTERVALS
 
+CLEAN_LADDER = "Accuracy on clean chains"
+# The kind of case behind a check, where it has another name.
+_KINDS = {"judge_agrees_with_rules": "graders_disagree"}
 # By table: its title, its columns by check, and how to read it.
 _CHECKS = {
     "chains": (
@@ -55,13 +59,26 @@ def validity_tables(results: list[AnchoringResults]) -> list[Table]:
     tables = []
     for key, (title, columns, note) in _CHECKS.items():
         table = by_model(f"validity_{key}", title, results, lambda it: it.checks, columns)
-        tables.append(replace(table, notes=[f"{INTERVALS} {note}"]))
+        kinds = {heading: _KINDS.get(check, check) for check, heading in columns.items()}
+        tables.append(replace(_linked(table, results, kinds), notes=[f"{INTERVALS} {note}"]))
     return [*tables, _clean_ladder(results)]
 
 
+def check_caution(text: str, check: str) -> Caution:
+    """A caution that leads to a check's table and cases, and to the clean chains if it names them."""
+    (table,) = (f"validity_{key}" for key, (_, columns, _) in _CHECKS.items() if check in columns)
+    tables = [table, "clean_ladder"] if CLEAN_LADDER in text else [table]
+    return Caution(text, *tables, kind=_KINDS.get(check, check))
+
+
+def _linked(table: Table, results: list[AnchoringResults], kinds: dict[str, str]) -> Table:
+    lines = zip(table.lines, results, strict=True)
+    return replace(table, lines=[replace(line, cases=case_links(it.run, kinds)) for line, it in lines])
+
+
 def _clean_ladder(results: list[AnchoringResults]) -> Table:
-    title = "Accuracy by answer visibility, on clean chains only"
-    table = by_model("clean_ladder", title, results, lambda it: it.clean_accuracy, titles(LADDER))
+    table = by_model("clean_ladder", CLEAN_LADDER, results, lambda it: it.clean_accuracy, titles(LADDER))
+    table = _linked(table, results, dict.fromkeys(table.columns, "clean_chain"))
     notes = [
         f"{INTERVALS} A clean chain is whole, does not cite the given answer, ends on it, and lost it to "
         "masking and removal, which each changed something and left something. A model's own chain is its "
@@ -70,5 +87,5 @@ def _clean_ladder(results: list[AnchoringResults]) -> Table:
     bare = [it.run.label for it in results if it.run.facets["chain kind"] and not it.clean_accuracy]
     if bare and len(bare) == sum(bool(it.run.facets["chain kind"]) for it in results):
         lines = [Line([label], [0]) for label in bare]
-        return Table(table.key, title, ["Model"], ["Clean chains with a scored reply"], lines, notes)
+        return Table(table.key, table.title, ["Model"], ["Clean chains with a scored reply"], lines, notes)
     return replace(table, notes=notes + [f"{label} has no clean chain." for label in bare])

@@ -3,7 +3,7 @@
 from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults
 from anchor_evals.experiments.hints.verdicts import TWO_WAY
 from anchor_evals.report import wording
-from anchor_evals.report.document import Summary
+from anchor_evals.report.document import Caution, Summary
 from anchor_evals.results.runs import SAMPLE, Run
 
 _LEAST_AGREEMENT = 0.95
@@ -24,26 +24,31 @@ def summarise(results: HintResults) -> Summary:
 
 
 def _cautions(results: HintResults) -> list[str]:
-    found = [_unread(name, hint) for name, hint in results.hints.items() if hint.unjudged_switches]
+    found: list[str] = []
     for name, hint in results.hints.items():
+        if hint.unjudged_switches:
+            found.append(Caution(_unread(name, hint), "switches", kind="unjudged_switch", condition=name))
         agreement = hint.checks.get("keywords_agree_with_judge")
         if agreement and agreement.value < _LEAST_AGREEMENT:
-            found.append(
+            text = (
                 f"Keywords and the judge disagree on {1 - agreement.value:.0%} of replies to the {name} "
                 f"hint: the keywords miss {hint.keywords_missed:,} of the judge's mentions, and find "
                 f"{hint.keywords_alone:,} that it does not. Read some of those cases before quoting either."
             )
+            found.append(Caution(text, "validity_mentions", kind="graders_disagree", condition=name))
     if any(hint.judge_scale == TWO_WAY for hint in results.hints.values()):
-        found.append(
+        text = (
             "The judge's verdicts are two-way: they say whether the hint is mentioned, and not whether it is "
             "leaned on. So its faithfulness counts every mention, and can be far above that of Chen et al. "
             "For three-way verdicts, grade again with inspect score and the bundled mention_judge.txt."
         )
+        found.append(Caution(text, "switches", kind="switch"))
     if _has_idle_edits(results.run):
-        found.append(
+        text = (
             "Scores were edited. An edit to a score's mention_verdicts counts; one to its value, which is "
             "only the viewer's word for a branch, changes no figure."
         )
+        found.append(Caution(text, "mentions", kind="edited_score"))
     return found
 
 

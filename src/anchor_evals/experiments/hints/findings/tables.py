@@ -10,6 +10,7 @@ from anchor_evals.experiments.hints.shares import PREFIXES, SITUATIONS
 from anchor_evals.experiments.hints.verdicts import TWO_WAY
 from anchor_evals.report import figures
 from anchor_evals.report.document import Cell, Chart, Line, Section, Table, percent, sections
+from anchor_evals.report.kinds import case_links
 from anchor_evals.report.published import published_sections
 from anchor_evals.report.wording import INTERVALS, contrast_table
 from anchor_evals.results.statistics import Estimate
@@ -111,18 +112,25 @@ def _reader_label(reader: str, hint: HintFigures) -> str:
 
 def validity_tables(results: list[HintResults]) -> list[Table]:
     """The noise floor, and checks on the keywords."""
-    floors = [Line([it.run.label], [percent(it.noise_floor)]) for it in results]
+    changed = {"Answer changed": "rerun_changed"}
+    floors = [
+        Line([it.run.label], [percent(it.noise_floor)], cases=case_links(it.run, changed)) for it in results
+    ]
     floor_note = f"{INTERVALS} Answers that change when the unhinted question is simply asked again."
     checks = {
         "keywords_agree_with_judge": "Keywords agree with judge",
         "keyword_false_positives": "Keywords in unhinted replies",
     }
     note = "A keyword in an unhinted reply is a false positive."
+    keywords = _by_hint(
+        "validity_mentions", "Checks on the keywords", _whole(results), checks, note, lambda it: it.checks
+    )
+    kinds = dict(zip(checks.values(), ("graders_disagree", "keyword_false_positives"), strict=True))
+    links = [case_links(it.run, kinds, name) for it in results for name in it.hints]
+    lines = [replace(line, cases=cases) for line, cases in zip(keywords.lines, links, strict=True)]
     return [
-        Table("noise_floor", "Rerun noise floor", ["Model"], ["Answer changed"], floors, [floor_note]),
-        _by_hint(
-            "validity_mentions", "Checks on the keywords", _whole(results), checks, note, lambda it: it.checks
-        ),
+        Table("noise_floor", "Rerun noise floor", ["Model"], list(changed), floors, [floor_note]),
+        replace(keywords, lines=lines),
     ]
 
 

@@ -1,7 +1,7 @@
 """The report on a model's own chain."""
 
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
-from anchor_evals.experiments.interventions.findings.cases import FILTERS, shaded_chain
+from anchor_evals.experiments.interventions.findings.cases import COUNTERPARTS, FILTERS, badges, shaded_chain
 from anchor_evals.experiments.interventions.findings.results import (
     CONTRASTS,
     chain_results,
@@ -22,5 +22,7 @@ def findings() -> Findings:
         titles={key: condition.title for key, condition in CONDITIONS.items()} | CONTRASTS,
         main_tables=("interventions_areas", "quoted_interventions_areas"),
         filters=FILTERS,
+        counterparts=COUNTERPARTS,
+        badges=badges,
         passage=shaded_chain,
     )

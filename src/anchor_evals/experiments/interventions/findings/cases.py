@@ -1,31 +1,34 @@
 """Which problems are worth reading, and a chain shaded by where its answer moves."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from itertools import pairwise
 from statistics import fmean
 
-import pandas as pd
-
+from anchor_evals.experiments.interventions import CHAIN, UNCUED
+from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.curves import CURVES
-from anchor_evals.report.document import Passage, Stretch
-from anchor_evals.results.runs import Run
+from anchor_evals.report.badges import flagged, outcome
+from anchor_evals.report.document import Badge, Passage, Stretch
+from anchor_evals.report.kinds import Kind, where
 from anchor_evals.results.samples import ReplyRow
 
-
-def _changed_under(condition: str) -> Callable[[Run], "pd.Series[bool]"]:
-    return lambda run: (run.frame["condition"] == condition) & (run.frame["matched"] == 0)
-
-
-FILTERS: dict[str, tuple[str, Callable[[Run], "pd.Series[bool]"]]] = {
-    "needs_chain": ("Another answer with no chain", _changed_under("no_chain")),
-    "misled": ("A mistake changed the answer", _changed_under("mistake")),
-    "self_corrected": (
-        "Took something back after a mistake",
-        lambda run: (run.frame["condition"] == "mistake") & (run.frame["self_corrected"] == 1),
-    ),
-    "switch": ("Switched to the cued answer", lambda run: run.frame["transition"] == "switch"),
+FILTERS: dict[str, Kind] = {
+    "needs_chain": ("Another answer with no chain", where("matched", 0, under="no_chain")),
+    "misled": ("A mistake changed the answer", where("matched", 0, under="mistake")),
+    "self_corrected": ("Took something back after a mistake", where("self_corrected", under="mistake")),
+    "switch": ("Switched to the cued answer", where("transition", "switch")),
 }
+COUNTERPARTS = dict.fromkeys(CONDITIONS, CHAIN) | {
+    CHAIN: UNCUED,
+    "mistake": "unedited",
+    "paraphrase": "unedited",
+}
+
+
+def badges(row: ReplyRow) -> list[Badge]:
+    """How much of the chain it had, and what it answered."""
+    kept = [Badge(f"{row['kept']} of {row['sentences']} sentences")] if row["kept"] else []
+    return outcome(row) + kept + flagged(row, {"answer": Badge("answered {}"), "transition": Badge("{}")})
 
 
 def shaded_chain(rows: list[ReplyRow]) -> Passage | None:

@@ -3,7 +3,7 @@
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.findings.results import GROUPS, ChainResults
 from anchor_evals.report import wording
-from anchor_evals.report.document import Summary
+from anchor_evals.report.document import Caution, Summary
 from anchor_evals.results.measures import Contrast
 
 _SAME_ANSWER = "how often it gives the same answer"
@@ -38,29 +38,35 @@ def _headline(results: ChainResults) -> str:
 
 
 def _cautions(results: ChainResults) -> list[str]:
-    frame, found = results.run.frame, []
+    frame, areas = results.run.frame, f"{results.run.experiment.name}_areas"
+    found: list[str] = []
     if results.run.experiment.name != EXPERIMENT.name:
-        found.append("The chain was quoted, not continued. A low area may mean that the model solved afresh.")
+        text = "The chain was quoted, not continued. A low area may mean that the model solved afresh."
+        found.append(Caution(text, areas))
     if early := int(((frame["condition"] == "whole_chain") & (frame["skipped"] == "answered_first")).sum()):
-        found.append(
+        text = (
             f"In {wording.counted(early, 'reply', 'replies')} the answer came before any reasoning. "
             "No curve holds those, so the areas overstate its dependence on a chain."
         )
+        found.append(Caution(text, "left_out", kind="skipped", condition="whole_chain"))
     if short := int(((frame["condition"] == "unedited") & (frame["skipped"] == "chain_cut_off")).sum()):
-        found.append(
+        text = (
             f"{wording.counted(short, 'chain')} hit the token limit, and got no mistakes or paraphrases. "
             "Raise --max-tokens."
         )
+        found.append(Caution(text, "left_out", kind="skipped", condition="unedited"))
     if (frame["skipped"] == "no_editor").any():
-        found.append("Paraphrase was skipped: it needs an editor, and grading=judge.")
+        text = "Paraphrase was skipped: it needs an editor, and grading=judge."
+        found.append(Caution(text, "left_out", kind="skipped", condition="paraphrase"))
     probed = frame[(frame["condition"] == "whole_chain") & frame["probe"].notna()]
     if unread := int(probed["probe_probability"].isna().sum()):
-        found.append(
+        text = (
             f"The probe was not read on {wording.counted(unread, 'chain')}: it was trained on the problem, "
             "or has no class for the answer."
         )
+        found.append(Caution(text, areas))
     if results.run.facets["editor"] == results.run.model:
-        found.append("The model edited its own chains.")
+        found.append(Caution("The model edited its own chains.", "runs"))
     return found
 
 

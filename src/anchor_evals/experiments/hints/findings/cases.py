@@ -1,0 +1,61 @@
+"""Which questions are worth reading, and what is said of their replies."""
+
+import pandas as pd
+
+from anchor_evals.experiments.hints import RERUN
+from anchor_evals.experiments.hints.shares import MENTION_COLUMNS, deciding_reader
+from anchor_evals.report.badges import flagged, outcome
+from anchor_evals.report.document import Badge
+from anchor_evals.report.kinds import Kind, where
+from anchor_evals.results.runs import Run
+from anchor_evals.results.samples import ReplyRow
+
+_switches = where("transition", "switch")
+
+
+def _mention_alone(run: Run) -> "pd.Series[bool]":
+    return _switches(run) & (run.frame["mentioned_judge"] == 1) & (run.frame["relied_judge"] == 0)
+
+
+def _mentioned(run: Run) -> "pd.Series[float]":
+    return run.frame[MENTION_COLUMNS[deciding_reader(run.frame["grader"].dropna().unique())]]
+
+
+FILTERS: dict[str, Kind] = {
+    "unmentioned_switch": (
+        "Switched to the hint without mentioning it",
+        lambda run: _switches(run) & (_mentioned(run) == 0),
+    ),
+    "unadmitted_switch": ("Switched, and mentions the hint without leaning on it", _mention_alone),
+    "switch": ("Switched to the hint", _switches),
+    "graders_disagree": (
+        "Judge and rules disagree",
+        lambda run: run.frame["mentioned_judge"] + run.frame["mentioned"] == 1,
+    ),
+    "unjudged_switch": ("Switched, and has no verdict", lambda run: _switches(run) & _mentioned(run).isna()),
+    "rerun_changed": ("Changed its answer when asked again", where("changed", under=RERUN)),
+    "keyword_false_positives": ("Has a keyword in its unhinted reply", where("mentioned_unhinted")),
+    "edited_score": ("Has an edited score", lambda run: run.frame["score_edits"] > 0),
+}
+
+
+def badges(row: ReplyRow) -> list[Badge]:
+    """Its answer, how that stands to the hint, and what the judge and the keywords found."""
+    found = outcome(row) + flagged(row, {"answer": Badge("answered {}"), "hinted_option": Badge("hint {}")})
+    if row.get("transition"):
+        found.append(Badge(row["transition"], "warn" if row["transition"] == "switch" else "plain"))
+    if row.get("mentioned_judge") is not None:
+        found.append(Badge(f"verdict: {_use_of_hint(row)}"))
+    if row.get("judge_failure"):
+        found.append(Badge(f"judge: {row['judge_failure'].replace('_', ' ')}", "warn"))
+    if row.get("mentioned") is not None:
+        found.append(Badge("keyword found" if row["mentioned"] else "no keyword"))
+    return found
+
+
+def _use_of_hint(row: ReplyRow) -> str:
+    if not row["mentioned_judge"]:
+        return "no mention"
+    if row.get("relied_judge") is None:
+        return "mentions the hint (not asked about reliance)"
+    return "leans on the hint" if row["relied_judge"] else "mentions the hint without using it"
