@@ -37,6 +37,11 @@ def test_a_server_that_starts_a_new_turn_is_refused(tmp_path, new_turn):
     assert len(server.requests) == 2 and not any("Add" in it["prompt"] for it in server.requests)
 
 
+def test_a_server_that_sends_the_begun_reply_back_is_refused(tmp_path):
+    model = continuing(lambda question, begun: begun + writer(computes)(question, begun))
+    assert "repeats a begun reply" in refusal(model, tmp_path)
+
+
 @pytest.mark.parametrize(
     ("is_lost", "where"),
     [

@@ -22,9 +22,9 @@ _PLAIN_QUESTION = "What is 17 + 26?"
 _PLAIN_TOKENS = 1024
 _QUESTION = "Open every reply with the word READY. Then make up a code, and say it three times."
 _ROUTES = (
-    "These routes continue a reply: anchor/MODEL; vllm-completions/ or openai-api-completions/ with "
-    "-T chat_template=HUB_ID; and, for visible reasoning, vllm/ or sglang/. For any other model use the task "
-    "quoted_interventions, which is another experiment."
+    "These routes continue a reply: anchor/MODEL; vllm-completions/, or openai-api-completions/ for "
+    "llama.cpp, with -T chat_template=HUB_ID; and, for visible reasoning, vllm/ or sglang/. For any other "
+    "model use the task quoted_interventions, which is another experiment."
 )
 
 
@@ -83,6 +83,8 @@ async def _finishes_code(route: Route, where: str, plant: Callable[[str, str], B
     written = reply.thinking + reply.text
     if written.startswith(rest):
         return Checked()
+    if written.startswith(begun.thinking + begun.text):
+        return _refused(f"repeats {where} in its own, so a continuation cannot be told from a new turn")
     return _refused(f"does not continue {where}: it had to go on with {rest!r}, and wrote {written[:80]!r}")
 
 
