@@ -5,9 +5,12 @@ import re
 import inspect_ai
 import pytest
 from inspect_ai.model import ContentReasoning, ContentText, ModelOutput, get_model
-from interventions.thinkers import computes, continuing, sums, writer
+from interventions.thinkers import computes, continuing, results, sums, writer
+from local.tiny_models import tiny_tokenizer
 from providers.server import Fail, serve
+from scripted import run
 
+from anchor_evals import read_results
 from anchor_evals.tasks import interventions
 
 
@@ -83,3 +86,28 @@ def test_a_chat_template_is_needed_for_raw_prompts_and_for_nothing_else(tmp_path
         raw = get_model("openai-api-completions/local/model", base_url=f"{server.url}/v1", api_key="key")
         assert "Add -T chat_template" in refusal(raw, tmp_path) and not server.requests
     assert "template of its own" in refusal(continuing(writer(computes)), tmp_path, chat_template="any")
+
+
+def test_a_raw_server_that_takes_no_token_ids_is_refused(tmp_path):
+    tiny_tokenizer().save_pretrained(tmp_path / "tokenizer")
+    with serve(lambda model, prompt: Fail(400)) as server:
+        raw = get_model("openai-api-completions/local/model", base_url=f"{server.url}/v1", api_key="key")
+        message = refusal(raw, tmp_path, chat_template=tmp_path / "tokenizer")
+    assert "must take prompts as token ids" in message and len(server.requests) == 1
+
+
+def test_a_rejected_request_costs_only_the_cuts_that_need_it(tmp_path):
+    def answer(model, prompt):
+        question, _, begun = prompt.partition("three times." if "READY" in prompt else "final answer.")
+        if "Add 11" in question or "now 30.\n\nANSWER:" in begun:
+            return Fail(400)
+        return writer(computes)(question, begun.strip())
+
+    with serve(answer) as server:
+        model = get_model("openai-api/local/model", base_url=f"{server.url}/v1", api_key="key", memoize=False)
+        log = run(interventions(dataset=sums(2), conditions="early", grading="rules"), model, tmp_path)
+    rows = read_results(log).set_index(["id", "branch"])
+    assert dict(rows.loc["q0", "unscored"].dropna()) == {"early:2": "rejected"}
+    assert set(rows.loc["q1", "unscored"]) == {"rejected"}
+    (chain,) = results(log).curves["all"].values()
+    assert (chain.area.value, chain.area.n, chain.missing_points) == (0.875, 1, 1)

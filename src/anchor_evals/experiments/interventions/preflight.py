@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from inspect_ai.model import GenerateConfig, ModelName, get_model
 
+from anchor_evals.asking.faults import RejectedRequestError, Service
 from anchor_evals.asking.roles import is_bound
 from anchor_evals.asking.runner import Runner
 from anchor_evals.asking.running import Once, running_tasks
@@ -41,10 +42,18 @@ async def open_endpoint(settings: Settings, runner: Runner) -> Endpoint:
     _check_settings(settings, route, config)
     if isinstance(route, LocalRoute):
         return Endpoint(route)
-    found = _passed(
-        await runner.shared.get(("continues", settings.chat_template), partial(check_route, route))
-    )
+    check = partial(_check_server, route, runner.service)
+    found = _passed(await runner.shared.get(("continues", settings.chat_template), check))
     return Endpoint(route, found.thinks, None if found.thinks else runner.shared)
+
+
+async def _check_server(route: Route, service: Service) -> Checked:
+    try:
+        with service.calling():
+            return await check_route(route)
+    except RejectedRequestError as error:
+        mend = "take prompts as token ids" if isinstance(route, RawRoute) else "take the run's settings"
+        return Checked(f"{get_model()} rejected a plain question ({error}). The server must {mend}.")
 
 
 def _check_settings(settings: Settings, route: Route, config: GenerateConfig) -> None:
