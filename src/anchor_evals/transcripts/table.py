@@ -52,7 +52,8 @@ def read_transcripts(path: Path, selection: Selection) -> Transcripts:
     named, problem_columns = _split_columns(selection.columns, fields)
     # Naming them lets a header be found by them, and a doubled one be refused.
     header = replace(problem_columns, given=problem_columns.given | {"replies": [*fields, *named.values()]})
-    experiment, rows, columns = None, [], {}
+    experiment, rows = None, []
+    columns: dict[str, str] = {}
     for table in read_files(files_in(path), header, selection.encoding):
         name, mapping = _match_layout(table, layouts, named, selection.constants)
         if experiment not in (None, name):
