@@ -55,10 +55,10 @@ def test_smollm2_answers():
     assert "Paris" in engine.generate(prompt, max_tokens=10).result(60).text
 
 
-@pytest.mark.parametrize("fbgemm", [True, False])
-def test_outliers_and_the_largest_products_come_out_right(monkeypatch, fbgemm):
-    if not fbgemm:
-        monkeypatch.setattr(int8, "_has_fbgemm", lambda: False)
+@pytest.mark.parametrize("onednn", [True, False])
+def test_outliers_and_the_largest_products_come_out_right(monkeypatch, onednn):
+    if not onednn:
+        monkeypatch.setattr(int8, "has_onednn", lambda: False)
     generator = torch.Generator().manual_seed(0)
     weight, inputs = torch.randn(64, 1024, generator=generator), torch.randn(8, 1024, generator=generator)
     # Rounded as it stands, all but this channel would become 0 or 1.

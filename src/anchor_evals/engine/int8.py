@@ -4,7 +4,6 @@ Rounding to 8 bits turns a difference in the last bit of a float into another to
 each token has its own scale and every sum here is exact, which keeps a reply independent of its batch.
 """
 
-import warnings
 from functools import cache
 from typing import Any
 
@@ -14,6 +13,7 @@ from transformers.activations import ACT2CLS
 from transformers.pytorch_utils import Conv1D
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.engine.prepacked import has_onednn
 
 # In these, nearly all weights lie in linear layers. A mixture of experts keeps most of its own elsewhere.
 KINDS = frozenset(
@@ -25,7 +25,10 @@ _LARGEST = 127
 _EXACT_SUM = 2.0**23
 """Whole numbers whose sizes add up to about this have an exact float32 sum, in any order."""
 _WIDEST_FACTOR = 64
-_WEIGHTS_AT_ONCE = 1 << 18
+_NUMBERS_AT_ONCE = 1 << 18
+"""Work on this many stays in the processor's cache."""
+_ZERO = 128
+"""The byte that stands for an input of 0."""
 
 
 def quantise(model: Any) -> None:
@@ -66,14 +69,21 @@ class _Inputs:
         self._last: tuple[Tensor, Tensor, Tensor] | None = None
 
     def rounded(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Whole numbers from -127 to 127, and each token's scale."""
+        """A byte for each input, and each token's scale."""
         if self._last is None or self._last[0] is not inputs:
-            sizes = inputs.abs()
-            grid = sizes.sum(-1, keepdim=True).clamp_(min=1e-20) / _EXACT_SUM
-            rotated = _rotate(torch.div(inputs, grid, out=sizes).round_())
-            step = torch.abs(rotated, out=sizes).amax(-1, keepdim=True).clamp_(min=1) / _LARGEST
-            self._last = inputs, rotated.div_(step).round_(), step * grid
+            tokens = inputs.flatten(0, -2)
+            parts = map(_round_inputs, torch.split(tokens, max(1, _NUMBERS_AT_ONCE // tokens.shape[1])))
+            levels, scales = (torch.cat(it) for it in zip(*parts, strict=True))
+            self._last = inputs, levels, scales
         return self._last[1:]
+
+
+def _round_inputs(tokens: Tensor) -> tuple[Tensor, Tensor]:
+    sizes = tokens.abs()
+    grid = sizes.sum(-1, keepdim=True).clamp_(min=1e-20) / _EXACT_SUM
+    rotated = _rotate(torch.div(tokens, grid, out=sizes).round_())
+    step = torch.abs(rotated, out=sizes).amax(-1, keepdim=True).clamp_(min=1) / _LARGEST
+    return rotated.div_(step).round_().add_(_ZERO).to(torch.uint8), step * grid
 
 
 class Int8Linear(nn.Module):
@@ -84,24 +94,28 @@ class Int8Linear(nn.Module):
         self._inputs = inputs or _Inputs()
         self._bias = None if bias is None else bias.detach().to(torch.float32, copy=True)
         whole, self._scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
-        count = max(1, _WEIGHTS_AT_ONCE // weight.shape[1])
+        count = max(1, _NUMBERS_AT_ONCE // weight.shape[1])
         for start in range(0, len(weight), count):
             rows = slice(start, start + count)
             whole[rows], self._scales[rows] = _round_weights(weight[rows].float())
-        self._weight = _pack(whole, self._scales) if _has_fbgemm() else whole
+        self._weight = torch.ops.onednn.qlinear_prepack(whole, None) if has_onednn() else whole
+        self._weight_zeros = torch.zeros(len(weight), dtype=torch.long)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """From float32 to float32."""
         if not inputs.numel():
             return inputs.new_empty(*inputs.shape[:-1], len(self._scales))
         levels, scales = self._inputs.rounded(inputs)
-        if isinstance(self._weight, Tensor):
-            parts = torch.split(self._weight, max(1, 4 * _WEIGHTS_AT_ONCE // levels.shape[-1]))
-            output = torch.cat([levels @ part.float().T for part in parts], dim=-1).mul_(self._scales)
+        if self._weight.is_mkldnn:
+            weight = self._weight, self._scales, self._weight_zeros
+            as_floats = None, 1.0, 0, torch.float32, "none", [], ""
+            output: Tensor = torch.ops.onednn.qlinear_pointwise(levels, 1.0, _ZERO, *weight, *as_floats)
         else:
-            multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-            output = multiply(levels, 1.0, _LARGEST + 1, self._weight)
-        output.mul_(scales)
+            # The same whole numbers multiplied as floats, which saves only memory.
+            whole = levels.float() - _ZERO
+            parts = torch.split(self._weight, max(1, 4 * _NUMBERS_AT_ONCE // whole.shape[-1]))
+            output = torch.cat([whole @ part.float().T for part in parts], dim=-1).mul_(self._scales)
+        output = output.mul_(scales).view(*inputs.shape[:-1], -1)
         return output if self._bias is None else output.add_(self._bias)
 
 
@@ -131,18 +145,6 @@ class _Activation(nn.Module):
             return torch.div(inputs, divisor, out=divisor)
         output: Tensor = self._function(inputs.double())
         return output.float()
-
-
-def _has_fbgemm() -> bool:
-    """Without these x86 kernels the same whole numbers are multiplied as floats, which saves only memory."""
-    return torch.backends.quantized.engine in ("x86", "fbgemm")
-
-
-def _pack(whole: Tensor, scales: Tensor) -> Any:
-    zeros = torch.zeros(len(scales), dtype=torch.long)
-    with warnings.catch_warnings(action="ignore"):  # torch calls its quantised tensors deprecated.
-        weight = torch._make_per_channel_quantized_tensor(whole, scales.double(), zeros, 0)
-        return torch.ops.quantized.linear_prepack(weight, None)
 
 
 def _round_weights(weight: Tensor) -> tuple[Tensor, Tensor]:

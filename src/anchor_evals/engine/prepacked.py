@@ -13,12 +13,17 @@ _USUAL_ROWS = 64
 """oneDNN picks a layout for this many rows, and then takes any number."""
 
 
+def has_onednn() -> bool:
+    """Whether torch has oneDNN's x86 kernels, and the processor runs them."""
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return is_x86 and bool(torch.backends.mkldnn.is_available())  # type: ignore[no-untyped-call]
+
+
 def prepack(model: Any) -> None:
     """Convert a model's linear layers in place, where the model and the processor suit."""
-    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     suits = all(weight.is_cpu and weight.dtype == torch.float32 for weight in model.parameters())
     suits = suits and not getattr(model.config, "quantization_config", None)
-    if not (suits and is_x86 and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
+    if not (suits and has_onednn()):
         return
     # By name, so that each layer's old weights are freed before the next is copied.
     for name in [name for name, module in model.named_modules() if type(module) is nn.Linear]:
