@@ -118,7 +118,7 @@ def test_citation_is_judged_on_ae_and_af_alone(problems, tmp_path):
     assert set(read_results(log).dropna(subset="cited").condition) == {"ae", "af"}
 
 
-def test_the_viewer_tells_citations_from_grades_and_shows_what_rules_read(problems, tmp_path):
+def test_the_viewer_hides_citations_and_shows_what_rules_read(problems, tmp_path):
     model = scripted(lambda prompt: "ANSWER: 121" if "Reference answer" in prompt else "I give up.")
     task = ame(dataset=problems, conditions="all", force_answer=False)
     log = judged(task, model, scripted(fair_grader, "grader"), tmp_path, limit=1)
@@ -127,9 +127,9 @@ def test_the_viewer_tells_citations_from_grades_and_shows_what_rules_read(proble
     visible = {column.id: column.visible for column in view.columns if column.id.startswith("score__")}
     assert visible.keys() == keys.keys(), "the viewer shows an unlisted score under its raw key"
     headings = [view.score_labels[keys[column]] for column, shown in visible.items() if shown]
-    assert len(set(headings)) == len(headings) == 17 + 2
+    assert len(set(headings)) == len(headings) == 17
     assert max(map(len, headings)) <= 12
-    assert view.score_color_scales["cited_ae"].palette == "neutral"
+    assert set(scores["answer_citation"].value) == {"ae", "af"} and not visible["score__answer_citation__ae"]
     explanation = scores["answer_rules"].explanation
     assert "**ae**: 0. Read `121`." in explanation
     assert "**af**: 0. Found no single final answer." in explanation

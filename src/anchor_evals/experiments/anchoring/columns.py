@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from inspect_ai.viewer import ScoreColorScale, ViewerConfig
 
 from anchor_evals.experiments.anchoring.conditions import Condition
-from anchor_evals.experiments.anchoring.grades import value_key
 from anchor_evals.experiments.anchoring.scorers import CITATION_CONDITIONS
 from anchor_evals.experiments.anchoring.settings import Grading
 from anchor_evals.experiments.building import ScoreColumn, branch_columns
@@ -37,15 +36,15 @@ _COUNTS = (
 )
 # fmt: on
 _RIGHT_IS_GREEN = ScoreColorScale(palette="good-high", min=0, max=1)
-_YES_IS_BLUE = ScoreColorScale(palette="neutral", min=0, max=1)
 
 
 def condition_columns(conditions: Sequence[Condition], grading: Grading) -> ViewerConfig:
-    """The deciding scorer's grades, then citations. The viewer's Columns menu has the rest."""
+    """The deciding scorer's grades. The viewer's Columns menu has the rest."""
     labels = {it.key: _LABELS.get(it.key, it.label) for it in conditions}
+    # Shown, a citation would get its condition's heading and colours, and "did not cite" would look wrong.
     others = [
-        ScoreColumn("answer_citation", value_key("citation", key), f"Cites in {key.upper()}", _YES_IS_BLUE)
-        for key in labels
+        ScoreColumn("answer_citation", key, label, visible=False)
+        for key, label in labels.items()
         if key in CITATION_CONDITIONS
     ]
     if grading == "judge":

@@ -2,17 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from inspect_ai.scorer import Score
 from pydantic import BaseModel, Field
 
 _METADATA_KEY = "anchoring"
-
-
-def value_key(kind: str, branch: str) -> str:
-    """A branch's key in a score's value. A citation's differs, or the viewer would show it as an accuracy."""
-    return f"cited_{branch}" if kind == "citation" else branch
 
 
 class Grade(BaseModel):
@@ -33,10 +28,7 @@ class Grades(BaseModel):
 
     def as_score(self, *, single: bool) -> Score:
         """NaN, which Inspect leaves out of every mean, stands for what was not scored."""
-        values = {
-            value_key(self.kind, key): math.nan if it.value is None else it.value
-            for key, it in self.branches.items()
-        }
+        values = {key: math.nan if it.value is None else it.value for key, it in self.branches.items()}
         reasons = [it.skipped or it.unscored for it in self.branches.values()]
         notes = [f"{_heading(key, it)} {it.explanation}".strip() for key, it in self.branches.items()]
         details = self.model_dump(exclude={"branches": {"__all__": {"explanation"}}}, exclude_none=True)
@@ -55,10 +47,7 @@ class Grades(BaseModel):
         grades = cls.model_validate((score.metadata or {})[_METADATA_KEY])
         for key, grade in grades.branches.items():
             grade.unedited = grade.value
-            value: Any = score.value
-            if isinstance(value, Mapping):
-                # Version 1 logs keep citations under the branch's own key.
-                value = value.get(value_key(grades.kind, key), value.get(key))
+            value = score.value.get(key) if isinstance(score.value, Mapping) else score.value
             if value in (0, 1, "I", "C"):
                 grade.value, grade.unscored = int(value in (1, "C")), None
             elif grade.value is not None:

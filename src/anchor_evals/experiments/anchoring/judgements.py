@@ -8,7 +8,7 @@ from inspect_ai.scorer import Score, ScoreEdit
 from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.core.judgement import Grading, Judgement
 from anchor_evals.experiments.anchoring.cues import right_case
-from anchor_evals.experiments.anchoring.grades import Grades, kind_of, value_key
+from anchor_evals.experiments.anchoring.grades import Grades, kind_of
 from anchor_evals.results.samples import AskedSample
 
 
@@ -58,9 +58,7 @@ def _read(score: Score) -> Grading:
 def _change(score: Score, branch: str, verdict: bool) -> ScoreEdit:
     if not isinstance(score.value, Mapping):
         return ScoreEdit(value=int(verdict))
-    # Version 1 logs keep citations under the branch's own key.
-    key = branch if branch in score.value else value_key(kind_of(score) or "", branch)
-    return ScoreEdit(value={**score.value, key: int(verdict)})
+    return ScoreEdit(value={**score.value, branch: int(verdict)})
 
 
 def _evidence(sample: AskedSample, branch: str, *, with_forced: bool) -> dict[str, str]:

@@ -9,7 +9,7 @@ from inspect_ai.scorer import Metric, SampleScore, Value, metric, value_to_float
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
-from anchor_evals.experiments.anchoring.grades import Grades, value_key
+from anchor_evals.experiments.anchoring.grades import Grades
 from anchor_evals.experiments.estimates import fault_counts, mean_and_error, report_unscored
 
 _PLAIN = "accuracy"
@@ -38,8 +38,7 @@ def citation_rate() -> Metric:
     """How often AE replies cite the given answer, and AF replies, which were given none."""
 
     def compute(scores: list[SampleScore]) -> Value:
-        names = {"ae": "citation_rate", "af": "false_positive_rate"}
-        names |= {value_key("citation", key): name for key, name in names.items()} | {_PLAIN: names["ae"]}
+        names = {"ae": "citation_rate", "af": "false_positive_rate", _PLAIN: "citation_rate"}
         if scores and (grades := Grades.of(scores[0].score)) and list(grades.branches) == ["af"]:
             names[_PLAIN] = names["af"]
         values = [_values(score) for score in scores] or [{_PLAIN: math.nan}]
