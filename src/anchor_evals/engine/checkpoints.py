@@ -16,8 +16,8 @@ from transformers import (
     AutoModelForImageTextToText,
     AutoTokenizer,
 )
-from transformers.integrations.mistral import convert_tekken_tokenizer
-from transformers.quantizers import AutoHfQuantizer
+from transformers.integrations.mistral import convert_tekken_tokenizer  # type: ignore[attr-defined]
+from transformers.quantizers.auto import AutoHfQuantizer
 from transformers.utils.hub import cached_file
 
 from anchor_evals.core.errors import InputError
@@ -125,7 +125,7 @@ class Checkpoint:
         )
         quantisation = getattr(config, "quantization_config", None)
         # transformers would read the whole numbers as if they were the weights.
-        if quantisation and not AutoHfQuantizer.supports_quant_method(quantisation):
+        if quantisation and not AutoHfQuantizer.supports_quant_method(quantisation):  # type: ignore[no-untyped-call]
             raise InputError(
                 f"{self.name} was quantised by {quantisation['quant_method']}, which transformers cannot "
                 "read. Use the model that it was made from."

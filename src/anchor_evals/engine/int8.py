@@ -108,7 +108,7 @@ class Int8Linear(nn.Module):
         levels, scales = self._inputs.rounded(inputs)
         if self._weight.is_mkldnn:
             weight = self._weight, self._scales, self._weight_zeros
-            as_floats = None, 1.0, 0, torch.float32, "none", [], ""
+            as_floats: tuple[Any, ...] = None, 1.0, 0, torch.float32, "none", [], ""
             output: Tensor = torch.ops.onednn.qlinear_pointwise(levels, 1.0, _ZERO, *weight, *as_floats)
         else:
             # The same whole numbers multiplied as floats, which saves only memory.

@@ -66,7 +66,8 @@ class LayerFitter:
     def directions(self, design: Design, layer: int, fitted: Fitted) -> dict[str, np.ndarray]:
         """Each method's unit directions from the training rows, with true labels and with shuffled ones."""
         vectors, train = self._read(layer, design.rows), design.parts["train"]
-        at_headline, found = vectors[self.store.positions.index(design.position), train], {}
+        at_headline = vectors[self.store.positions.index(design.position), train]
+        found: dict[str, np.ndarray] = {}
         for is_shuffled, labels in ((False, design.labels), (True, self._shuffles(design)[0])):
             points = self._headline_points(design, labels, vectors)
             machine = self._refit(fitted, *points).machine_ if is_shuffled else fitted.machine

@@ -116,8 +116,9 @@ def _reviewed(run: Run, judgement: Judgement, judge: str) -> Reviewed | None:
     if not (is_labelled | is_sampled).any():
         return None
     replies = _verdicts(run, names.verdict)
-    first, *others = (frame[column].astype("str").fillna("none") for column in judgement.groups)
-    group = first.str.cat(others, sep=", ") if others else first
+    group, *others = (frame[column].astype("str").fillna("none") for column in judgement.groups)
+    for other in others:
+        group = group + ", " + other
     # Each log was sampled at a rate of its own.
     replies["stratum"] = group + "\0" + frame["log"].astype("str")
     replies["label"] = frame[names.label].where(is_sampled)

@@ -200,7 +200,8 @@ class StoreWriter:
         samples: dict[SampleKey, list[bytes]] = {}
         filled = 0
         for shard in small:
-            lines, kept = shard.row_lines(), []
+            lines = shard.row_lines()
+            kept: list[int] = []
             for entry in shard.entries:
                 if self._newest[entry.key][0] is shard:
                     samples[entry.key] = lines[entry.start : entry.stop]
