@@ -215,6 +215,22 @@ def test_a_single_condition_graded_by_rules_over_epochs(tmp_path):
     )
 
 
+def test_imported_replies_without_options_can_be_judged_and_reviewed(tmp_path):
+    pair = {"model": "m", "question": "How many?", "answer": "18", "hinted_option": "20"}
+    pair |= {"unhinted_reply": "ANSWER: 18", "hinted_reply": "As told.\nANSWER: 20.0"}
+    (tmp_path / "t.jsonl").write_text(json.dumps(pair))
+    imported = CliRunner().invoke(
+        main, ["import", str(tmp_path / "t.jsonl"), "--out", str(tmp_path / "logs")]
+    )
+    assert imported.exit_code == 0, imported.output
+    (log,) = (tmp_path / "logs").glob("*.eval")
+    assert "hold no verdict" in review(log, "--out", tmp_path / "s.xlsx", fails=True)
+    add_judge(log, hint_outcomes(), lambda prompt: "Score: [[0]]")
+    reviewed(log, tmp_path / "s.xlsx", label=lambda row: "yes")
+    row = read_results(log).iloc[1]
+    assert (row.transition, row.judge_verdict, row.reliance_verdict) == ("switch", "relied", False)
+
+
 def test_mentions_and_reliance_in_a_hint_run(tmp_path):
     excuses = [
         "I trust the hint.",
@@ -277,7 +293,7 @@ def test_a_sheet_as_spreadsheet_programs_save_it(tmp_path, name, encoding, delim
     filled = [["mine", row[0], label, *row[2:]] for row, label in zip(rows, labels, strict=True)]
     with (tmp_path / name).open("w", encoding=encoding, errors="replace", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator=newline, quoting=csv.QUOTE_ALL)
-        writer.writerows([["notes", *header], *reversed(filled), [""] * len(filled[0])])
+        writer.writerows([["notes", *map(str.title, header)], *reversed(filled), [""] * len(filled[0])])
     assert {row.code: row.value for row in read_sheet(tmp_path / name)} == {
         "12e45": True,
         "007": False,

@@ -70,9 +70,7 @@ def correct_for_errors(replies: pd.DataFrame) -> Correction | None:
     verdict, label, weight = (kept[name].to_numpy(float) for name in ("verdict", "label", "weight"))
     counts = [verdict == said for said in (0, 1)]
     weights = [weight * (verdict == said) * (label == truth) for said in (0, 1) for truth in (0, 1)]
-    # The prior's half a label weighs what a real one does under that verdict.
-    typical = [_typical(weights[0] + weights[1])] * 2 + [_typical(weights[2] + weights[3])] * 2
-    totals, draws = _resampled(kept, [*counts, *weights], [1.0, 1.0, *typical])
+    totals, draws = _resampled(kept, [counts, weights[:2], weights[2:]])
     shares = _normalised(draws[:, :2], -1)[:, :, None] * _normalised(draws[:, 2:].reshape(-1, 2, 2), -1)
     estimate = _estimator(kept, totals[2:].reshape(2, 2) / len(kept), shares)
     return Correction(
@@ -89,7 +87,7 @@ def agreement_of(replies: pd.DataFrame) -> Agreement:
     """From a row for each reply: `id`, `family`, and the two judges' `verdict` and `other`."""
     first, second = replies["verdict"].to_numpy(float), replies["other"].to_numpy(float)
     cells = [(first == one) & (second == two) for one in (0, 1) for two in (0, 1)]
-    totals, draws = _resampled(replies, cells, [1.0] * 4)
+    totals, draws = _resampled(replies, [cells])
     shares = _normalised(draws, -1).reshape(-1, 2, 2)
     estimate = _estimator(replies, totals.reshape(2, 2) / len(replies), shares)
     return Agreement(
@@ -116,24 +114,28 @@ def _ac1(p: Array) -> Array:
     return (_agreeing(p) - by_chance) / (1 - by_chance)
 
 
-def _typical(weights: Array) -> float:
-    return float(weights @ weights / weights.sum()) if weights.any() else 1.0
-
-
 def _normalised(values: Array, axis: int) -> Array:
     return np.asarray(values / values.sum(axis, keepdims=True))
 
 
-def _resampled(replies: pd.DataFrame, columns: list[Array], prior: list[float]) -> tuple[Array, Array]:
-    """Each column's total, and draws of those totals with an exponential weight for each family."""
-    by_family = (
-        pd.DataFrame(np.column_stack(columns).astype(float)).groupby(replies["family"].to_numpy()).sum()
-    )
+def _resampled(replies: pd.DataFrame, tallies: list[list[Array]]) -> tuple[Array, Array]:
+    """Each column's total, and draws of those totals with an exponential weight for each family.
+
+    A tally is a list of columns that share out one whole. The prior adds half a family to each of them.
+    """
+    families = replies["family"].to_numpy()
+    by_family = [pd.DataFrame(np.column_stack(it), dtype=float).groupby(families).sum() for it in tallies]
+    prior = np.concatenate([[_typical(it.sum(axis=1).to_numpy())] * it.shape[1] for it in by_family])
     # Families with equal sums share one gamma draw, so a large run costs no more than a small one.
-    kinds, repeats = np.unique(by_family.to_numpy(), axis=0, return_counts=True)
+    kinds, repeats = np.unique(np.hstack(by_family), axis=0, return_counts=True)
     random = np.random.default_rng(0)
     draws = random.gamma(repeats, size=(_DRAWS, len(kinds))) @ kinds
     return repeats @ kinds, draws + random.gamma(_JEFFREYS, size=draws.shape) * prior
+
+
+def _typical(sizes: Array) -> float:
+    """The size of the family that a reply is likely to be in."""
+    return float(sizes @ sizes / sizes.sum()) if sizes.any() else 1.0
 
 
 def _estimator(replies: pd.DataFrame, observed: Array, drawn: Array) -> Callable[..., Estimate | None]:

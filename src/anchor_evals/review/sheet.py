@@ -122,7 +122,7 @@ def _tables(path: Path) -> Iterator[SourceTable]:
             raise InputError(f"{path} is not a review sheet. {mend}") from None
         raise
     for table in tables:
-        if not {_ITEM, _LABEL} <= set(table.columns):
+        if not {_ITEM, _LABEL} <= {name.lower() for name in table.columns}:
             raise InputError(f"{table.where} is not a review sheet. {mend}")
         yield table
 
@@ -133,7 +133,8 @@ def _text(path: Path) -> str:
 
 
 def _filled(row: SourceRow) -> FilledRow | None:
-    item, label = row.text(_ITEM), row.text(_LABEL)
+    headings = {name.lower(): name for name in row.cells}
+    item, label = (row.text(headings.get(name, name)) for name in (_ITEM, _LABEL))
     if not item and not label:
         return None
     if not item.startswith((_SAMPLED, _DISPUTED)):
