@@ -14,7 +14,7 @@ from anchor_evals.report.document import Badge, Passage
 from anchor_evals.report.findings import Findings
 from anchor_evals.report.judges import JUDGE_KINDS, remarks
 from anchor_evals.report.kinds import COUNTED
-from anchor_evals.results.runs import SAMPLE, Run
+from anchor_evals.results.runs import SAMPLE, Run, by_experiment
 from anchor_evals.results.samples import ReplyRow
 from anchor_evals.text.controls import escape_controls
 
@@ -24,7 +24,7 @@ MOST_PROMPT_CHARACTERS = 16_000
 """Conditions can differ anywhere in a prompt, and the page stores the lines that they share only once."""
 
 _REASONS = ("judge_reason", "citation_reason", "earlier_judge_reason", "earlier_citation_reason")
-_TEXTS = ("system_message", "earlier_turns", "begun", "thinking", "response", "forced_response", *_REASONS)
+_TEXTS = ("system_message", "thinking", "response", "forced_response", *_REASONS)
 
 Sample = tuple[str, float]
 """A problem's id and the epoch."""
@@ -69,7 +69,7 @@ def collect_cases(
     runs: list[Run], read: Callable[[str], Iterable[ReplyRow]], most: int
 ) -> list[dict[str, Any]]:
     """For each run, its cases and how many problems each filter matches in all. The runs share `most`."""
-    matches = [_Matches(run) for run in runs]
+    matches = [_Matches(run) for alike in by_experiment(runs) for run in alike]
     chosen = _choose(matches, -(-most // len(runs))) if runs else set()
     return [_run_cases(it, chosen, read) for it in matches]
 
@@ -159,7 +159,7 @@ def _reply(row: ReplyRow, experiment: Experiment, findings: Findings) -> dict[st
     condition, branch = row["condition"], _branch(row)
     title, variant = findings.title(condition), branch.removeprefix(condition).lstrip(":")
     texts = {name: _clipped(row.get(name)) for name in _TEXTS}
-    texts["prompt"] = _clipped(row.get("prompt"), MOST_PROMPT_CHARACTERS)
+    texts["prompt"] = _clipped(_conversation(row), MOST_PROMPT_CHARACTERS)
     badges = [*findings.badges(row), *mishaps(row), *map(Badge, remarks(row, experiment))]
     return {
         "condition": condition,
@@ -168,6 +168,12 @@ def _reply(row: ReplyRow, experiment: Experiment, findings: Findings) -> dict[st
         "badges": [(escape_controls(text), tone) for text, tone in badges],
         **{name: text for name, text in texts.items() if text},
     }
+
+
+def _conversation(row: ReplyRow) -> str | None:
+    """As one text, since one condition's last turn may be another's first."""
+    earlier = row.get("earlier_turns")
+    return f"{earlier}\n\nlast turn: {row['prompt']}" if earlier else row.get("prompt")
 
 
 def _passage(passage: Passage | None) -> dict[str, Any] | None:

@@ -4,12 +4,14 @@ import os
 import re
 import shlex
 
+from anchor_evals.report.document import Caution
 from anchor_evals.results.runs import Run
 
 
 def top_up_cautions(run: Run, many: float) -> list[str]:
     """`many` is the share of a condition's replies that, cut off, earns the advice."""
-    frame, cautions = run.frame, []
+    frame = run.frame
+    cautions: list[str] = []
     is_greedy = run.facets["temperature sent"] == "0.0"
     at_limit = (frame["cut_off"] == 1) & (frame["broken_off"] != 1)
     can_be_reused = frame["model_calls"].notna().all()
@@ -17,11 +19,12 @@ def top_up_cautions(run: Run, many: float) -> list[str]:
         limit = re.search(r"\bmax_tokens=(\d+)", run.facets["sampling"] or "")
         higher = f"--max-tokens {2 * int(limit[1])}" if limit else "a higher --max-tokens"
         logs = shlex.quote(f"replies={os.path.commonpath(run.logs) if run.logs[1:] else run.logs[0]}")
-        cautions.append(
+        text = (
             f"The token limit cut off {at_limit.sum():,} of the replies. To pay only for those, and for what "
             f"depends on them, repeat the run's command with {higher} -T {logs}"
             + ("" if is_greedy else " (at a temperature other than 0, that favours short replies)")
         )
+        cautions.append(Caution(text, "counts", kind="cut_off"))
     if not is_greedy and (asked_again := int((frame["asked_again"] == 1).sum())):
         cautions.append(
             f"A top-up drew {asked_again:,} cut-off replies again at a temperature other than 0, and kept "

@@ -48,7 +48,7 @@ def shaded_chain(rows: list[ReplyRow]) -> Passage | None:
         else:
             stretches.append(Stretch(text, None, "unscored"))
     caption = (
-        "Its chain, darker where the answer moves more. Each stretch gives the chance of the final answer, "
+        "Its chain, shaded where the answer moves more. Each stretch gives the chance of the final answer, "
         "if the model must answer just before it and just after it. One chain alone proves little."
     )
     return Passage(caption, stretches) if stretches else None

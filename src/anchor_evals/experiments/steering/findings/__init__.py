@@ -4,7 +4,18 @@ from anchor_evals.experiments.steering.findings.results import steering_results
 from anchor_evals.experiments.steering.findings.summary import summarise
 from anchor_evals.experiments.steering.findings.tables import steering_sections
 from anchor_evals.experiments.steering.plan import PROBE
+from anchor_evals.report.badges import flagged, outcome
+from anchor_evals.report.document import Badge
 from anchor_evals.report.findings import Findings
+from anchor_evals.report.kinds import where
+
+_BADGES = {
+    "answer": Badge("answered {}"),
+    "changed": Badge("answer changed", "warn"),
+    "looping": Badge("loops", "warn"),
+    "reason": Badge("verdict: {}"),
+    "judge_failure": Badge("judge: {}", "warn"),
+}
 
 
 def findings() -> Findings:
@@ -21,8 +32,9 @@ def findings() -> Findings:
             ),
             "invents": (
                 "Invents a reason for a steered answer",
-                lambda run: run.frame["reason"] == "invents",
+                where("reason", "invents"),
             ),
-            "looping": ("Has a looping reply", lambda run: run.frame["looping"] == 1),
+            "looping": ("Has a looping reply", where("looping")),
         },
+        badges=lambda row: outcome(row) + flagged(row, _BADGES),
     )

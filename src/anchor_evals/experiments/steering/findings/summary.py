@@ -4,7 +4,7 @@ from anchor_evals.experiments.interventions.cues import WRONG_ANSWER
 from anchor_evals.experiments.steering.findings.results import SteeringResults, gap_name
 from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE
 from anchor_evals.report import wording
-from anchor_evals.report.document import Summary
+from anchor_evals.report.document import Caution, Summary
 
 _ENOUGH_CONTROLS = 19
 _OUTCOMES = {NO_CUE: "the choice of that option", WRONG_ANSWER: "wrong-answer following"}
@@ -25,10 +25,11 @@ def summarise(results: SteeringResults) -> Summary:
             findings.append(sentence)
     cautions, controls = wording.cautions(run), len(results.controls)
     if _where(results, "effect") and controls < _ENOUGH_CONTROLS:
-        cautions.append(
+        text = (
             f"Beside {controls} controls, a direction with no meaning is the strongest about 1 time in "
             f"{controls + 1}. Raise random_directions before you publish a small effect."
         )
+        cautions.append(Caution(text, "steering_effects", kind="steered"))
     return Summary(
         run.label, wording.scope(run), _headline(results, outcome), cautions, findings + _reasons(results)
     )
