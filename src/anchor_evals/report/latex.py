@@ -3,10 +3,13 @@
 import re
 import textwrap
 from collections.abc import Iterable
+from dataclasses import replace
+from math import ceil
 
 from anchor_evals.report.document import Cell, Line, Number, Table, cell_parts, has_chinese
 
 _LINES_A_FLOAT = 20
+_COLUMNS_A_FLOAT = 7
 _CHARACTERS_A_LINE = 44
 _ESCAPES = str.maketrans(
     {
@@ -34,18 +37,26 @@ def escape(text: str) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """A float cannot break across pages, so a long table becomes several."""
-    starts = range(0, len(table.lines), _LINES_A_FLOAT)
-    return "\n".join(
-        _float(table, table.lines[start : start + _LINES_A_FLOAT], start > 0) for start in starts
-    )
+    """A float cannot break across pages, and a wide one shrinks. So a large table becomes several."""
+    width = ceil(len(table.columns) / ceil(len(table.columns) / _COLUMNS_A_FLOAT))
+    parts = [
+        _part(table, slice(line, line + _LINES_A_FLOAT), slice(column, column + width))
+        for column in range(0, len(table.columns), width)
+        for line in range(0, len(table.lines), _LINES_A_FLOAT)
+    ]
+    return "\n".join(_float(part, continued=number > 0) for number, part in enumerate(parts))
 
 
-def _float(table: Table, lines: list[Line], continued: bool) -> str:
+def _part(table: Table, lines: slice, columns: slice) -> Table:
+    kept = [Line(line.labels, line.cells[columns], line.kind) for line in table.lines[lines]]
+    return replace(table, columns=table.columns[columns], lines=kept)
+
+
+def _float(table: Table, continued: bool) -> str:
     alignment = "l" * len(table.labels) + "".join("c" if numeric else "l" for numeric in table.numeric)
     headings = [_stacked(map(escape, textwrap.wrap(name, 16)), "b") for name in table.labels + table.columns]
     rows = []
-    for before, line in zip([None, *lines], lines, strict=False):
+    for before, line in zip([None, *table.lines], table.lines, strict=False):
         rows.append(r"\midrule" if before is None or before.kind != line.kind else r"\addlinespace[2pt]")
         rows.append(" & ".join([*map(_text, line.labels), *map(_cell, line.cells)]) + r" \\")
     title = escape(table.title)
