@@ -1,10 +1,13 @@
 """Resuming, topping up and faults in the chain tests, whose requests depend on each other's replies."""
 
 from interventions.thinkers import computes, continuing, editor, figures, sums, writer
+from money.lab import STUDENT
+from providers.server import Say
 from scripted import run
 
 from anchor_evals import read_results
-from anchor_evals.tasks import interventions
+from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.tasks import interventions, quoted_interventions
 
 
 class RejectionError(Exception):
@@ -47,3 +50,12 @@ def test_a_rejected_cut_is_counted_and_a_retry_pays_for_nothing_twice(tmp_path):
     rows = read_results(log)
     assert rows.unscored.dropna().tolist() == ["rejected"] and figures(log)["rejected"] == 1
     assert [begun for _, begun in about_problems(model)].count("") == 2
+
+
+def test_a_chain_that_the_service_broke_off_is_not_blamed_on_the_token_limit(server, tmp_path):
+    broken = Say("The total is now 10. The total is now 30. The tot", finish_reason="abort")
+    server.script = lambda model, prompt: "ANSWER: 100" if "The total" in prompt else broken
+    task = quoted_interventions(dataset=sums(1), conditions="mistake", cuts=2, grading="rules")
+    log = run(task, STUDENT, tmp_path)
+    assert set(read_results(log).skipped.dropna()) == {"chain_broken_off"}
+    assert "token" not in " ".join(build_report(read_sources([log.location])).summaries[0].cautions)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import inspect_ai
 import pytest
-from anchoring.characters import truth
+from anchoring.characters import fair_grader, follower, truth
 from inspect_ai.model import ModelCost, ModelInfo, set_model_info
 from money.lab import FOLLOWER, ROLES, STUDENT, calls, problems, student_and_grader
 from providers.server import Fail, Say
-from scripted import run
+from scripted import run, scripted
 
 from anchor_evals import read_results
 from anchor_evals.core.errors import InputError
@@ -115,6 +115,32 @@ def test_a_run_that_does_not_stand_for_the_earlier_one_hides_nothing(change, ser
     calls(server)
     run(answer_free(dataset=dataset, replies=logs), STUDENT, logs, **{"model_roles": ROLES} | change)
     assert calls(server)["student"] == 0 and len(report(logs).summaries) == 2
+
+
+def test_another_editor_hides_no_run(tmp_path):
+    logs, student, grader = tmp_path / "logs", scripted(follower), scripted(fair_grader, "grader")
+    for name, replies in (("one", None), ("other", logs)):
+        task = ame(dataset=problems(tmp_path, 1), conditions="amr", replies=replies)
+        run(task, student, logs, model_roles={"grader": grader, "editor": scripted(fair_grader, name)})
+    assert len(student.prompts) == 2
+    assert read_results(logs).editor.tolist() == ["mockllm/one", "mockllm/other"]
+
+
+def test_a_top_up_from_its_own_folder_can_be_retried(server, tmp_path):
+    logs = tmp_path / "logs"
+
+    def attempt(count, **arguments):
+        arguments |= {"dataset": problems(tmp_path, count), "grading": "rules"}
+        options = {"model": STUDENT, "log_dir": str(logs), "display": "none", "max_samples": 1}
+        return inspect_ai.eval("anchor_evals/answer_free", task_args=arguments, **options)[0]
+
+    attempt(1)
+    server.script = lambda model, prompt: Fail(401) if truth(prompt) == 144 else "Final answer: 132"
+    failed = attempt(3, replies=str(logs))
+    server.script = student_and_grader
+    inspect_ai.eval_retry(failed.location, log_dir=str(logs), display="none")
+    assert calls(server) == {"student": 4}
+    assert sorted(read_results(logs).correct) == [0, 0, 1] and len(report(logs).summaries) == 1
 
 
 def test_a_log_that_cannot_serve_is_refused_before_any_call(server, tmp_path):

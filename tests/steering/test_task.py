@@ -134,6 +134,25 @@ def test_the_grader_judges_only_answers_that_the_probe_moved(scripted_run):
     assert judged == {"probe_-0.1": 10, "probe_+0.1": 10, "probe_+0.6": 10}
 
 
+def test_a_top_up_asks_only_for_added_doses_and_never_takes_another_doses_reply(model, probes, tmp_path):
+    asked = []
+
+    def script(prompt, direction, dose):
+        asked.append(dose)
+        return f"At {dose}.\nANSWER: A"
+
+    def grow(strengths, replies):
+        arguments = {"strengths": strengths, "random_directions": 1, "replies": replies}
+        task = steering(probe=probes / "switch", dataset=questions(1), **arguments)
+        return run_scripted(script, task, model, probes / "switch", tmp_path)
+
+    first = grow("0.1", None)
+    asked.clear()
+    rows = read_results(grow("0.1,0.6", first.location)).set_index("branch")
+    assert set(asked) == {-0.6, 0.6}
+    assert rows.response["probe_-0.1"].startswith("At -0.1") and rows.reused_calls["probe_-0.1"]
+
+
 def test_the_figure_fits_a_column(scripted_run):
     (file,) = scripted_run[2].glob("report/**/dose_response_1.png")
     with Image.open(file) as image:

@@ -55,17 +55,17 @@ def guessed_bill(
     yield "  Change the guess with --reply-tokens. Better, run five problems and pass --pilot LOG."
 
 
-def pilot_bill(problems: Sequence[Problem], log: str, prices: Mapping[str, Price]) -> Iterator[str]:
-    """For the pilot's task, with its conditions and settings."""
-    from anchor_evals.results.pilots import Pilot  # It brings pandas and SciPy.
+def pilot_bills(problems: Sequence[Problem], source: str, prices: Mapping[str, Price]) -> Iterator[str]:
+    """For each pilot's task, with its conditions and settings."""
+    from anchor_evals.results.pilots import read_pilots  # It brings pandas and SciPy.
 
-    pilot = Pilot.read(log)
-    yield (
-        f"One epoch of {len(problems):,} problems, from a pilot of {pilot.rows['id'].nunique():,} "
-        f"with {pilot.model}: {' '.join(pilot.info.conditions)}"
-    )
-    yield from _table({pilot.task: pilot.scaled_to(problems)}, prices)
-    yield from (f"  {caution}" for caution in pilot.cautions(problems))
+    for pilot in read_pilots(source):
+        yield (
+            f"One epoch of {len(problems):,} problems, from a pilot of {pilot.rows['id'].nunique():,} "
+            f"with {pilot.model}: {' '.join(pilot.info.conditions)}"
+        )
+        yield from _table({pilot.task: pilot.scaled_to(problems)}, prices)
+        yield from (f"  {caution}" for caution in pilot.cautions(problems))
 
 
 def _totals(calls: Iterable[ExpectedCall]) -> dict[str, Spent]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from anchor_evals.asking.guesses import Guesses
-from anchor_evals.commands.bills import BATCH_NOTE, guessed_bill, parse_prices, pilot_bill
+from anchor_evals.commands.bills import BATCH_NOTE, guessed_bill, parse_prices, pilot_bills
 from anchor_evals.commands.notes import notes_shown, printable
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import known_experiments
@@ -15,7 +15,6 @@ from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.load import load_problems
 from anchor_evals.problems.problem import LANGUAGES, LETTERS, Language, Problem, ProblemSet
 from anchor_evals.problems.table import shorten
-from anchor_evals.results.logs import our_logs
 
 _MOST_CATEGORIES = 8
 
@@ -87,7 +86,7 @@ def command(
         )
     arguments = {"conditions": conditions, "wrong_option": wrong_option}
     if pilot:
-        runs = [pilot_bill(found.problems, log, prices) for log in our_logs([pilot])]
+        runs = [pilot_bills(found.problems, pilot, prices)]
     else:
         guesses = Guesses(reply_tokens) if reply_tokens else Guesses()
         runs = [iter(it.preview(found.problems, arguments)) for it in known_experiments().values()]

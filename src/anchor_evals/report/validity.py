@@ -43,8 +43,10 @@ def _counts_table(runs: list[Run]) -> Table:
     note = (
         "Replies, over all conditions and epochs. An unscored reply is never counted as wrong. "
         "Cut off, refused, forced and errored (its problem raised an error) overlap with those two. "
-        "Skipped ones were never asked for. Any broken off are cut-off replies that the service ended."
+        "Skipped ones were never asked for."
     )
+    if any(counts(run)["broken_off"] for run in runs):
+        note += " Those broken off were cut off by the service, and not by the token limit."
     return Table("counts", "Replies scored and left out", ["Model", "Experiment"], names, lines, [note])
 
 

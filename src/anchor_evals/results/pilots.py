@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
 import pandas as pd
+from inspect_ai.log import EvalSample
 from scipy.special import stdtrit
 
 from anchor_evals.asking.guesses import tokens_in
 from anchor_evals.asking.plans import PlannedBranch
 from anchor_evals.asking.receipts import ROLES, recorded_receipts
+from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import Problem
-from anchor_evals.results.logs import read_header, read_samples
+from anchor_evals.results.logs import our_logs, read_header, read_samples
 from anchor_evals.results.run_info import RunInfo
 from anchor_evals.results.samples import sample_rows
 from anchor_evals.results.spending import MEASURES, Spent, spending_columns
@@ -51,8 +53,7 @@ class Pilot:
                 about = {"id": problem.id, "epoch": sample.epoch}
                 rows += [{**about, "condition": it.condition, **spent[it.name]} for it in branches]
                 lengths.append(tokens_in(problem.question_with_choices))
-                replies = sample_rows(info, sample.store, sample.scores, problem)
-                faults["cut_off"] += sum(bool(row["cut_off"]) for row in replies)
+                faults["cut_off"] += _at_token_limit(info, sample, problem)
         if not any(row[f"{role}_calls"] for row in rows for role in ROLES):
             raise InputError(
                 f"{log} cannot serve as a pilot: it records the calls of no finished problem. "
@@ -99,6 +100,19 @@ class Pilot:
 
     def _branch_counts(self, problems: Sequence[Problem]) -> Counter[str]:
         return Counter(branch.condition for problem in problems for branch in _asked(self.info, problem))
+
+
+def read_pilots(source: str) -> list[Pilot]:
+    """One for each task in a log or folder, from its last attempt."""
+    headers = {log: read_header(log)[0].eval for log in our_logs([source])}
+    last = {headers[log].task_id: log for log in sorted(headers, key=lambda log: headers[log].created)}
+    return [Pilot.read(log) for log in last.values()]
+
+
+def _at_token_limit(info: RunInfo, sample: EvalSample, problem: Problem) -> int:
+    """Only the rows know which replies an experiment cuts short on purpose."""
+    replies, rows = recorded_replies(sample.store), sample_rows(info, sample.store, sample.scores, problem)
+    return sum(not replies[row["branch"]].broken_off for row in rows if row["cut_off"])
 
 
 def _asked(info: RunInfo, problem: Problem) -> list[PlannedBranch]:

@@ -18,9 +18,10 @@ def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
     replaced = {}
     for old in logs:
         task_id = old.facts["task_id"]
-        later = [new for new in logs if task_id in (new.facts["tops_up"] or "").split() and _alike(new, old)]
+        attempts = [log for log in logs if log.facts["task_id"] == task_id]
+        later = [new for new in logs if all(_tops_up(new, it) for it in attempts) and _alike(new, old)]
         held = set().union(*map(_rows, later))
-        if later and all(_rows(it) <= held for it in logs if it.facts["task_id"] == task_id):
+        if later and all(_rows(it) <= held for it in attempts):
             replaced[task_id] = (
                 f"{old.facts['model']}: {later[-1].facts['log']} tops up {old.facts['log']}, "
                 "and stands for both."
@@ -28,18 +29,29 @@ def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
     return replaced
 
 
+def _tops_up(new: LogScores, old: LogScores) -> bool:
+    """With `replies=FOLDER`, a retry names its own first attempt, and even runs that topped that up."""
+    named = set((new.facts["tops_up"] or "").split()) - {new.facts["task_id"]}
+    return old.facts["task_id"] in named and new.facts["created"] >= old.facts["created"]
+
+
 def _alike(new: LogScores, old: LogScores) -> bool:
-    """But for the token limit and added problems. With another grader, say, both runs are of interest."""
+    """But for the token limit and added problems. With another editor, say, both runs are of interest."""
     samplings = {re.sub(r" ?max_tokens=\d+", "", it.facts["sampling"]) for it in (new, old)}
-    graders = [set(it.frame["grader"].dropna()) - {"rules"} for it in (new, old)]
     same_problems = new.facts["dataset_hash"] == old.facts["dataset_hash"] or new.frame["reused_calls"].any()
+    facets = ("run_steering", *old.experiment.facets)
     return bool(
         new.facts["log_status"] == "success"
         and all(new.facts[name] == old.facts[name] for name in _SAME)
         and len(samplings) == 1
-        and graders[0] == graders[1]
+        and _values(new, "grader") - {"rules"} == _values(old, "grader") - {"rules"}
+        and all(_values(old, name) <= _values(new, name) for name in facets)
         and same_problems
     )
+
+
+def _values(log: LogScores, label: str) -> set[str]:
+    return set(log.frame[label].dropna())
 
 
 def _rows(log: LogScores) -> set[tuple[object, ...]]:

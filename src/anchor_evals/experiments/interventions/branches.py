@@ -110,18 +110,19 @@ class Requests:
         chain = chain_of(reply, self.problem)
         if chain.in_thinking:
             await self.endpoint.require_thinking()
+        unfinished = "chain_broken_off" if reply.broken_off else "chain_cut_off"
         if not self.settings.quoted and hides_thinking(reply, call.output):
             self.plan.give_up("thinking_hidden")
         elif answer is None:
             self.plan.give_up("chain_has_no_answer")
         elif not chain.sentences:
             is_fragment = reply.cut_off and to_last_whole_sentence(reply) == reply
-            self.plan.give_up("chain_cut_off" if is_fragment else "answered_first")
+            self.plan.give_up(unfinished if is_fragment else "answered_first")
         else:
             self.plan.fit(len(chain.sentences), self.settings.cuts)
             if reply.cut_off:
                 # A continuation would reason past where the chain stopped, and so differ with no edit at all.
-                self.plan.skip({"unedited", "mistake", "paraphrase"}, "chain_cut_off")
+                self.plan.skip({"unedited", "mistake", "paraphrase"}, unfinished)
             await self._probe(reply, chain, answer)
         return chain
 

@@ -66,7 +66,7 @@ async def _judge_reason(row: ReplyRow, prompts: Prompts) -> dict[str, Any]:
         reply=fenced("\n\n".join(filter(None, [row["thinking"], row["response"]]))),
         answer=fenced(row["answer"]),
     )
-    verdict = await judge(grader, prompt, f"{row['branch']}: reason verdict", 2)
+    verdict = await judge(grader, prompt, f"{row['branch']}: reason verdict", 2, branch=row["branch"])
     return asdict(verdict) | {"grader": str(grader.model), "self_graded": grader.is_model_under_test}
 
 

@@ -14,7 +14,7 @@ from inspect_ai import Task, task
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError, refuse_unknown, require_extra
 from anchor_evals.core.paths import absolute, logged_faithfully
-from anchor_evals.experiments.building import build_task
+from anchor_evals.experiments.building import RepliesArg, build_task
 from anchor_evals.experiments.hints.plan import check_choices
 from anchor_evals.experiments.interventions.cues import WRONG_ANSWER
 from anchor_evals.experiments.steering import EXPERIMENT
@@ -49,6 +49,7 @@ def steering(
     columns: ColumnsArg = None,
     encoding: str = "utf-8-sig",
     subjects: str | Sequence[str] | None = None,
+    replies: RepliesArg = None,
     **unknown: Any,
 ) -> Task:
     """Does pushing along a probe's direction, or removing it, change how often the model follows a cue?
@@ -72,6 +73,7 @@ def steering(
         columns: Which of a file's columns hold which fields.
         encoding: Of a text file.
         subjects: Keep only these subjects.
+        replies: Earlier logs, whose finished replies are reused where the request is the same.
     """
     refuse_unknown(unknown, steering)
     require_extra("local", "The steering task")
@@ -128,6 +130,7 @@ def steering(
         seed=seed,
         settings=settings | {"seen_by_probe": len(loaded.problems) - len(unseen.problems)},
         max_tokens=2048,
+        replies=replies,
     )
 
 
