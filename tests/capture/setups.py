@@ -13,11 +13,13 @@ from local.tiny_models import reference_model, reference_stream
 import anchor_evals
 from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
+from anchor_evals.results.spending import SPENDING_COLUMNS
 
 CHOICES = ["Paris", "Rome", "Oslo", "Bern"]
 _ONLY_IN_LOGS = (
     *("created", "log", "log_status", "score_edits", "judge_reason"),
     *("system_message", "key_in_system_message", "temperature_sent", "model_settings"),
+    *("tops_up", "limit", "broken_off", "rejection", *SPENDING_COLUMNS),
 )
 
 

@@ -27,7 +27,7 @@ from inspect_ai.solver import system_message
 from local.tiny_models import SMOL, tiny_model
 from scripted import metrics, run, scripted
 
-from anchor_evals import ActivationStore
+from anchor_evals import ActivationStore, read_results
 from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.core import files as core_files
 from anchor_evals.core.errors import InputError
@@ -50,6 +50,15 @@ def record(model, questions, tmp_path, monkeypatch):
         return inspect_ai.eval(task, model=model, **options)[0]
 
     return record
+
+
+def test_reused_replies_fill_another_store(record, model, tmp_path):
+    first = record(options={"limit": 2})
+    log = record(store=tmp_path / "other", replies=first.location, options={"limit": 3})
+    rows, store = read_results(log), ActivationStore(tmp_path / "other")
+    assert (rows.reused_calls == rows.model_calls).tolist() == [True] * 4 + [False] * 2
+    assert_agrees_with_log(store, log)
+    assert_equals_hooks(store, model)
 
 
 def assert_same_tokens(store, log):

@@ -72,7 +72,7 @@ def test_a_pilot_of_five_foretells_a_run_of_a_hundred(tmp_path):
         calls, tokens_in, tokens_out = model.account()
         price_in, price_out = PRICES.get(role, PRICES["grader"])
         used = [calls, tokens_in, tokens_out, (price_in * tokens_in + price_out * tokens_out) / 1e6]
-        print(role, foretold[role], used)  # For docs/checks.md.
+        print(role, foretold[role], used)  # docs/checks.md quotes these.
         assert foretold[role] == pytest.approx(used, rel=0.2)
 
 
