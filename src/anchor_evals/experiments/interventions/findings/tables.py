@@ -122,7 +122,7 @@ def _charts(key: str, results: ChainResults) -> list[Chart]:
         *_chart(
             f"{key}_probe",
             f"{label}: the probe beside the forced answer, on problems that the probe never saw. "
-            "It is also read away from the position that it was trained at.",
+            "A probe can fail away from the prompts and positions that it was trained on.",
             probed,
             "Probability (%)",
         ),
