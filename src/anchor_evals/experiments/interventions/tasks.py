@@ -79,8 +79,9 @@ def interventions(
         replies: Earlier logs, whose finished replies are reused where the request is the same.
     """
     refuse_unknown(unknown, interventions)
-    is_folder = chat_template is not None and Path(chat_template).expanduser().is_dir()
-    tokenizer = absolute(chat_template) if is_folder else chat_template and str(chat_template)
+    tokenizer = None if chat_template is None else str(chat_template)
+    if tokenizer and Path(tokenizer).expanduser().is_dir():
+        tokenizer = absolute(tokenizer)
     settings = Settings(
         language, cue, cuts, continuations, grading, absolute(templates), seed, tokenizer, absolute(probe)
     )

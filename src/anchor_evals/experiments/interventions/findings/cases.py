@@ -33,7 +33,8 @@ def badges(row: ReplyRow) -> list[Badge]:
 
 def shaded_chain(rows: list[ReplyRow]) -> Passage | None:
     """The stretches between one sample's early cuts."""
-    texts, support = {}, defaultdict(list)
+    texts = {}
+    support: dict[int, list[float]] = defaultdict(list)
     for row in rows:
         if row["condition"] in CURVES["early"] and row["kept"] is not None:
             texts[row["kept"]] = row["begun"] or ""

@@ -1,8 +1,10 @@
 """Every estimate of one run of the chain tests."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -34,6 +36,7 @@ CONTRASTS = {
 }
 _POINT_COLUMNS = ["condition", "kept", "sentences", "matched", "chose_cue"]
 _PROBABILITIES = ["answer_probability", "probe_probability"]
+_Found = TypeVar("_Found")
 _Sample = tuple[str, float]
 _Samples = dict[_Sample, list[dict[Any, Any]]]
 
@@ -83,13 +86,9 @@ def chain_results(run: Run) -> ChainResults:
         run,
         rates_of(run, "correct"),
         contrasts_of(run, pairs),
-        curves={group: found for group, samples in groups.items() if (found := _curves(run, samples))},
-        cued_early={
-            kind: _points(run, found)
-            for kind in GROUPS
-            if "early" in run.conditions and (found := _own_curves(groups[kind], "early", "chose_cue"))
-        },
-        probed={group: found for group, samples in groups.items() if (found := _probed(run, samples))},
+        curves=_by_group(groups, partial(_curves, run)),
+        cued_early=_by_group({kind: groups[kind] for kind in GROUPS}, partial(_cued_early, run)),
+        probed=_by_group(groups, partial(_probed, run)),
         matched={key: it for key, it in rates_of(run, "matched").items() if key != CHAIN},
         self_corrected=rates_of(run, "self_corrected"),
         transitions={str(kind): int(n) for kind, n in chains["transition"].value_counts().items() if n},
@@ -120,6 +119,11 @@ def _samples(frame: pd.DataFrame) -> _Samples:
     return samples
 
 
+def _by_group(groups: dict[str, _Samples], estimate: Callable[[_Samples], _Found]) -> dict[str, _Found]:
+    estimates = {group: estimate(samples) for group, samples in groups.items()}
+    return {group: found for group, found in estimates.items() if found}
+
+
 def _curves(run: Run, samples: _Samples) -> dict[str, MeanCurve]:
     means = {}
     for test in (test for test in CURVES if test in run.conditions):
@@ -141,6 +145,11 @@ def _own_curves(samples: _Samples, test: str, column: str | None = None) -> dict
     return {sample: curve for sample, curve in curves.items() if curve}
 
 
+def _cued_early(run: Run, samples: _Samples) -> list[Estimate]:
+    curves = _own_curves(samples, "early", "chose_cue")
+    return _points(run, curves) if curves and "early" in run.conditions else []
+
+
 def _probed(run: Run, samples: _Samples) -> dict[str, list[Estimate]]:
     curves = {column: _own_curves(samples, "early", column) for column in _PROBABILITIES}
     # An open answer has no probability, so there the share of same answers stands beside the probe.
@@ -151,7 +160,10 @@ def _probed(run: Run, samples: _Samples) -> dict[str, list[Estimate]]:
 
 
 def _points(run: Run, curves: dict[_Sample, Curve]) -> list[Estimate]:
-    heights = {sample: np.interp(SHARES, *zip(*curve, strict=True)) for sample, curve in curves.items()}
+    heights = {}
+    for sample, curve in curves.items():
+        shares, values = zip(*curve, strict=True)
+        heights[sample] = np.interp(SHARES, shares, values)
     return [_mean(run, {sample: own[at] for sample, own in heights.items()}) for at in range(len(SHARES))]
 
 
