@@ -162,6 +162,19 @@ def test_replies_with_no_chain_or_no_answer_are_counted_and_never_scored(tmp_pat
     assert (figures(log)["chains_cut"], figures(log)["early_area"]) == (1, 0.75)
 
 
+def test_a_forced_answer_that_runs_on_is_read_only_if_its_first_sentence_is_whole(tmp_path):
+    def write(question, begun):
+        runs_on = {"ANSWER:": " 0. Now let me", "The total is now 10.\n\nANSWER:": " 10 + 20 + 3"}
+        if begun in runs_on:
+            return ModelOutput.from_content("thinker", runs_on[begun], stop_reason="max_tokens")
+        return writer(computes)(question, begun)
+
+    task = interventions(dataset=sums(1), conditions="early", grading="rules")
+    rows = read_results(run(task, continuing(write), tmp_path)).set_index("branch")
+    assert (rows["answer"]["no_chain"], rows["unscored"]["early:1"]) == ("0", "no_answer")
+    assert not rows["cut_off"].any()
+
+
 def test_several_continuations_are_averaged_and_need_a_temperature(tmp_path):
     seen = []
 

@@ -78,8 +78,8 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
             rows[cut.name]["forced_response"] = follow_up.text
         if cut.begun:
             rows[cut.name]["prompt"] = cut.begun
-        if answer and CONDITIONS[cut.condition].at_once:
-            rows[cut.name]["cut_off"] = False  # Our own limit stopped what it wrote after its answer.
+        if reply and _ran_on(cut, plan, reply):
+            rows[cut.name]["cut_off"] = False
     kind = _transition(rows) if UNCUED in rows else None
     return {name: row | {"transition": kind} for name, row in rows.items()}
 
@@ -102,7 +102,14 @@ def _why_unscored(cut: Cut, plan: CutPlan, reply: Reply | None, answer: Answer |
         return None
     if reply is None:
         return plan.failed.get(cut.name, "errored")
-    return "undecidable" if answer else reply.failure or "no_answer"
+    if answer:
+        return "undecidable"
+    return "no_answer" if _ran_on(cut, plan, reply) else reply.failure or "no_answer"
+
+
+def _ran_on(cut: Cut, plan: CutPlan, reply: Reply) -> bool:
+    """Whether it hit our own small limit on an answer line, which --max-tokens does not raise."""
+    return CONDITIONS[cut.condition].at_once and not plan.quoted and reply.failure == "cut_off"
 
 
 def _self_corrected(reply: Reply | None) -> bool | None:
