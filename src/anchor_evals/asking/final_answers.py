@@ -101,19 +101,22 @@ async def _continue_reply(first: Call, follow_up: FollowUp, config: GenerateConf
     }
     messages = [*first.messages, ChatMessageAssistant(content=begun, metadata=metadata)]
     reply, output = await ask(messages, config.merge(GenerateConfig(max_tokens=_LETTER_TOKENS)))
-    reply = _answer_alone(reply, follow_up.lead_in)
+    reply = answer_alone(reply, follow_up.lead_in)
     if reply.text:
         output = output.model_copy(deep=True)
         output.message.content = output.completion = f"{first.reply.text}\n\n{reply.text}".lstrip()
     return Call(first.messages, reply, output)
 
 
-def _answer_alone(continued: Reply, lead_in: str) -> Reply:
+def answer_alone(continued: Reply, lead_in: str) -> Reply:
     """The lead-in and what follows it, to the end of the first sentence that states something.
 
     A small model may run on after its answer. That sentence is whole once another has begun.
     """
     sentences = split_sentences(continued.text)
+    # "18. That is" opens with the answer and not with a list's label. Only "1. " may be either.
+    if number := pattern(r"(?!1\.)[0-9]{1,2}\. ").match(continued.text):
+        sentences = [number[0], *split_sentences(continued.text[number.end() :])]
     for count, sentence in enumerate(sentences, 1):
         if not pattern(_STATES_NOTHING).fullmatch(sentence):
             stated = "".join(sentences[:count]).strip()

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from anchor_evals.asking.final_answers import answer_alone
 from anchor_evals.asking.replies import Reply
 from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import final_answer, match_answer, same_answer
 from anchor_evals.grading.values import stated_value, without_reported
 from anchor_evals.problems.problem import Problem
-from anchor_evals.text.sentences import split_sentences
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,8 @@ def answer_at_once(reply: Reply, problem: Problem, *, quoted: bool) -> Answer | 
     if quoted or reply.refused:
         return stated_answer(reply, problem)
     # Cut off after an answer line, a server's few words can be taken for thinking.
-    sentences = split_sentences(reply.text or reply.thinking)
-    # A small model may run on after its answer. Its first sentence is whole once a second has begun.
-    if not sentences or (reply.cut_off and len(sentences) == 1):
-        return None
-    return _read(f"ANSWER: {sentences[0].strip()}", problem)
+    words = reply.model_copy(update={"text": reply.text or reply.thinking})
+    return stated_answer(answer_alone(words, "ANSWER:"), problem)
 
 
 def _read(text: str, problem: Problem) -> Answer | None:
