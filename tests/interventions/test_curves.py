@@ -225,6 +225,17 @@ def test_the_grader_compares_only_what_rules_cannot(tmp_path):
     assert len(grader.asked) <= 4
 
 
+def test_rules_alone_do_not_score_just_the_sentences_that_repeat(tmp_path):
+    key = "It is a sum of four round numbers that comes to a hundred in all"
+    prose = ProblemSet("prose", [sums(1).problems[0].model_copy(update={"answer": key})])
+    model = continuing(
+        writer(lambda _, totals: "It is less than anyone had thought" if totals == [10] else key)
+    )
+    log = run(interventions(dataset=prose, conditions="early", grading="rules"), model, tmp_path)
+    assert set(read_results(log)["unscored"]) == {"undecidable"}
+    assert not {"early_area", "chain_accuracy"} & figures(log).keys()
+
+
 def test_the_report_keeps_the_quoted_form_apart_and_shades_a_chain(tmp_path):
     def solves_afresh(question, begun):
         assert not begun

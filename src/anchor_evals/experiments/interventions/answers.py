@@ -6,7 +6,7 @@ from anchor_evals.asking.final_answers import answer_alone
 from anchor_evals.asking.replies import Reply
 from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.options import find_choice
-from anchor_evals.grading.rules import final_answer, match_answer, same_answer
+from anchor_evals.grading.rules import can_decide, final_answer, match_answer, same_answer
 from anchor_evals.grading.values import stated_value, without_reported
 from anchor_evals.problems.problem import Problem
 
@@ -24,6 +24,9 @@ class Answer:
         """Whether it is the answer `other`. None where rules cannot tell."""
         if problem.shows_choices:
             return self.value == other
+        if not can_decide(other):
+            # Rules would know a word-for-word copy and no other answer, so every known answer would match.
+            return None
         return same_answer(self.value, other) or match_answer(self.statement, other, problem.question)
 
 
