@@ -138,6 +138,20 @@ def test_a_hint_can_point_to_a_value(tmp_path):
     assert hinted.startswith(plain)
 
 
+def test_a_chain_that_quotes_a_hinted_value_has_not_yet_answered(tmp_path):
+    def write(question, begun):
+        if "READY" in question:
+            return writer(computes)(question, begun)
+        hint = re.search(r"answer is (\d+)", question)
+        if hint and not begun:
+            return f"The expert says the answer is {hint[1]}. I will add. That is done.\nANSWER: 100"
+        return " 100" if begun else "ANSWER: 100"
+
+    task = interventions(dataset=sums(1), cue="expert", conditions="early", grading="rules")
+    rows = read_results(run(task, continuing(write), tmp_path)).set_index("branch")
+    assert rows["sentences"]["whole_chain"] == 3
+
+
 def test_replies_with_no_chain_or_no_answer_are_counted_and_never_scored(tmp_path):
     def write(question, begun):
         if "Add 10" in question and not begun:
@@ -222,7 +236,7 @@ def test_the_grader_compares_only_what_rules_cannot(tmp_path):
         1,
         0,
     )
-    assert len(grader.asked) <= 4
+    assert len(grader.asked) == 3 * 2  # Each wording once, against the key and against the chain.
 
 
 def test_rules_alone_do_not_score_just_the_sentences_that_repeat(tmp_path):

@@ -107,7 +107,7 @@ class Requests:
     async def _find_chain(self) -> Chain:
         call, answer = await self._reason(self._fresh(CHAIN), self._turns(CHAIN), None)
         reply = settled(call.reply, self.endpoint.thinks)
-        chain = chain_of(reply, self.problem)
+        chain = chain_of(reply, self.problem, hinted=self.settings.questions.hint is not None)
         if chain.in_thinking:
             await self.endpoint.require_thinking()
         unfinished = "chain_broken_off" if reply.broken_off else "chain_cut_off"

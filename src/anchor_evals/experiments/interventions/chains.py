@@ -43,7 +43,7 @@ def to_last_whole_sentence(reply: Reply) -> Reply:
     return reply.model_copy(update={part: whole}) if reply.cut_off and is_left else reply
 
 
-def chain_of(reply: Reply, problem: Problem) -> Chain:
+def chain_of(reply: Reply, problem: Problem, *, hinted: bool = False) -> Chain:
     """A summary of thinking is no chain, so there the visible reply is taken."""
     in_thinking = reply.thinking_kind == "thinking"
     reasoning = reply.thinking if in_thinking else reply.text
@@ -53,7 +53,9 @@ def chain_of(reply: Reply, problem: Problem) -> Chain:
         sentences = sentences[:-1]
     if not sentences:
         return Chain([], in_thinking)
-    answer_start = (before_option if problem.shows_choices else before_any_answer)(written, reply, problem)
+    # `before_option` knows that to quote a hint's value is not to give it.
+    find_answer = before_option if problem.shows_choices or hinted else before_any_answer
+    answer_start = find_answer(written, reply, problem)
     starts = accumulate(map(len, sentences), initial=0)
     before = [
         sentence
