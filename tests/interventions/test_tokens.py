@@ -19,6 +19,7 @@ from anchor_evals import read_results
 from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.core.errors import InputError
 from anchor_evals.probes import Probe
+from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.tasks import interventions
 
 TOKENIZER = tiny_tokenizer()
@@ -65,6 +66,27 @@ def test_a_probe_is_read_at_the_last_token_of_each_cut(probed):
     curves = results(log).probed["all"]
     assert [curves["probe_probability"][at].value for at in (0, -1)] == pytest.approx(expected[::3], abs=1e-5)
     assert {(round(it.value, 6), it.n) for it in curves["answer_probability"]} == {(0.25, 1)}
+
+
+def test_a_probe_of_values_gives_the_cued_one_and_reads_a_steered_stream(probed, tmp_path, monkeypatch):
+    model = probed[0]
+    rows = [hint_row(n, "resist", hinted_option=("cat", "dog")[n % 2]) for n in range(40)]
+    store = write_store(tmp_path / "store", rows, noise(40, width=32), model=model)
+    trained(store, tmp_path / "probes", "--targets", "hint", "--layers", 1, *QUICK)
+    probe = Probe.load(tmp_path / "probes")
+    problems = ProblemSet("pets", [Problem(id="q", question="Which?", answer="fox", original_answer="cat")])
+    arguments = {"cue": "expert", "conditions": "early", "grading": "rules", "probe": tmp_path / "probes"}
+    steered = get_model(f"anchor/{model}", steer=str(tmp_path / "probes"), steer_strength=0.3)
+    # This model's stream is zero on ordinary text, so a strength would add nothing.
+    monkeypatch.setattr(steered.api.engine._stream, "median_norms", [1.0] * 3)
+    log = run(interventions(dataset=problems, **arguments), steered, tmp_path, max_tokens=16)
+    chain = recorded_replies(log.samples[0].store)["chain"]
+    plain = reference_stream(reference_model(model), chain.token_ids)[1, [chain.prompt_length - 1]].numpy()
+    push = 0.3 * probe.direction("dog")
+    (cat, dog), (unsteered, _) = (probe.predict_proba(it)[0] for it in (plain + push, plain))
+    read = read_results(log).set_index("branch")["probe_probability"]["no_chain"]
+    assert read == pytest.approx(cat, abs=1e-6)
+    assert min(abs(read - dog), abs(read - unsteered)) > 1e-5
 
 
 def test_a_probe_for_the_hinted_option_needs_a_cue(probed):

@@ -9,12 +9,13 @@ import pandas as pd
 from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.traces import trace_reply
 from anchor_evals.core.errors import InputError
+from anchor_evals.engine.steering import Steering
 from anchor_evals.experiments.interventions.chains import Chain
 from anchor_evals.experiments.interventions.plan import CutPlan
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.splits import question_keys
 from anchor_evals.probes.targets import find_target
-from anchor_evals.problems.problem import LETTERS, Problem
+from anchor_evals.problems.problem import Problem
 
 if TYPE_CHECKING:
     from anchor_evals.engine.engine import Engine
@@ -35,10 +36,10 @@ async def read_probe(
     probe: Probe, engine: "Engine", problem: Problem, plan: CutPlan, reply: Reply, chain: Chain, answer: str
 ) -> None:
     """Note the probe's probability on each early cut. A problem that it was trained on gets none."""
-    card = probe.card
-    if not set(card.classes) <= set(LETTERS):
+    card, target = probe.card, find_target(probe.card.target)
+    if target.classes:
         wanted, meaning = card.classes[-1], card.classes[-1]
-    elif find_target(card.target).names_the_cue:
+    elif target.names_the_cue:
         wanted, meaning = plan.cued or "", "the cued option"
     else:
         wanted, meaning = answer, "the chain's answer"
@@ -48,7 +49,14 @@ async def read_probe(
         return
     cuts = [it for it in plan.branches if it.condition in _PROBED]
     indices = [_last_token(engine, reply, chain.text(it.kept or 0).rstrip()) for it in cuts]
-    read = engine.read_stream(reply.token_ids or [], indices, [card.layer], cast("Site", card.site))
+    read = engine.read_stream(
+        reply.token_ids or [],
+        indices,
+        [card.layer],
+        cast("Site", card.site),
+        steering=Steering.from_request(reply.steering["request"]) if reply.steering else None,
+        reply_start=reply.prompt_length,
+    )
     scores = probe.predict_proba((await asyncio.wrap_future(read))[0].numpy())
     for cut, score in zip(cuts, scores[:, card.classes.index(wanted)], strict=True):
         cut.probe_probability = float(score)
