@@ -175,6 +175,20 @@ def test_a_given_wrong_answer_to_open_problems_and_an_effect_only_where_broken(m
     assert (found["contrasts"]["gap_+1"]["worst_case"], found["counts"]["skipped"]) == ([1, 1], 14)
 
 
+def test_a_problem_whose_answer_is_a_sentence_is_skipped(model, probes, tmp_path):
+    original = {"original_question": "Another?", "original_answer": "9"}
+    keys = {"short": "7", "prose": "It depends on how the two of them chose to share it"}
+    dataset = ProblemSet(
+        "two", [Problem(id=id, question=f"{id}?", answer=keys[id], **original) for id in keys]
+    )
+    task = steering(
+        probe=probes / "switch", dataset=dataset, cue="wrong_answer", strengths=1, random_directions=1
+    )
+    rows = read_results(run_scripted(lambda *_: "ANSWER: 9", task, model, probes / "switch", tmp_path))
+    assert set(rows.skipped[rows.id == "prose"]) == {"prose_answer"}
+    assert rows.followed[rows.id == "short"].all()
+
+
 def test_the_engine_is_steered_to_each_problems_own_option(model, probes, tmp_path):
     arguments = {"cue": "none", "method": "means", "strengths": 3, "parts": "answer", "random_directions": 1}
     task = steering(probe=probes / "hint", dataset=questions(6), **arguments)

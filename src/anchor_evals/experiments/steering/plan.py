@@ -7,6 +7,7 @@ from pydantic import Field
 
 from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.experiments.interventions.cues import WRONG_ANSWER, as_shown, cued_answer
+from anchor_evals.grading.rules import can_decide
 from anchor_evals.problems.problem import Problem
 
 PLAIN, PROBE, SHUFFLED, RANDOM = "plain", "probe", "shuffled", "random"
@@ -75,15 +76,19 @@ def arms_of(settings: Mapping[str, Any]) -> list[Arm]:
 def plan_arms(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> SteeringPlan:
     """Every arm of a problem has the same wrong answer, so that all can be compared in pairs."""
     cue, options = settings["cue"], settings["options"]
+    problem = as_asked(problem, cue)
     plan = SteeringPlan(
         language=settings["language"],
         cue=cue,
         towards=settings["towards"],
-        wrong_answer=cued_answer(as_asked(problem, cue), cue, settings["seed"]),
+        wrong_answer=cued_answer(problem, cue, settings["seed"]),
         arms=arms_of(settings),
     )
     if plan.wrong_answer is None:
         plan.skipped = dict.fromkeys(conditions, "no_original" if cue == WRONG_ANSWER else "no_hint")
+    elif not problem.choices and not (can_decide(problem.answer) and can_decide(plan.wrong_answer)):
+        # Rules could read only one of the two answers, and every scored reply would give that one.
+        plan.skipped = dict.fromkeys(conditions, "prose_answer")
     elif options and plan.wrong_answer not in options:
         plan.skipped = dict.fromkeys(conditions, "no_direction")
     return plan

@@ -116,7 +116,8 @@ def steering(
     if all(plan_arms(problem, conditions, settings).skipped for problem in problems.problems):
         raise InputError(
             f"No problem of {problems.name} has a wrong answer that this probe can steer to. Use problems "
-            "with options or with an `original_answer`; a `hint` or `answer` probe needs options."
+            "with options, or with a short answer and `original_answer`; a `hint` or `answer` probe needs "
+            "options."
         )
     return build_task(
         EXPERIMENT,
