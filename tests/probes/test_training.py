@@ -192,6 +192,13 @@ def test_the_heat_map_draws_the_test_figures(planted_sweep):
     assert axes[0].patches[0].get_xy() == (-0.5, 0.5)
 
 
+def test_the_answer_probe_is_mapped_by_auc_since_a_favourite_letter_would_beat_chance(planted_sweep):
+    entry = planted_sweep[1]["targets"]["switch"]
+    axes = heat_map(planted_sweep[1] | {"targets": {"answer": entry}}, "answer").axes
+    assert entry["grids"]["rfm"]["accuracy"] != entry["grids"]["rfm"]["auc"]
+    assert axes[0].images[0].get_array().tolist() == entry["grids"]["rfm"]["auc"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -25,7 +25,7 @@ def heat_map(results: dict[str, Any], target: str) -> Figure:
         raise InputError(f"These results have no heat map for `{target}`: it was skipped or not asked for.")
     layers, positions, grids = results["layers"], results["positions"], entry["grids"]
     known = known_targets().get(target)
-    metric, name = ("accuracy", "accuracy") if known and known.classes is None else ("auc", "AUC")
+    metric, name = ("accuracy", "accuracy") if known and known.names_the_cue else ("auc", "AUC")
     chance = 1 / len(entry["classes"]) if metric == "accuracy" else 0.5
     style: dict[str, Any] = {"cmap": "RdBu", "norm": TwoSlopeNorm(chance, 0, 1), "aspect": "auto"}
 
