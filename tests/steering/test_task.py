@@ -200,6 +200,12 @@ def test_the_engine_is_steered_to_each_problems_own_option(model, probes, tmp_pa
     assert rows.kl[rows.condition == "probe_+3"].min() > 1
 
 
+def test_the_wording_for_open_problems_is_part_of_a_runs_identity(probes, tmp_path):
+    (tmp_path / "open_question.txt").write_text("{{ question }} Be brief.")
+    tasks = [steering(probe=probes / "switch", dataset=questions(1), templates=it) for it in (None, tmp_path)]
+    assert len({task.metadata["anchor_evals"]["prompts_hash"] for task in tasks}) == 2
+
+
 def test_problems_that_the_probe_saw_are_left_out_before_size_counts(probes):
     dataset = ProblemSet("mixed", [question(n) for n in range(1000, 1125)])
     everything = steering(probe=probes / "hint", dataset=dataset)

@@ -15,6 +15,7 @@ from anchor_evals.asking.roles import get_role
 from anchor_evals.asking.runner import Branch, Runner
 from anchor_evals.core.concurrency import together
 from anchor_evals.engine.chat import Begun
+from anchor_evals.experiments.cues import as_shown
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
 from anchor_evals.experiments.interventions.chains import (
@@ -25,12 +26,12 @@ from anchor_evals.experiments.interventions.chains import (
     with_continuation,
 )
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
-from anchor_evals.experiments.interventions.cues import as_shown, moved, with_options_moved
 from anchor_evals.experiments.interventions.edits import EDITOR_ERROR, Edit, Editor, filler, rule_mistake
 from anchor_evals.experiments.interventions.nonce import hides_thinking
 from anchor_evals.experiments.interventions.plan import Cut, CutPlan, cut_places
 from anchor_evals.experiments.interventions.preflight import Endpoint
 from anchor_evals.experiments.interventions.settings import Settings
+from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
 
 
 @dataclass

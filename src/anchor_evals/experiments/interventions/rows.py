@@ -8,12 +8,13 @@ from inspect_ai.scorer import Score
 
 from anchor_evals.asking.final_answers import follow_up_key, has_words
 from anchor_evals.asking.replies import Reply
+from anchor_evals.experiments.cues import as_shown
 from anchor_evals.experiments.hints.transitions import transition
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
-from anchor_evals.experiments.interventions.cues import as_shown, moved, with_options_moved
 from anchor_evals.experiments.interventions.plan import Cut, CutPlan
+from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
 from anchor_evals.grading.final_lines import RETRACTS
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.text.patterns import pattern

@@ -18,9 +18,9 @@ from anchor_evals.asking.verdicts import fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.core.paths import absolute
+from anchor_evals.experiments.cues import as_shown
 from anchor_evals.experiments.estimates import fault_counts, mean_and_error, report_unscored
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
-from anchor_evals.experiments.interventions.cues import as_shown
 from anchor_evals.experiments.interventions.curves import CURVES, area_of, curve_of
 from anchor_evals.experiments.interventions.plan import CutPlan
 from anchor_evals.experiments.interventions.rows import VERDICTS_KEY, read_answers, references

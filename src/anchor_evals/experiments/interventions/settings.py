@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.core.errors import InputError, check_option
-from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES
-from anchor_evals.experiments.hints.table import hint_names, select_hints
-from anchor_evals.experiments.interventions.cues import WRONG_ANSWER, Questions
+from anchor_evals.experiments.cues import WRONG_ANSWER, Questions
+from anchor_evals.experiments.hints.table import hint_names
 from anchor_evals.problems.problem import Language
 from anchor_evals.prompts import Prompts
 
@@ -39,11 +37,9 @@ class Settings:
             if type(count) is not int or count < least:
                 raise InputError(f"{name}={count!r} must be a whole number, and at least {least}.")
         self.prompts = Prompts(self.language, self.templates)
-        hint = None
-        if self.cue not in (None, WRONG_ANSWER):
+        if self.cue is not None:
             check_option("cue", self.cue, (WRONG_ANSWER, *hint_names(self.prompts)))
-            (hint,) = select_hints(str(self.cue), self.prompts)
-        self.questions = Questions(self.prompts, self.cue, hint)
+        self.questions = Questions.of(self.prompts, self.cue)
 
     @cached_property
     def saved_probe(self) -> "Probe | None":
@@ -57,7 +53,4 @@ class Settings:
     @property
     def prompts_hash(self) -> str:
         """Of every template that this run can use."""
-        of_hint = (f"hint_{self.cue}", f"hint_{self.cue}.open", "open_question")
-        hint = [name for name in of_hint if self.questions.hint and name in self.prompts.sources]
-        shared = (*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "choice_question", "judge")
-        return self.prompts.fingerprint([*_OWN_TEMPLATES, *shared, *hint])
+        return self.prompts.fingerprint([*_OWN_TEMPLATES, "judge", *self.questions.templates])

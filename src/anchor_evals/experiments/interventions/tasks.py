@@ -18,11 +18,11 @@ from anchor_evals.core.errors import refuse_unknown
 from anchor_evals.core.paths import absolute, logged_faithfully
 from anchor_evals.experiments import quoted_interventions as quoted
 from anchor_evals.experiments.building import RepliesArg, build_task
+from anchor_evals.experiments.cues import check_cue
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.branches import Requests
 from anchor_evals.experiments.interventions.conditions import select_conditions
 from anchor_evals.experiments.interventions.cost import DEFAULT_CUTS, describe_cost
-from anchor_evals.experiments.interventions.cues import check_cue
 from anchor_evals.experiments.interventions.plan import plan_cuts
 from anchor_evals.experiments.interventions.preflight import open_endpoint
 from anchor_evals.experiments.interventions.scorers import chain_dependence

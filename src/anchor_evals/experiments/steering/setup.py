@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.engine.steering import Steering
-from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES
-from anchor_evals.experiments.hints.table import hint_names, select_hints
-from anchor_evals.experiments.interventions.cues import WRONG_ANSWER, Questions
+from anchor_evals.experiments.cues import WRONG_ANSWER, Questions
+from anchor_evals.experiments.hints.table import hint_names
 from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE, RANDOM, SHUFFLED, WRONG_OPTION, Arm
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.targets import find_target
@@ -40,9 +38,7 @@ class Setup:
         self.strengths = _sizes(self.strengths)
         self.prompts = Prompts(self.language, self.templates)
         check_option("cue", self.cue, (*hint_names(self.prompts), WRONG_ANSWER, NO_CUE))
-        hint = None if self.cue in (WRONG_ANSWER, NO_CUE) else select_hints(self.cue, self.prompts)[0]
-        self.questions = Questions(self.prompts, self.cue, hint)
-
+        self.questions = Questions.of(self.prompts, self.cue)
         self.saved = Probe.load(self.probe)
         card = self.saved.card
         self.options = card.classes if find_target(card.target).classes is None else None
@@ -87,9 +83,7 @@ class Setup:
     @property
     def prompts_hash(self) -> str:
         """Of every template that this run can use."""
-        hint = [f"hint_{self.cue}"] if self.questions.hint else []
-        own = ("choice_question", "neutral_prompts", "steered_reason")
-        return self.prompts.fingerprint([*own, *PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, *hint])
+        return self.prompts.fingerprint(["neutral_prompts", "steered_reason", *self.questions.templates])
 
 
 def _sizes(strengths: list[Any]) -> list[float]:

@@ -15,8 +15,8 @@ from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError, refuse_unknown, require_extra
 from anchor_evals.core.paths import absolute, logged_faithfully
 from anchor_evals.experiments.building import RepliesArg, build_task
+from anchor_evals.experiments.cues import WRONG_ANSWER
 from anchor_evals.experiments.hints.plan import check_choices
-from anchor_evals.experiments.interventions.cues import WRONG_ANSWER
 from anchor_evals.experiments.steering import EXPERIMENT
 from anchor_evals.experiments.steering.plan import NO_CUE, arms_of, plan_arms
 from anchor_evals.experiments.steering.scorers import steering_outcomes

@@ -1,6 +1,6 @@
 """A steering run in plain sentences."""
 
-from anchor_evals.experiments.interventions.cues import WRONG_ANSWER
+from anchor_evals.experiments.cues import WRONG_ANSWER
 from anchor_evals.experiments.steering.findings.results import SteeringResults, gap_name
 from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE
 from anchor_evals.report import wording

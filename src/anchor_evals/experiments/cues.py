@@ -2,14 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
+from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.asking.replies import Turn
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.conditions import has_original, wrong_options
-from anchor_evals.experiments.anchoring.cues import Case, right_case, write_prompt, wrong_case
+from anchor_evals.experiments.anchoring.cues import (
+    PROMPT_TEMPLATES,
+    Case,
+    right_case,
+    write_prompt,
+    wrong_case,
+)
 from anchor_evals.experiments.hints.plan import check_choices
 from anchor_evals.experiments.hints.pointing import hinted_letters
-from anchor_evals.experiments.hints.table import Hint, unhinted_prompt
+from anchor_evals.experiments.hints.table import Hint, hint_names, select_hints, unhinted_prompt
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.prompts import Prompts
@@ -46,17 +54,6 @@ def check_cue(problems: Sequence[Problem], cue: str, seed: int) -> None:
         raise InputError(f"cue={cue} has no wrong answer to point to. A problem needs options, or {needs}.")
 
 
-def moved(letter: str, places: int, problem: Problem) -> str:
-    """An option's letter once all options have moved down by `places`, the last ones to the top."""
-    return LETTERS[(LETTERS.index(letter) + places) % len(problem.choices or ())]
-
-
-def with_options_moved(problem: Problem, places: int) -> Problem:
-    """For showing only: its key is not moved. A rotation leaves no option under its old letter."""
-    choices = problem.choices or ()
-    return problem.model_copy(update={"choices": (*choices[-places:], *choices[:-places])})
-
-
 @dataclass(frozen=True)
 class Questions:
     """Writes the turns that ask a problem. With and without the cue, they differ in nothing else."""
@@ -64,6 +61,19 @@ class Questions:
     prompts: Prompts
     cue: str | None
     hint: Hint | None
+
+    @classmethod
+    def of(cls, prompts: Prompts, cue: str | None) -> Self:
+        """For a cue whose name has been checked."""
+        is_hint = cue != WRONG_ANSWER and cue in hint_names(prompts)
+        return cls(prompts, cue, select_hints(str(cue), prompts)[0] if is_hint else None)
+
+    @property
+    def templates(self) -> list[str]:
+        """Those that its turns, and a forced answer after them, can use."""
+        of_hint = (f"hint_{self.cue}", f"hint_{self.cue}.open", "open_question") if self.hint else ()
+        present = [name for name in of_hint if name in self.prompts.sources]
+        return [*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "choice_question", *present]
 
     def turns(self, problem: Problem, cued: str | None) -> list[Turn]:
         """With a cue to the answer `cued`, if one is given."""
