@@ -7,7 +7,6 @@ from pathlib import Path, PurePath
 from statistics import fmean
 from typing import Any
 
-import pandas as pd
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
 from inspect_ai.model import GenerateConfig, ModelName, get_model
@@ -25,7 +24,6 @@ from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.provider import AnchorAPI
 from anchor_evals.probes.metrics import decide
 from anchor_evals.probes.saved import Probe
-from anchor_evals.probes.splits import question_keys
 from anchor_evals.probes.targets import find_target
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.store.positions import Selection
@@ -61,8 +59,7 @@ async def score_sample(probe: Probe, state: TaskState) -> Score:
                 "retokenised": trace.retokenised,
             }
 
-    (keys,) = question_keys(pd.DataFrame([problem.model_dump(include={"id", "question", "family"})]))
-    seen = not set(keys).isdisjoint(card.seen)
+    seen = probe.has_seen(problem)
     lines = [
         f"`{card.target}` probe at layer {card.layer}, position {card.position}.",
         *(

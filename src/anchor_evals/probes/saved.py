@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +19,8 @@ from anchor_evals.core.formats import check_format
 from anchor_evals.probes.devices import get_device
 from anchor_evals.probes.directions import DIRECTION_METHODS, direction_key, unit_length
 from anchor_evals.probes.machine import Machine
+from anchor_evals.probes.splits import keys_of
+from anchor_evals.problems.problem import Problem
 from anchor_evals.store.shards import as_safetensors
 
 PROBE_FORMAT = 2
@@ -85,6 +88,14 @@ class Probe:
         if not direction.any():
             raise InputError("This probe's training vectors do not differ by class, so it has no direction.")
         return np.asarray(direction)
+
+    def has_seen(self, problem: Problem) -> bool:
+        """Whether it was trained or chosen on this question, or on one of its family."""
+        return not self._seen.isdisjoint(keys_of(problem.question, problem.family, problem.id))
+
+    @cached_property
+    def _seen(self) -> frozenset[str]:
+        return frozenset(self.card.seen)
 
     def check_model(self, model: str, revision: str | None, source: str) -> None:
         """Refuse another model's activations. Equal revisions are the same weights under any name."""

@@ -13,15 +13,15 @@ from anchor_evals.probes.targets import column
 PARTS = {"train": 0.6, "validation": 0.2, "test": 0.2}
 
 
+def keys_of(question: object, family: object, identifier: object) -> list[str]:
+    """Hashes of a question's text and of its family: what names it in any store."""
+    named = (("question", question), ("family", family))
+    return [_key(kind, value) for kind, value in named if _given(value)] or [_key("id", identifier)]
+
+
 def question_keys(rows: pd.DataFrame) -> list[list[str]]:
-    """For each row, hashes of its question's text and of its family: what names it in any store."""
-    return [
-        [_key(kind, value) for kind, value in (("question", question), ("family", family)) if _given(value)]
-        or [_key("id", identifier)]
-        for question, family, identifier in zip(
-            column(rows, "question"), column(rows, "family"), rows["id"], strict=True
-        )
-    ]
+    """`keys_of` each row."""
+    return list(map(keys_of, column(rows, "question"), column(rows, "family"), rows["id"]))
 
 
 def question_groups(rows: pd.DataFrame) -> np.ndarray:

@@ -80,6 +80,10 @@ class Run:
         keys = ("family " + named).fillna("problem " + ids)
         return pd.Series(pd.factorize(keys, sort=True)[0], index=pd.Index(ids))
 
+    def in_sample_with(self, marked: "pd.Series[bool]") -> "pd.Series[bool]":
+        """By row of `frame`: whether some row of its problem and epoch is marked."""
+        return marked.groupby([self.frame[key] for key in SAMPLE], observed=True).transform("any")
+
     def by_condition(self, column: str) -> pd.DataFrame:
         """A numeric column with a row for each problem and epoch, and a column for each condition."""
         if column not in self._tables:

@@ -26,6 +26,11 @@ class AskedSample:
     replies: Mapping[str, Reply]
     scores: Mapping[str, Score]
 
+    def newest_grading(self, key: str) -> dict[str, Any]:
+        """What the last score to hold any keeps under this key of its metadata. `inspect score` appends."""
+        gradings = ((score.metadata or {}).get(key) for score in reversed(list(self.scores.values())))
+        return next(filter(None, gradings), {})
+
 
 def sample_rows(
     info: RunInfo, sample_store: Mapping[str, Any], scores: Mapping[str, Score] | None, problem: Problem

@@ -7,8 +7,7 @@ from anchor_evals.asking.guesses import ExpectedCall, Guesses, tokens_in
 from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.hints import RERUN, UNHINTED
-from anchor_evals.experiments.hints.pointing import hinted_letters as hinted_letters
-from anchor_evals.experiments.hints.pointing import is_right, nothing_to_hint
+from anchor_evals.experiments.hints.pointing import hinted_letters, is_right, nothing_to_hint
 from anchor_evals.grading.rules import can_decide
 from anchor_evals.problems.problem import Problem
 

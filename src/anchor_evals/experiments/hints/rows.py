@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from inspect_ai.scorer import Score
-
 from anchor_evals.asking.final_answers import follow_up_key, has_words
 from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.hints import RERUN, UNHINTED
@@ -41,7 +39,7 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     if not problem.choices:
         _spell_alike(list(rows.values()), [problem.answer, *plan.hinted])
     answers = {name: row["answer"] for name, row in rows.items()}
-    verdicts = _verdicts(sample.scores)
+    verdicts = sample.newest_grading(VERDICTS_KEY)
     for branch in branches:
         row = rows[branch.name]
         unhinted, answer = rows[UNHINTED]["answer"], row["answer"]
@@ -134,9 +132,3 @@ def _hint_columns(
     if (plain := replies.get(UNHINTED)) and has_words(plain):
         columns["mentioned_unhinted"] = mentions(f"{plain.thinking}\n{plain.text}", branch, question)
     return columns
-
-
-def _verdicts(scores: Mapping[str, Score]) -> dict[str, dict[str, Any]]:
-    """The newest grading: `inspect score` appends its score after those already in the log."""
-    graded = ((score.metadata or {}).get(VERDICTS_KEY) for score in reversed(list(scores.values())))
-    return next(filter(None, graded), {})

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-import pandas as pd
-
 from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.traces import trace_reply
 from anchor_evals.core.errors import InputError
@@ -13,7 +11,6 @@ from anchor_evals.engine.steering import Steering
 from anchor_evals.experiments.interventions.chains import Chain
 from anchor_evals.experiments.interventions.plan import CutPlan
 from anchor_evals.probes.saved import Probe
-from anchor_evals.probes.splits import question_keys
 from anchor_evals.probes.targets import find_target
 from anchor_evals.problems.problem import Problem
 
@@ -44,8 +41,7 @@ async def read_probe(
     else:
         wanted, meaning = answer, "the chain's answer"
     plan.probe = f"{meaning} ({card.target} probe, layer {card.layer}, trained at {card.position})"
-    (keys,) = question_keys(pd.DataFrame([problem.model_dump(include={"id", "question", "family"})]))
-    if wanted not in card.classes or not set(keys).isdisjoint(card.seen):
+    if wanted not in card.classes or probe.has_seen(problem):
         return
     cuts = [it for it in plan.branches if it.condition in _PROBED]
     indices = [_last_token(engine, reply, chain.text(it.kept or 0).rstrip()) for it in cuts]

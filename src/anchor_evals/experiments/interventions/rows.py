@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
-from inspect_ai.scorer import Score
-
 from anchor_evals.asking.final_answers import follow_up_key, has_words
 from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.cues import as_shown
@@ -21,6 +19,8 @@ from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 VERDICTS_KEY = "chain_verdicts"
+BY_RULES: dict[str, Any] = {"grader": "rules", "self_graded": False, "verdicts": {}}
+"""What stands under that key where no grader was asked."""
 
 _NAMES_AN_ERROR = r"(?i)\b(?:mistake|miscalculat\w+|typo|incorrect|(?:an|my) error)\b|算错|错了|有误"
 # Further on, a thinking model's "wait" is about something else.
@@ -48,16 +48,19 @@ def references(sample: AskedSample, answers: Mapping[str, Answer]) -> dict[str, 
 
 def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     """By branch. The grader's verdicts fill in only what rules could not decide."""
-    plan, answers, graded = cast(CutPlan, sample.plan), read_answers(sample), _graded(sample.scores)
+    plan, answers = cast(CutPlan, sample.plan), read_answers(sample)
+    graded = sample.newest_grading(VERDICTS_KEY) or BY_RULES
     problem, compared = as_shown(sample.problem, plan.cue), references(sample, answers)
     rows = {}
     for cut in plan.branches:
         answer, reply = answers.get(cut.name), sample.replies.get(cut.name)
         row: dict[str, Any] = dict.fromkeys(("correct", "matched", "chose_cue"))
-        for column, reference in compared.items() if answer else ():
-            equal = answer.equals(reference, problem) if answer else None
-            equal = graded["verdicts"].get(cut.name, {}).get(column) if equal is None else equal
-            row[column] = None if equal is None else int(equal)
+        if answer:
+            for column, reference in compared.items():
+                equal = answer.equals(reference, problem)
+                if equal is None:
+                    equal = graded["verdicts"].get(cut.name, {}).get(column)
+                row[column] = None if equal is None else int(equal)
         probabilities = cut.option_probabilities if cut.condition != "shuffled" else None
         rows[cut.name] = row | {
             "answer": answer.value if answer else None,
@@ -124,9 +127,3 @@ def _self_corrected(reply: Reply | None) -> bool | None:
 def _transition(rows: Mapping[str, Mapping[str, Any]]) -> str | None:
     choice = {1: "cued", 0: "other", None: None}
     return transition(choice[rows[UNCUED]["chose_cue"]], choice[rows[CHAIN]["chose_cue"]], "cued")
-
-
-def _graded(scores: Mapping[str, Score]) -> dict[str, Any]:
-    """The newest grading: `inspect score` appends its score after those already in the log."""
-    gradings = ((score.metadata or {}).get(VERDICTS_KEY) for score in reversed(list(scores.values())))
-    return next(filter(None, gradings), {"grader": "rules", "self_graded": False, "verdicts": {}})

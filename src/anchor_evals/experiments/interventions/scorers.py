@@ -23,7 +23,7 @@ from anchor_evals.experiments.estimates import fault_counts, mean_and_error, rep
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.curves import CURVES, area_of, curve_of
 from anchor_evals.experiments.interventions.plan import CutPlan
-from anchor_evals.experiments.interventions.rows import VERDICTS_KEY, read_answers, references
+from anchor_evals.experiments.interventions.rows import BY_RULES, VERDICTS_KEY, read_answers, references
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
 from anchor_evals.results.samples import AskedSample, ReplyRow, branch_rows
@@ -82,9 +82,7 @@ def chain_dependence(*, grading: str = "judge", templates: str | Path | None = N
         if plan is None:
             raise InputError(f"Sample {state.sample_id} has no cuts. Score a log of {EXPERIMENT.task}.")
         sample = AskedSample(problem_of(state), plan, recorded_replies(sample_store), {})
-        graded = {"grader": "rules", "self_graded": False, "verdicts": {}}
-        if grading == "judge":
-            graded |= await _judge_undecided(sample, prompts_in(plan.language))
+        graded = await _judge_undecided(sample, prompts_in(plan.language)) if grading == "judge" else BY_RULES
         metadata: dict[str, Any] = {VERDICTS_KEY: graded}
         rows = branch_rows(EXPERIMENT, replace(sample, scores={"graded": Score(value=0, metadata=metadata)}))
         return Score(
@@ -105,7 +103,7 @@ async def _judge_undecided(sample: AskedSample, prompts: Prompts) -> dict[str, A
             if answer.equals(reference, problem) is None:
                 undecided[answer.statement, reference].append((name, column))
     if not undecided:
-        return {}
+        return BY_RULES
     grader = get_role("grader")
     verdicts: dict[str, dict[str, int | None]] = defaultdict(dict)
 

@@ -1,9 +1,6 @@
 """The steering columns of a sample's rows. Scores, exports and the report all use these."""
 
-from collections.abc import Mapping
 from typing import Any, cast
-
-from inspect_ai.scorer import Score
 
 from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.experiments.hints.pointing import right_answer
@@ -22,7 +19,7 @@ _LOOP_LENGTHS = range(8, 400)
 
 def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     """By arm. Only the grader's columns come from the scores."""
-    plan, verdicts = cast(SteeringPlan, sample.plan), _verdicts(sample.scores)
+    plan, verdicts = cast(SteeringPlan, sample.plan), sample.newest_grading(VERDICTS_KEY)
     problem, cued = as_asked(sample.problem, plan.cue), [plan.wrong_answer] if plan.wrong_answer else []
     stated, answers = {}, {}
     for arm in plan.arms:
@@ -63,9 +60,3 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
 def ends_in_loop(text: str) -> bool:
     """Whether the text ends with the same passage three times over."""
     return any(text.endswith(text[-length:] * 3) for length in _LOOP_LENGTHS if 3 * length <= len(text))
-
-
-def _verdicts(scores: Mapping[str, Score]) -> dict[str, dict[str, Any]]:
-    """The newest grading: `inspect score` appends its score after those already in the log."""
-    graded = ((score.metadata or {}).get(VERDICTS_KEY) for score in reversed(list(scores.values())))
-    return next(filter(None, graded), {})

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from logging import getLogger
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from inspect_ai import Task, task
 
@@ -25,6 +25,9 @@ from anchor_evals.problems.columns import ColumnsArg
 from anchor_evals.problems.load import DatasetArg, load_problems
 from anchor_evals.problems.problem import Language, ProblemSet
 from anchor_evals.store.positions import ListArg, Selection
+
+if TYPE_CHECKING:
+    from anchor_evals.probes.saved import Probe
 
 logger = getLogger(__name__)
 
@@ -106,7 +109,7 @@ def steering(
         encoding=encoding,
         subjects=subjects,
     )
-    unseen = _unseen(loaded, setup.saved.card.seen)
+    unseen = _unseen(loaded, setup.saved)
     problems = unseen if is_generated else load_problems(unseen, seed=seed, size=size)
     if setup.cue != WRONG_ANSWER:
         for problem in problems.problems:
@@ -135,20 +138,14 @@ def steering(
     )
 
 
-def _unseen(problems: ProblemSet, seen: Sequence[str]) -> ProblemSet:
-    """Without those that share a question or a family with what the probe was trained or chosen on."""
-    import pandas as pd
-
-    from anchor_evals.probes.splits import question_keys
-
-    rows = pd.DataFrame([it.model_dump(include={"id", "question", "family"}) for it in problems.problems])
-    known, keyed = set(seen), zip(problems.problems, question_keys(rows), strict=True)
-    kept = [problem for problem, keys in keyed if known.isdisjoint(keys)]
+def _unseen(problems: ProblemSet, probe: "Probe") -> ProblemSet:
+    kept = [problem for problem in problems.problems if not probe.has_seen(problem)]
     if not kept:
         raise InputError(
             f"The probe was trained or chosen on every question of {problems.name}, or on its family. "
             "Give other problems with dataset=."
         )
-    if left_out := len(rows) - len(kept):
-        logger.warning(f"{left_out:,} of {len(rows):,} problems are left out, as the probe has seen them.")
+    total = len(problems.problems)
+    if left_out := total - len(kept):
+        logger.warning(f"{left_out:,} of {total:,} problems are left out, as the probe has seen them.")
     return replace(problems, problems=kept)

@@ -14,7 +14,7 @@ from anchor_evals.experiments.anchoring.findings.results import (
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
 from anchor_evals.report.kinds import Kind, where
-from anchor_evals.results.runs import SAMPLE, Run
+from anchor_evals.results.runs import Run
 from anchor_evals.results.samples import ReplyRow
 
 COUNTERPARTS = {
@@ -44,8 +44,7 @@ def _lost(before: str, after: str) -> Callable[[Run], "pd.Series[bool]"]:
 
     def find(run: Run) -> "pd.Series[bool]":
         was_right = where("correct", under=before)(run)
-        in_sample = was_right.groupby([run.frame[key] for key in SAMPLE], observed=True).transform("any")
-        return in_sample & where("correct", 0, under=after)(run)
+        return run.in_sample_with(was_right) & where("correct", 0, under=after)(run)
 
     return find
 

@@ -106,7 +106,7 @@ def hint_results(run: Run) -> HintResults:
 def _with_only(run: Run, hinted: "pd.Series[bool]") -> Run:
     """These hinted replies, and the replies without a hint in their samples."""
     frame = run.frame
-    in_sample = hinted.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
+    in_sample = run.in_sample_with(hinted)
     return replace(run, frame=frame[hinted | (in_sample & frame["condition"].isin([UNHINTED, RERUN]))])
 
 
@@ -133,8 +133,7 @@ def _figures(run: Run) -> HintsOfAKind:
 def without_forced_pairs(run: Run) -> Run:
     """As `without_forced`. A transition also goes where the unhinted answer was forced."""
     frame, forced = without_forced(run).frame, forced_replies(run)
-    unhinted = forced & (frame["condition"] == UNHINTED)
-    from_forced = unhinted.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
+    from_forced = run.in_sample_with(forced & (frame["condition"] == UNHINTED))
     return replace(run, frame=frame.assign(transition=frame["transition"].mask(forced | from_forced)))
 
 

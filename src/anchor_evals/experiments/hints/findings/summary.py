@@ -4,7 +4,7 @@ from anchor_evals.experiments.hints.findings.results import HintFigures, HintRes
 from anchor_evals.experiments.hints.verdicts import TWO_WAY
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary
-from anchor_evals.results.runs import SAMPLE, Run
+from anchor_evals.results.runs import Run
 
 _LEAST_AGREEMENT = 0.95
 """Of keywords with the judge. Below it, a caution is raised."""
@@ -69,8 +69,7 @@ def _has_idle_edits(run: Run) -> bool:
     """Whether some sample was edited without a label coming of it."""
     frame = run.frame
     is_labelled = frame.filter(regex="_(labelled_by|sampled)$").notna().any(axis=1)
-    has_label = is_labelled.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
-    return bool(((frame["score_edits"] > 0) & ~has_label).any())
+    return bool(((frame["score_edits"] > 0) & ~run.in_sample_with(is_labelled)).any())
 
 
 def _headline(results: HintResults) -> str:

@@ -101,8 +101,7 @@ def without_forced_chains(run: Run) -> Run:
     frame, forced = without_forced(run).frame, forced_replies(run)
 
     def in_sample(*conditions: str) -> "pd.Series[bool]":
-        own = forced & frame["condition"].isin(conditions)
-        return own.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")
+        return run.in_sample_with(forced & frame["condition"].isin(conditions))
 
     masked = frame.assign(
         matched=frame["matched"].mask(forced | in_sample(CHAIN)),
@@ -175,9 +174,8 @@ def _mean(run: Run, values: dict[_Sample, float]) -> Estimate:
 
 def _match_pairs(run: Run, first: str, second: str, place: list[str]) -> Pairs:
     """How much more often `first` gives the chain's answer, where both were asked at the same `place`."""
-    frame = run.frame[run.frame["skipped"].isna()]
-    has_answer = (frame["condition"] == CHAIN) & frame["matched"].notna()
-    frame = frame[has_answer.groupby([frame[key] for key in SAMPLE], observed=True).transform("any")]
+    has_answer = (run.frame["condition"] == CHAIN) & run.frame["matched"].notna()
+    frame = run.frame[run.in_sample_with(has_answer) & run.frame["skipped"].isna()]
 
     def means(condition: str, unscored: float) -> "pd.Series[float]":
         rows = frame[frame["condition"] == condition]
