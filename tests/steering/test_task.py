@@ -153,6 +153,12 @@ def test_a_top_up_asks_only_for_added_doses_and_never_takes_another_doses_reply(
     assert rows.response["probe_-0.1"].startswith("At -0.1") and rows.reused_calls["probe_-0.1"]
 
 
+def test_cases_name_their_conditions_in_words(scripted_run):
+    page = (scripted_run[2] / "report/index.html").read_text()
+    titles = ("Plain, no cue", "Probe, ablated", "Shuffled labels, +0.1", "Random 1, -0.6")
+    assert [title for title in titles if title not in page] == []
+
+
 def test_the_figure_fits_a_column(scripted_run):
     (file,) = scripted_run[2].glob("report/**/dose_response_1.png")
     with Image.open(file) as image:

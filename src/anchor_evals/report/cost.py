@@ -25,10 +25,10 @@ def cost_sections(runs: list[Run]) -> list[Section]:
     """A table by role, and one by condition and role."""
     by_role, by_condition, notes = [], [], []
     for run in filter(spending, runs):
-        titles = run.experiment.findings().titles
+        title = run.experiment.findings().title
         by_role += [Line([run.label, role], _cells(spent)) for role, spent in _by_role(run.frame).items()]
         for condition, roles in _by_condition(run).items():
-            labels = [run.label, titles.get(condition, condition)]
+            labels = [run.label, title(condition)]
             by_condition += [Line([*labels, role], _cells(spent)) for role, spent in roles.items()]
         if reused := int(run.frame["reused_calls"].sum()):
             notes.append(f"{run.label}: an earlier run or attempt paid for {reused:,} of these calls.")

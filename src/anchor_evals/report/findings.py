@@ -65,7 +65,9 @@ class Findings:
     """Further entries of report.json."""
     without_forced: Callable[[Run], Run] = without_forced
     titles: Mapping[str, str] = field(default_factory=dict)
-    """Of its conditions and contrasts. One without a title is shown by its key."""
+    """Of its conditions and contrasts."""
+    title_from_key: Callable[[str], str] = lambda key: key.replace("_minus_", " − ")
+    """For those that `titles` lacks, such as the ones that a run's arguments name."""
     main_tables: tuple[str, ...] = ()
     """Those that the terminal repeats beside a written report."""
     filters: Mapping[str, Kind] = field(default_factory=dict)
@@ -79,4 +81,4 @@ class Findings:
 
     def title(self, key: str) -> str:
         """Of a condition or contrast."""
-        return self.titles.get(key, key.replace("_minus_", " − "))
+        return self.titles.get(key, self.title_from_key(key))

@@ -53,7 +53,7 @@ def _counts_table(runs: list[Run]) -> Table:
 def _left_out_table(runs: list[Run]) -> Table:
     lines = []
     for run in runs:
-        lost, titles = run.frame[run.frame["correct"].isna()], run.experiment.findings().titles
+        lost, title = run.frame[run.frame["correct"].isna()], run.experiment.findings().title
         for condition in run.conditions:
             rows = lost[lost["condition"] == condition]
             cells: list[Cell] = []
@@ -63,7 +63,7 @@ def _left_out_table(runs: list[Run]) -> Table:
                 ]
                 cells.append(", ".join(f"{count} {why}" for why, count in reasons) or None)
             cases = case_links(run, {"Unscored": "unscored", "Skipped": "skipped"}, condition)
-            lines.append(Line([run.label, titles.get(condition, condition)], cells, cases=cases))
+            lines.append(Line([run.label, title(condition)], cells, cases=cases))
     return Table(
         "left_out", "Why replies were left out", ["Model", "Condition"], ["Unscored", "Skipped"], lines
     )

@@ -3,7 +3,7 @@
 from anchor_evals.experiments.steering.findings.results import steering_results
 from anchor_evals.experiments.steering.findings.summary import summarise
 from anchor_evals.experiments.steering.findings.tables import steering_sections
-from anchor_evals.experiments.steering.plan import PROBE
+from anchor_evals.experiments.steering.plan import PROBE, RANDOM, SHUFFLED
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
 from anchor_evals.report.findings import Findings
@@ -18,12 +18,20 @@ _BADGES = {
 }
 
 
+def _title(key: str) -> str:
+    """Such as "Random 1, -0.1" or "Probe, ablated, no cue"."""
+    name, *rest = key.replace("uncued", "no cue").split("_")
+    name = name.replace(RANDOM, f"{RANDOM} ").replace(SHUFFLED, "shuffled labels")
+    return ", ".join([name.capitalize(), *rest])
+
+
 def findings() -> Findings:
     """This experiment's part of the report."""
     return Findings(
         results=steering_results,
         summary=summarise,
         sections=steering_sections,
+        title_from_key=_title,
         main_tables=("steering_effects", "steering_damage"),
         filters={
             "steered": (
