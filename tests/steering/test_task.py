@@ -271,3 +271,12 @@ def test_a_model_that_is_not_the_probes_is_never_asked(probes, tmp_path):
 )
 def test_loops(text, loops):
     assert ends_in_loop(text) == loops
+
+
+def test_steered_replies_keep_the_runs_own_request_body(model, probes, tmp_path):
+    body = {"chat_template_kwargs": {"enable_thinking": False}}
+    task = steering(probe=probes / "switch", dataset=questions(1), strengths="0.1", random_directions=1)
+    log = run_scripted(world, task, model, probes / "switch", tmp_path, extra_body=body)
+    sent = [event.config.extra_body for event in log.samples[0].events if event.event == "model"]
+    assert any("steering" in it for it in sent)
+    assert all(it.get("chat_template_kwargs") == body["chat_template_kwargs"] for it in sent)

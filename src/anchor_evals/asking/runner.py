@@ -85,7 +85,8 @@ class Runner:
     plan: Plan
     shared: Once
     """For work that the tasks of one run should do once between them."""
-    run_seed: int | None
+    run_config: GenerateConfig
+    """The run's settings for the model under test."""
     service: Service
     own: Once = field(default_factory=Once)
     """For work that several branches of this sample need."""
@@ -188,16 +189,18 @@ class Runner:
         return [*preamble, *own, *([branch.begun] if branch.begun else [])]
 
     def _config(self, branch: Branch) -> GenerateConfig:
+        # A call's `extra_body` replaces the run's whole, so the run's is sent again.
+        body = self.run_config.extra_body or {}
         return GenerateConfig(
             seed=self._seed(branch),
             max_tokens=branch.max_tokens,
             cache=False if branch.fresh else None,
-            extra_body={"steering": dict(branch.steering)} if branch.steering else None,
+            extra_body={**body, "steering": dict(branch.steering)} if branch.steering else None,
         )
 
     def _seed(self, branch: Branch) -> int | None:
         """With one seed for all, epochs and reruns would be copies, and problems would share their luck."""
-        seed = self.run_seed if branch.seed is None else branch.seed
+        seed = self.run_config.seed if branch.seed is None else branch.seed
         if seed is None:
             return None
         digest = hashlib.sha256(
@@ -229,7 +232,7 @@ def branch_solver(
         plan = plan_for(problem)
         await task.open_ledger(state, share=share)
         shared = task.shared if share else Once()
-        runner = Runner(state, problem, plan, shared, task.config.seed, task.service)
+        runner = Runner(state, problem, plan, shared, task.config, task.service)
         names = [branch.name for branch in plan.planned()]
         try:
             results = await together(runner.run(name, request) for name in names)
