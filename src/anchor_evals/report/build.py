@@ -100,7 +100,7 @@ def _check_column(by: str, logs: list[LogScores]) -> None:
 def build_report(inputs: Inputs, *, with_published: bool = False, baseline: str | None = None) -> Report:
     """Each experiment's findings, then comparisons between runs, then the checks that all of them share."""
     baselines = select_runs(inputs.runs, baseline, "--baseline") if baseline else []
-    summaries, sections, checks, forced, main_tables = [], [], [], [], ["counts", *MAIN_TABLES]
+    summaries, sections, checks, forced, main_tables = [], [], [], [], ["counts"]
     judges = {run: check_judges(run) for run in inputs.runs}
     notices, every_result = list(inputs.notices), []
     compared: list[Compared] = []
@@ -135,6 +135,7 @@ def build_report(inputs: Inputs, *, with_published: bool = False, baseline: str 
     opening = overview(list(zip(every_result, summaries, strict=True)), [*against, *sections])
     sections += against
     main_tables += [
+        *MAIN_TABLES,
         "baseline_contrasts",
         *(table.key for it in sections for table in it.tables if table.key.endswith("_by")),
     ]
