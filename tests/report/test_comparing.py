@@ -214,3 +214,16 @@ def test_the_interval_of_a_difference_of_contrasts_covers_the_truth():
         estimate = contrasts_of(some_run, {"change": change}, 2)["change"].estimate
         covered += estimate.low <= 0.3 <= estimate.high
     assert covered >= 0.93 * 150
+
+
+def test_the_same_problems_are_compared_whatever_their_file_was_called():
+    logs = [two(helped(count), model=model, dataset=model) for model, count in (("a", 0), ("b", 30))]
+    (found,) = report_of(*logs, baseline="a").data["comparisons"]
+    assert found["contrasts"]["ae_minus_af"]["value"] == 0.5
+
+
+@pytest.mark.parametrize(("names", "warned"), [(["a=Base"], False), (["a=Base", "c=Final"], True)])
+def test_a_trend_that_names_have_partly_reordered_says_so(names, warned):
+    logs = [two(helped(10 * step), model=model) for step, model in enumerate("abc")]
+    trend = report_of(*logs, baseline="a", names=names).summaries[-1]
+    assert any("name them all" in caution for caution in trend.cautions) == warned

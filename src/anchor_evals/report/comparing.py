@@ -65,7 +65,7 @@ def _partner(run: Run, candidates: list[Results]) -> Results | None:
     found = [
         it
         for it in candidates
-        if it.run.facets["dataset"] == run.facets["dataset"]
+        if _dataset_hash(it.run) == _dataset_hash(run)
         and not it.run.families.index.intersection(run.families.index).empty
     ]
     alike = [it for it in found if not set(differing([it.run, run])) & set(SETUP)] or found
@@ -73,6 +73,11 @@ def _partner(run: Run, candidates: list[Results]) -> Results | None:
         labels = "; ".join(it.run.label for it in alike)
         raise InputError(f"--baseline fits {len(alike)} runs on the same problems. Use one of: {labels}.")
     return alike[0] if alike else None
+
+
+def _dataset_hash(run: Run) -> str:
+    """Without the name: two files can hold the same problems, as each model's imported replies do."""
+    return (run.facets["dataset"] or "").rpartition(" ")[2]
 
 
 def _change(results: Sequence[Results], weights: Sequence[float]) -> Change:

@@ -27,7 +27,8 @@ def comparison_summaries(compared: list[Compared]) -> list[Summary]:
             summaries.append(_summary(change, label, f"difference from {base.label}", "differs by", "points"))
         if it.trend:
             label = f"Trend along {_order(it.trend)}"
-            summaries.append(_summary(it.trend, label, "trend", "moves by", "points a step"))
+            summary = _summary(it.trend, label, "trend", "moves by", "points a step")
+            summaries.append(replace(summary, cautions=[*_order_caution(it.trend), *summary.cautions]))
     return summaries
 
 
@@ -65,6 +66,14 @@ def _table(key: str, title: str, lines: list[tuple[str, str, Contrast]], note: s
 
 def _order(change: Change) -> str:
     return ", ".join(run.label for run in change.runs)
+
+
+def _order_caution(trend: Change) -> list[str]:
+    """To name only the last checkpoint moves it ahead of the others, which changes the slope."""
+    if len({run.is_named for run in trend.runs[1:]}) == 1:
+        return []
+    text = "--name moved some of these models ahead of the rest. If that is not their order, name them all."
+    return [Caution(text, "trend")]
 
 
 def _title(change: Change, key: str) -> str:
