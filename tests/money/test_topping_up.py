@@ -6,13 +6,16 @@ from pathlib import Path
 import inspect_ai
 import pytest
 from anchoring.characters import fair_grader, follower, truth
+from inspect_ai.log import edit_score, write_eval_log
 from inspect_ai.model import ModelCost, ModelInfo, set_model_info
+from inspect_ai.scorer import ScoreEdit
 from money.lab import FOLLOWER, ROLES, STUDENT, calls, problems, student_and_grader
 from providers.server import Fail, Say
 from scripted import run, scripted
 
 from anchor_evals import read_results
 from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.anchoring.scorers import answer_judge
 from anchor_evals.report.build import build_report, read_sources
 from anchor_evals.tasks import ame, answer_free, hints
 
@@ -115,6 +118,23 @@ def test_a_run_that_does_not_stand_for_the_earlier_one_hides_nothing(change, ser
     calls(server)
     run(answer_free(dataset=dataset, replies=logs), STUDENT, logs, **{"model_roles": ROLES} | change)
     assert calls(server)["student"] == 0 and len(report(logs).summaries) == 2
+
+
+def test_a_top_up_hides_neither_a_regraded_copy_nor_that_edits_stay_behind(tmp_path):
+    arguments, logs = {"dataset": problems(tmp_path, 1), "grading": "rules"}, tmp_path / "logs"
+    first = run(answer_free(**arguments), scripted(follower), logs)
+    run(answer_free(**arguments, replies=first.location), scripted(follower), logs)
+    (sample,) = first.samples
+    edit_score(first, sample.id, next(iter(sample.scores)), ScoreEdit(explanation="Checked."))
+    write_eval_log(first)
+    assert "edited scores are NOT counted" in report(logs).notices[0]
+
+    roles = {"grader": scripted(fair_grader, "grader")}
+    judged = inspect_ai.score(
+        first, answer_judge(), model=scripted(follower), model_roles=roles, display="none"
+    )
+    write_eval_log(judged, first.location.replace(".eval", "-scored.eval"))
+    assert sorted(read_results(logs).grader) == ["mockllm/grader", "rules"]
 
 
 def test_another_editor_hides_no_run(tmp_path):

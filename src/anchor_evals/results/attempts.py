@@ -13,7 +13,7 @@ from anchor_evals.results.reading import SAMPLE, LogScores
 
 def choose_samples(logs: list[LogScores]) -> list[tuple[LogScores, pd.DataFrame]]:
     """The logs of one task id, best first, each with the rows of its frame that count."""
-    ranked = sorted(logs, key=_rank, reverse=True)
+    ranked = sorted(logs, key=rank, reverse=True)
     if len(ranked) == 1:
         return [(ranked[0], ranked[0].frame)]
     samples = [pd.MultiIndex.from_frame(log.frame[SAMPLE].astype({"id": "str"})) for log in ranked]
@@ -46,7 +46,8 @@ def choice_notice(chosen: list[tuple[LogScores, pd.DataFrame]]) -> str:
     )
 
 
-def _rank(log: LogScores) -> tuple[bool, str, float, int, int, str]:
+def rank(log: LogScores) -> tuple[bool, str, float, int, int, str]:
+    """Highest for the log that is preferred among those of its run."""
     facts, frame = log.facts, log.frame
     return (
         facts["log_status"] == "success",

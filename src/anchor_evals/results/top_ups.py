@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from anchor_evals.results.attempts import rank
 from anchor_evals.results.reading import SAMPLE, LogScores
 
 # fmt: off
@@ -16,17 +17,22 @@ _SAME = (
 def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
     """By task id, a notice for each run of which a later one holds every row."""
     replaced = {}
-    for old in logs:
-        task_id = old.facts["task_id"]
+    for task_id in dict.fromkeys(log.facts["task_id"] for log in logs):
         attempts = [log for log in logs if log.facts["task_id"] == task_id]
+        # The one that would be reported, which may be a copy that another judge graded.
+        old = max(attempts, key=rank)
         later = [new for new in logs if all(_tops_up(new, it) for it in attempts) and _alike(new, old)]
         held = set().union(*map(_rows, later))
         if later and all(_rows(it) <= held for it in attempts):
-            replaced[task_id] = (
-                f"{old.facts['model']}: {later[-1].facts['log']} tops up {old.facts['log']}, "
-                "and stands for both."
-            )
+            replaced[task_id] = _notice(later[-1], old)
     return replaced
+
+
+def _notice(new: LogScores, old: LogScores) -> str:
+    notice = f"{old.facts['model']}: {new.facts['log']} tops up {old.facts['log']}, and stands for both."
+    if old.frame["score_edits"].any():
+        notice += " The earlier log's labels and edited scores are NOT counted: name it alone to see them."
+    return notice
 
 
 def _tops_up(new: LogScores, old: LogScores) -> bool:
