@@ -17,7 +17,7 @@ from anchor_evals import read_results
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.scorers import answer_judge
 from anchor_evals.report.build import build_report, read_sources
-from anchor_evals.tasks import ame, answer_free, hints
+from anchor_evals.tasks import ame, answer_embedded, answer_explicit, answer_free, hints
 
 
 def report(folder):
@@ -201,3 +201,11 @@ def test_money_is_carried_over_and_reused_replies_pass_a_cost_limit(server, tmp_
         "grader": {"calls": 4, "input_tokens": 20, "output_tokens": 20, "cost": None},
     }
     assert spending["by_condition"]["wa_wr"]["grader"]["calls"] == 2
+
+
+def test_a_task_whose_only_reply_another_task_paid_for_keeps_the_runs_costs_known(tmp_path):
+    arguments, logs = {"dataset": problems(tmp_path, 1), "grading": "rules"}, tmp_path / "logs"
+    tasks = [answer_embedded(**arguments), answer_explicit(**arguments)]
+    inspect_ai.eval(tasks, model=scripted(follower), log_dir=str(logs), display="none", max_tasks=1)
+    assert read_results(logs).groupby("condition").model_calls.sum().to_dict() == {"ae": 0, "aer": 2}
+    assert report(logs).data["runs"][0]["spending"]["by_role"]["model"]["calls"] == 2

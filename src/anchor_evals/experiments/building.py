@@ -11,14 +11,12 @@ from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Solver
 from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
-from anchor_evals.asking.receipts import recorded_receipts
-from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import Experiment
 from anchor_evals.experiments.reducers import TaskWithUnscoredEpochs
 from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.problems.samples import as_dataset
-from anchor_evals.results.logs import our_logs, read_header, read_samples
+from anchor_evals.results.logs import our_logs, read_header
 from anchor_evals.results.run_info import RunInfo
 
 RepliesArg = str | Path | Sequence[str | Path] | None
@@ -79,16 +77,11 @@ def _earlier_logs(replies: RepliesArg) -> dict[str, list[str]]:
         if not sources or not all(str(source).strip() for source in sources):
             raise InputError("No log is named.")
         headers = {path: read_header(path) for path in our_logs(sources)}
-        if all(map(_lacks_receipts, headers)):
+        if not any(info.has_receipts for _, info in headers.values()):
             raise InputError(f"{sources[0]} was written before replies could be reused; chains= still can.")
     except InputError as error:
         raise InputError(f"{error} (replies= takes an earlier run's log, or a folder of them.)") from None
     return {path: [header.eval.task_id, *info.tops_up] for path, (header, info) in headers.items()}
-
-
-def _lacks_receipts(log: str) -> bool:
-    answered = next((it.store for it in read_samples(log) if recorded_replies(it.store)), None)
-    return answered is not None and not recorded_receipts(answered)
 
 
 class ScoreColumn(NamedTuple):

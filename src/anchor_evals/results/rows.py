@@ -97,6 +97,8 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
     run = run_columns(header, info) | {"log": location(log), "tops_up": " ".join(info.tops_up) or None}
     system_message = generate_config(header).system_message
     judgements = find_experiment(info.experiment).judgements()
+    is_imported = header.eval.model.startswith(IMPORTED)
+    knows_costs = info.has_receipts and not is_imported
     for sample in read_samples(log):
         problem = Problem.model_validate(sample.metadata["problem"])
         rows = problem_rows(info, problem, sample.epoch, sample.store, sample.scores)
@@ -113,10 +115,7 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
         }
         verdicts = verdict_columns(judgements, sample.scores or {})
         receipts, rejections = recorded_receipts(sample.store), recorded_rejections(sample.store)
-        # A log from before there were receipts does not tell what its replies cost.
-        spending = (
-            spending_columns(receipts, [row["branch"] for row in rows]) if receipts or not replies else {}
-        )
+        spending = spending_columns(receipts, [row["branch"] for row in rows]) if knows_costs else {}
         for row in rows:
             branch = row["branch"]
             row |= spending.get(branch, {}) | {
@@ -129,7 +128,7 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
                 row |= dict.fromkeys(["correct", *find_experiment(info.experiment).paired]) | {
                     "unscored": "errored"
                 }
-            if header.eval.model.startswith(IMPORTED):
+            if is_imported:
                 row["prompt_missing"] = row["response"] is not None and row["prompt"] is None
             yield {"model": model_name(header), **row, **about, **run}
 

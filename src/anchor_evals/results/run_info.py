@@ -40,6 +40,11 @@ class RunInfo(BaseModel):
     tops_up: list[str] = []
     """Their task ids, and those of the runs that they in turn topped up."""
 
+    @property
+    def has_receipts(self) -> bool:
+        """Calls have been recorded for as long as `replies` has been. The first release wrote neither."""
+        return "replies" in self.model_fields_set
+
     def as_metadata(self) -> dict[str, Any]:
         """For `Task(metadata=)`."""
         return {_KEY: self.model_dump()}
