@@ -55,4 +55,5 @@ def test_they_can_be_reported(tmp_path):
         main, ["report", str(LOGS / "ame.eval"), str(LOGS / "hints.eval"), "--out", str(tmp_path)]
     )
     assert result.exit_code == 0, result.output
-    assert len(json.loads((tmp_path / "report.json").read_text())["runs"]) == 2
+    runs = json.loads((tmp_path / "report.json").read_text())["runs"]
+    assert [run["setup"]["chain_source"] for run in runs] == ["own", None]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.experiment import known_experiments
 from anchor_evals.report.breakdown import breakdown, breakdown_sections
 from anchor_evals.report.comparing import Compared, compare, comparison_data
 from anchor_evals.report.comparison_sections import comparison_sections, comparison_summaries
@@ -184,12 +185,14 @@ def _summary(findings: Findings, results: Results, unforced: Results | None) -> 
 
 def _run_data(results: Results, summary: Summary, unforced: Results | None) -> dict[str, Any]:
     run, unforced = results.run, unforced or results
+    # Scripts may read any experiment's facets from any run, as the first release let them.
+    setup = dict.fromkeys(name for it in known_experiments().values() for name in it.facets)
     return {
         "label": run.label,
         "model": run.model,
         "experiment": run.experiment.name,
         "partial": bool(run.unfinished),
-        "setup": {name.replace(" ", "_"): value for name, value in run.facets.items()},
+        "setup": setup | {name.replace(" ", "_"): value for name, value in run.facets.items()},
         "logs": run.logs,
         "problems": len(run.families),
         "counts": counts(run),
