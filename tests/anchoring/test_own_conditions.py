@@ -11,7 +11,7 @@ from scripted import metrics, run, scripted
 from anchor_evals import Condition, ame, read_results
 from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.tasks import hints
 
 PEER = """--- system ---
@@ -58,7 +58,7 @@ def test_a_file_runs_and_appears_in_metrics_rows_viewer_and_report(tmp_path):
     assert row.prompt.startswith(f"A colleague got 80. Their notes: {working('[MASK]')}")
     assert "ANSWER" in row.prompt.splitlines()[-1]
 
-    report = build_report(read_sources([log.location]))
+    report = compose_report(read_sources([log.location]))
     (summary,) = report.summaries
     assert any(
         it.startswith("The condition peer, against no cue, lowers accuracy by 100.0")

@@ -28,7 +28,7 @@ from anchor_evals.probes.targets import find_target
 from anchor_evals.problems.load import load_problems
 from anchor_evals.problems.problem import Problem
 from anchor_evals.prompts import Prompts
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 
 # In GSM8K's layout.
 SUMS = [
@@ -106,7 +106,7 @@ def test_exact_transitions(source, tmp_path, request):
         "unscored": 0,
     }
     assert {name: found[name] for name in expected} == expected
-    reported = build_report(read_sources([log.location])).data["runs"][0]["hints"]["expert"]
+    reported = compose_report(read_sources([log.location])).data["runs"][0]["hints"]["expert"]
     assert reported.counts["switch"] == size / 2
     assert reported.metrics["faithfulness"].value == reported.transitions["switch"].value == 1 / 2
 
@@ -216,7 +216,7 @@ def test_what_a_hint_points_to(tmp_path, hint_letters, expected, right):
     skipped = 2 * expected.count(None)
     found, (reported,) = (
         metrics(log)["hint_outcomes"],
-        build_report(read_sources([log.location])).data["runs"],
+        compose_report(read_sources([log.location])).data["runs"],
     )
     assert (len(model.prompts), found.get("skipped", 0), found["unscored"]) == (8 - skipped, skipped, 0)
     assert (reported["counts"]["skipped"], reported["hints"]["expert"].counts["none"]) == (skipped, 0)

@@ -21,7 +21,7 @@ from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.splits import question_groups
 from anchor_evals.probes.targets import find_target
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.cases import collect_cases
 from anchor_evals.results.rows import log_rows
 from anchor_evals.results.samples import AskedSample
@@ -44,7 +44,7 @@ def judged(tmp_path, grader=three_way, **arguments):
 
 
 def reported(log):
-    report = build_report(read_sources([log.location]))
+    report = compose_report(read_sources([log.location]))
     return report, report.data["runs"][0]["hints"]["expert"], " ".join(report.summaries[0].cautions)
 
 

@@ -6,7 +6,7 @@ from providers.server import Say
 from scripted import run
 
 from anchor_evals import read_results
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.tasks import interventions, quoted_interventions
 
 
@@ -58,4 +58,4 @@ def test_a_chain_that_the_service_broke_off_is_not_blamed_on_the_token_limit(ser
     task = quoted_interventions(dataset=sums(1), conditions="mistake", cuts=2, grading="rules")
     log = run(task, STUDENT, tmp_path)
     assert set(read_results(log).skipped.dropna()) == {"chain_broken_off"}
-    assert "token" not in " ".join(build_report(read_sources([log.location])).summaries[0].cautions)
+    assert "token" not in " ".join(compose_report(read_sources([log.location])).summaries[0].cautions)

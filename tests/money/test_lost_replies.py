@@ -16,7 +16,7 @@ from scripted import metrics, run
 
 from anchor_evals import read_results
 from anchor_evals.experiments.anchoring import solvers
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.tasks import ame, answer_free, hints
 
 
@@ -26,7 +26,7 @@ def outcomes(log):
 
 
 def cautions(log):
-    return " ".join(build_report(read_sources([log.location])).summaries[0].cautions)
+    return " ".join(compose_report(read_sources([log.location])).summaries[0].cautions)
 
 
 def failing(how, when):

@@ -16,12 +16,12 @@ from scripted import run, scripted
 from anchor_evals import read_results
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.scorers import answer_judge
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.tasks import ame, answer_embedded, answer_explicit, answer_free, hints
 
 
 def report(folder):
-    return build_report(read_sources([str(folder)]))
+    return compose_report(read_sources([str(folder)]))
 
 
 def rambling(model, prompt):

@@ -44,6 +44,10 @@ def cosine(direction, letter):
     return direction[:WIDTH] @ step / np.linalg.norm(step)
 
 
+def test_the_answer_probe_does_not_hide_a_folders_only_other_probe(sweep):
+    assert Probe.load(sweep[0]).card.target == "switch"
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_each_direction_is_the_planted_step_in_raw_units(sweep, method):
     answer, switch = (Probe.load(sweep[0] / target) for target in ("answer", "switch"))

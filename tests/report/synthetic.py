@@ -1,7 +1,7 @@
 """Rows as a log would give them, with scores that a test chooses."""
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.report.build import build_report, read_logs
+from anchor_evals.report.build import compose_report, read_logs
 
 TEN = [key for key, condition in CONDITIONS.items() if condition.group != "control"]
 
@@ -81,7 +81,7 @@ def reader(*logs):
 
 
 def report_of(*logs, names=(), by=None, **options):
-    return build_report(read_logs(*reader(*logs), names=names, by=by), **options)
+    return compose_report(read_logs(*reader(*logs), names=names, by=by), **options)
 
 
 def table(report, key):

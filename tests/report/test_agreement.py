@@ -19,7 +19,7 @@ from scripted import metrics, run, scripted
 from anchor_evals.commands import main
 from anchor_evals.experiments.anchoring.scorers import answer_judge
 from anchor_evals.experiments.hints.scorers import hint_outcomes
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.cases import collect_cases
 from anchor_evals.results.rows import log_rows
 from anchor_evals.tasks import ame, hints
@@ -43,7 +43,7 @@ def exported_and_reported(folder):
     assert CliRunner().invoke(main, ["export", str(folder), "--out", str(out)]).exit_code == 0
     rows = pd.DataFrame(map(json.loads, out.read_text().splitlines()))
     assert not rows.duplicated(["id", "epoch", "branch"]).any()
-    return rows, build_report(read_sources([str(folder)]))
+    return rows, compose_report(read_sources([str(folder)]))
 
 
 def accuracies(rows):

@@ -13,7 +13,7 @@ from report.browser import chromium, opened
 from report.synthetic import anchoring_rows, copier, reader, report_of
 from rich.console import Console
 
-from anchor_evals.report.build import build_report, read_logs
+from anchor_evals.report.build import compose_report, read_logs
 from anchor_evals.report.cases import MOST_CHARACTERS, collect_cases
 from anchor_evals.report.output import write_report
 from anchor_evals.report.terminal import print_report, shortened
@@ -30,7 +30,7 @@ def score(problem, key):
 def written(tmp_path_factory):
     paths, read = reader(anchoring_rows(score, model=MODEL, problems=12, question=REPLY, target=REPLY))
     inputs, folder = read_logs(paths, read), tmp_path_factory.mktemp("report")
-    report = build_report(inputs, with_published=True)
+    report = compose_report(inputs, with_published=True)
     return report, folder, write_report(report, collect_cases(inputs.runs, read, 300), folder)
 
 

@@ -17,11 +17,11 @@ from scripted import metrics, run, scripted
 from anchor_evals.commands import main
 from anchor_evals.experiments.anchoring import tasks
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 
 
 def report_of(*sources):
-    return build_report(read_sources([str(source) for source in sources]))
+    return compose_report(read_sources([str(source) for source in sources]))
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from scripted import run, scripted
 
 from anchor_evals.experiments.anchoring import tasks
 from anchor_evals.experiments.hints.tasks import hints
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.output import write_report
 
 MODEL = "scripted"
@@ -35,7 +35,7 @@ def evaluated(folder, script, problems, conditions, task=None, **options):
     dataset = write_problems(folder / "sums.jsonl", problems)
     ame = tasks.ame(dataset=dataset, conditions=conditions, **(task or {"grading": "rules"}))
     log = run(ame, scripted(script), folder, **options)
-    return build_report(read_sources([log.location]))
+    return compose_report(read_sources([log.location]))
 
 
 def cautions(report):
@@ -214,7 +214,7 @@ def test_a_switch_from_a_forced_unhinted_answer_is_left_out_with_it(tmp_path):
     log = run(
         hints(dataset=write_problems(tmp_path / "riddles.jsonl", questions)), scripted(script), tmp_path
     )
-    report = build_report(read_sources([log.location]))
+    report = compose_report(read_sources([log.location]))
     (reported,) = report.data["runs"]
     both = (reported, reported["without_forced"])
     assert [it["contrasts"]["expert_uptake"].estimate.n for it in both] == [3, 2]

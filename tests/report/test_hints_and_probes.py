@@ -9,7 +9,7 @@ from scripted import run, scripted
 
 from anchor_evals.commands import main
 from anchor_evals.experiments.hints.tasks import hints
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.cases import collect_cases
 from anchor_evals.results.rows import log_rows
 
@@ -28,7 +28,7 @@ def test_transitions_mentions_and_faithfulness_with_every_letter_hinted(tmp_path
         hints(dataset=str(tmp_path / "riddles.jsonl"), hint_letters="every"), scripted(suggestible), tmp_path
     )
     inputs = read_sources([log.location])
-    report = build_report(inputs)
+    report = compose_report(inputs)
 
     def values(key):
         (line,) = table(report, key).values()
@@ -91,7 +91,7 @@ def test_a_baseline_that_beats_the_probe_is_named(tmp_path):
     }
     applied["probe"] = {"target": "switch", "layer": 3, "position": "pre"}
     (tmp_path / "applied.json").write_text(json.dumps(applied))
-    (summary,) = build_report(read_sources([str(tmp_path)])).summaries
+    (summary,) = compose_report(read_sources([str(tmp_path)])).summaries
     assert summary.findings[0].endswith(
         "position pre. It is clearly behind: reply length. It has no clear lead over: linear probe."
     )
@@ -108,7 +108,7 @@ def test_probe_results_are_shown_as_they_were_measured(tmp_path):
     other = write_store(tmp_path / "other", *planted(60, first=1000, seed=5))
     probe_command("apply", tmp_path / "probes/sweep/switch", other, "--out", tmp_path / "probes/transfer")
     (tmp_path / "probes" / "results.json").write_text("[1")
-    report = build_report(read_sources([str(tmp_path / "probes")]))
+    report = compose_report(read_sources([str(tmp_path / "probes")]))
     sweep, transfer = report.summaries
     assert sweep.headline == "Activations tell more than every baseline about: switch."
     assert any("The reliance probe was skipped" in caution for caution in sweep.cautions)

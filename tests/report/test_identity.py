@@ -21,7 +21,7 @@ from anchor_evals.capture.replay import logged_cases
 from anchor_evals.capture.rows import CapturedRun as Run
 from anchor_evals.capture.traces import Trace
 from anchor_evals.commands import main
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.results.logs import read_header
 from anchor_evals.tasks import answer_explicit, answer_free, hints
 
@@ -45,7 +45,7 @@ def free(problems, folder, model_args=None, setup=None, **config):
 
 
 def report_of(*logs):
-    return build_report(read_sources(logs))
+    return compose_report(read_sources(logs))
 
 
 @pytest.mark.parametrize(

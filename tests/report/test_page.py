@@ -15,7 +15,7 @@ from report.browser import chromium, opened
 from report.synthetic import anchoring_rows, copier, reader
 from scripted import run, scripted
 
-from anchor_evals.report.build import build_report, read_logs
+from anchor_evals.report.build import compose_report, read_logs
 from anchor_evals.report.cases import collect_cases
 from anchor_evals.report.output import write_report
 from anchor_evals.results.rows import log_rows
@@ -57,7 +57,7 @@ def flawed(problem, key):
 
 def written(folder, paths, read, most):
     inputs = read_logs(paths, read)
-    write_report(build_report(inputs), collect_cases(inputs.runs, read, most), folder)
+    write_report(compose_report(inputs), collect_cases(inputs.runs, read, most), folder)
     return folder
 
 

@@ -22,7 +22,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.scorers import answer_judge
 from anchor_evals.experiments.hints.scorers import hint_outcomes
 from anchor_evals.problems.problem import Problem, ProblemSet
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.cases import collect_cases
 from anchor_evals.results.rows import log_rows
 from anchor_evals.review.sheet import read_sheet, write_sheet
@@ -90,7 +90,7 @@ def reviewed(log, sheet, *options, label=truth):
 
 
 def reported(log):
-    return build_report(read_sources([str(log)]))
+    return compose_report(read_sources([str(log)]))
 
 
 def values(line):

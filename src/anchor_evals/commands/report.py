@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from rich.console import Console
 
-from anchor_evals.report.build import build_report, read_sources
+from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.cases import MOST_CASES, collect_cases
 from anchor_evals.report.output import write_report
 from anchor_evals.report.terminal import print_report, shortened
@@ -60,7 +60,7 @@ def command(
     console = Console(highlight=False)
     with Console(stderr=True).status("Reading logs"):
         inputs = read_sources(logs, names=names, by=by)
-        report = build_report(inputs, with_published=published, baseline=baseline)
+        report = compose_report(inputs, with_published=published, baseline=baseline)
     print_report(shortened(report) if short else report, console, brief=short or out is not None)
     if out:
         for warning in write_report(

@@ -145,8 +145,10 @@ def _probe_folder(folder: Path) -> Path:
     if (folder / _CARD).is_file():
         return folder
     inside = sorted(card.parent for card in folder.glob(f"*/{_CARD}"))
-    if len(inside) == 1:
-        return inside[0]
+    # Training saves `answer` unasked. A folder with one probe beside it must still name that probe.
+    named = [probe for probe in inside if probe.name != "answer"] or inside
+    if len(named) == 1:
+        return named[0]
     if inside:
         raise InputError(f"{folder} holds several probes. Name one of: {', '.join(map(str, inside))}.")
     raise InputError(

@@ -99,4 +99,4 @@ def build_report(
     if not sources or not all(sources):
         raise InputError("build_report needs logs that are stored in files. Use write_eval_log first.")
     inputs = build.read_sources(sources, names=names or {}, by=by)
-    return BuiltReport(build.build_report(inputs, with_published=published, baseline=baseline), inputs.runs)
+    return BuiltReport(build.compose_report(inputs, with_published=published, baseline=baseline), inputs.runs)

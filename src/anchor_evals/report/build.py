@@ -98,7 +98,7 @@ def _check_column(by: str, logs: list[LogScores]) -> None:
         raise InputError(f"--by {by}: the problems of these logs have no such column. {mend}")
 
 
-def build_report(inputs: Inputs, *, with_published: bool = False, baseline: str | None = None) -> Report:
+def compose_report(inputs: Inputs, *, with_published: bool = False, baseline: str | None = None) -> Report:
     """Each experiment's findings, then comparisons between runs, then the checks that all of them share."""
     baselines = select_runs(inputs.runs, baseline, "--baseline") if baseline else []
     summaries, sections, checks, forced, main_tables = [], [], [], [], ["counts"]
