@@ -64,7 +64,8 @@ def assert_agrees_with_log(store, log, conditions=("expert",)):
     logged = anchor_evals.read_results(log.location)
     logged = logged[logged.condition.isin(conditions) & logged.response.notna()]
     columns = [name for name in logged.columns if name not in _ONLY_IN_LOGS]
-    columns = [name for name in columns if not name.startswith(("correctness_", "citation_"))]
+    verdicts = ("mention_grader", "mention_score", "reliance_grader", "reliance_score")
+    columns = [name for name in columns if not name.startswith(("correctness_", "citation_", *verdicts))]
 
     def records(frame):
         ordered = frame.sort_values(["id", "epoch", "branch"])[columns].astype(object)

@@ -285,8 +285,10 @@ entry_points(group="console_scripts")["inspect"].load()()
 """
 
 
-@pytest.mark.parametrize("command", ["eval", "eval-set"])
-def test_a_killed_run_resumes_with_no_row_lost_or_doubled(model, questions, tmp_path, monkeypatch, command):
+@pytest.mark.parametrize(("command", "replies_kept"), [("eval", True), ("eval-set", False)])
+def test_a_killed_run_resumes_with_no_row_lost_or_doubled(
+    model, questions, tmp_path, monkeypatch, command, replies_kept
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PWD", str(tmp_path))
     task = str(ENTRY_FILE) if command == "eval" else "anchor_evals/activations"
@@ -303,6 +305,8 @@ def test_a_killed_run_resumes_with_no_row_lost_or_doubled(model, questions, tmp_
     before = ActivationStore("store")
     earlier, earlier_vectors = before.rows.token_ids.tolist(), all_vectors(before)
     assert len(earlier) == 4
+    if not replies_kept:  # As when the run resumes on another machine.
+        monkeypatch.setenv("INSPECT_CACHE_DIR", str(tmp_path / "another-cache"))
     if command == "eval":
         (log,) = inspect_ai.eval_retry(list_eval_logs("logs")[0], log_dir="logs", display="none")
     else:
@@ -310,7 +314,7 @@ def test_a_killed_run_resumes_with_no_row_lost_or_doubled(model, questions, tmp_
     store = ActivationStore("store")
     assert len(store) == 6
     assert store.rows.token_ids.tolist()[:3] == earlier[:3]
-    assert store.rows.token_ids[3] != earlier[3]
+    assert (store.rows.token_ids[3] == earlier[3]) == replies_kept
     np.testing.assert_array_equal(all_vectors(store)[:3], earlier_vectors[:3])
     assert_same_tokens(store, log)
     assert_agrees_with_log(store, log)

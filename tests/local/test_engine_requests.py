@@ -73,6 +73,9 @@ def test_attention_stays_off_cudnn(folder):
     model.register_forward_pre_hook(lambda *_: enabled.append(torch.backends.cuda.cudnn_sdp_enabled()))
     Engine(model, tiny_tokenizer()).generate(PROMPTS[0], max_tokens=1).result(60)
     assert enabled == [False]
+    for thread in threading.enumerate():
+        if thread.name == "anchor-engine":
+            thread.join(60)
     assert torch.backends.cuda.cudnn_sdp_enabled()
 
 

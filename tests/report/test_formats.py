@@ -45,9 +45,10 @@ def test_the_page_shows_text_as_text_and_asks_for_nothing(written):
 
 def test_markdown_renders_the_name_as_one_plain_cell(written):
     tokens = MarkdownIt("commonmark").enable("table").parse((written[1] / "report.md").read_text("utf-8"))
-    name, accuracy = [tokens[i + 1].children for i, token in enumerate(tokens) if token.type == "td_open"][:2]
+    cells = [tokens[i + 1].children for i, token in enumerate(tokens) if token.type == "td_open"]
+    name, experiment = cells[:2]
     assert [(part.type, part.content) for part in name] == [("text", MODEL)]
-    assert accuracy[0].content.startswith("100.00 [")
+    assert experiment[0].content == "anchoring"
 
 
 def test_csv_holds_numbers_and_no_formula(written):

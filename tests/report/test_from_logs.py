@@ -62,9 +62,9 @@ def test_ten_single_tasks_give_the_tables_of_one_ame_log(problems, ame_log, tmp_
     inspect_ai.eval(singles, model=scripted(follower), log_dir=str(tmp_path), display="none")
     apart, together = report_of(tmp_path), report_of(ame_log.location)
     assert len(apart.data["runs"][0]["logs"]) == 10
-    assert [it for it in apart.tables if it.key != "runs"] == [
-        it for it in together.tables if it.key != "runs"
-    ]
+    # A shared chain's cost counts towards whichever condition needed it first.
+    differing = {one.key for one, other in zip(apart.tables, together.tables, strict=True) if one != other}
+    assert differing <= {"runs", "cost_by_condition"}
     assert (apart.summaries, apart.notices) == (together.summaries, [])
 
 

@@ -87,7 +87,7 @@ class Requests:
 
     def _seeded(self, branch: Branch) -> Branch:
         """Without seeds of their own, several continuations would be one reply in Inspect's cache."""
-        needs_seed = self.settings.continuations > 1 and self.runner.run_seed is None
+        needs_seed = self.settings.continuations > 1 and self.runner.run_config.seed is None
         return replace(branch, seed=self.settings.seed) if needs_seed else branch
 
     async def _reason(
