@@ -16,7 +16,7 @@ from rich.console import Console
 from anchor_evals.report.build import compose_report, read_logs
 from anchor_evals.report.cases import MOST_CHARACTERS, collect_cases
 from anchor_evals.report.output import write_report
-from anchor_evals.report.terminal import print_report, shortened
+from anchor_evals.report.terminal import print_report, short_report
 
 MODEL = r"=1+1 通义|<b>a<b> 50% $\x$ [red]_{#}&~^ `c`--*d*"
 REPLY = "</script><script>window.ran = 1</script><img src=x.png onerror='window.ran = 1'><!-- 答案是七"
@@ -103,7 +103,7 @@ def test_the_terminal_obeys_no_markup_and_cuts_no_digit():
 def test_a_short_report_ends_on_the_ladder_and_counts_the_cautions_it_leaves_out():
     report = report_of(anchoring_rows(lambda problem, key: int(key != "af"), problems=12))
     console = Console(file=io.StringIO(), width=200)
-    print_report(shortened(report), console, brief=True)
+    print_report(short_report(report), console, brief=True)
     printed, (summary,) = console.file.getvalue(), report.summaries
     assert (
         printed.index("Replies scored") < printed.index("answer visibility") < printed.index(summary.headline)

@@ -280,3 +280,11 @@ def test_steered_replies_keep_the_runs_own_request_body(model, probes, tmp_path)
     sent = [event.config.extra_body for event in log.samples[0].events if event.event == "model"]
     assert any("steering" in it for it in sent)
     assert all(it.get("chat_template_kwargs") == body["chat_template_kwargs"] for it in sent)
+
+
+def test_replies_lost_to_a_limit_are_counted_in_the_log(model, probes, tmp_path):
+    task = steering(probe=probes / "switch", dataset=questions(1), strengths="0.1", random_directions=1)
+    log = run_scripted(world, task, model, probes / "switch", tmp_path, token_limit=5, max_connections=1)
+    counts, rows = metrics(log)["steering_outcomes"], read_results(log)
+    assert counts["token_limit"] == counts["unscored_replies"] == (rows.unscored == "token_limit").sum() > 0
+    assert counts["scored_replies"] == rows.correct.count() > 0

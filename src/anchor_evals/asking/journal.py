@@ -17,13 +17,11 @@ from pydantic import BaseModel, ValidationError
 
 from anchor_evals.asking.requests import digest
 from anchor_evals.core.notices import warn_once_per_run
+from anchor_evals.store.lines import SampleKey
 
 logger = getLogger(__name__)
 
 _SECONDS_KEPT = 30 * 24 * 60 * 60
-
-SampleKey = tuple[str, int]
-"""A sample's id and epoch."""
 
 
 class PaidReply(BaseModel):

@@ -13,10 +13,11 @@ from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput
 from inspect_ai.util import LimitExceededError, store
 
 from anchor_evals.asking.endings import Ending, ending_of
-from anchor_evals.asking.journal import Journal, PaidReply, SampleKey
+from anchor_evals.asking.journal import Journal, PaidReply
 from anchor_evals.asking.receipts import Receipt, record_receipt
 from anchor_evals.asking.requests import digest, is_higher, messages_digest
 from anchor_evals.asking.wire import CallFacts, Exchange, exchanging
+from anchor_evals.store.lines import SampleKey
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from anchor_evals.problems.carried import storable
 from anchor_evals.problems.problem import LANGUAGES
 from anchor_evals.results.run_info import model_name
 from anchor_evals.transcripts.logs import score_and_write, unscored_logs
-from anchor_evals.transcripts.table import Selection, read_transcripts
+from anchor_evals.transcripts.table import TableOptions, read_transcripts
 
 
 @click.command("import")
@@ -39,9 +39,9 @@ def command(
     and `hinted_reply`; anchoring replies add `condition` and `reply`. Where a message says columns=X, write
     --columns X here.
     """
-    selection = Selection(columns, _pairs("--set", constants), _pairs("--where", where), encoding)
+    options = TableOptions(columns, _pairs("--set", constants), _pairs("--where", where), encoding)
     with notes_shown():
-        transcripts = read_transcripts(file, selection)
+        transcripts = read_transcripts(file, options)
     name = storable(file.resolve().name if file.is_dir() else Path(file.name.removesuffix(".gz")).stem)
     logs = unscored_logs(transcripts, name, language)
     read = (field if field == it else f"{field} (from {it})" for field, it in transcripts.columns.items())

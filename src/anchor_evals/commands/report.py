@@ -8,7 +8,7 @@ from rich.console import Console
 from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.cases import MOST_CASES, collect_cases
 from anchor_evals.report.output import write_report
-from anchor_evals.report.terminal import print_report, shortened
+from anchor_evals.report.terminal import print_report, short_report
 from anchor_evals.results.rows import log_rows
 
 
@@ -61,7 +61,7 @@ def command(
     with Console(stderr=True).status("Reading logs"):
         inputs = read_sources(logs, names=names, by=by)
         report = compose_report(inputs, with_published=published, baseline=baseline)
-    print_report(shortened(report) if short else report, console, brief=short or out is not None)
+    print_report(short_report(report) if short else report, console, brief=short or out is not None)
     if out:
         for warning in write_report(
             report, collect_cases(inputs.runs, log_rows, cases) if cases else [], out

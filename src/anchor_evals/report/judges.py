@@ -39,7 +39,7 @@ class Reviewed:
 
 
 @dataclass(frozen=True)
-class Compared:
+class TwoJudges:
     """The last two judges of a run, on one kind of verdict."""
 
     judgement: str
@@ -53,7 +53,7 @@ class JudgeChecks:
     """A run's `judges` in report.json."""
 
     reviewed: list[Reviewed]
-    compared: list[Compared]
+    compared: list[TwoJudges]
 
 
 def check_judges(run: Run) -> JudgeChecks:
@@ -140,7 +140,7 @@ def _reviewed(run: Run, judgement: Judgement, judge: str) -> Reviewed | None:
     )
 
 
-def _compared(run: Run, judgement: Judgement) -> Compared | None:
+def _compared(run: Run, judgement: Judgement) -> TwoJudges | None:
     newest, earlier = (VerdictColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
     if run.frame[earlier.verdict].isna().all():
         return None
@@ -150,7 +150,7 @@ def _compared(run: Run, judgement: Judgement) -> Compared | None:
     if replies.empty:
         return None
     judges = [" and ".join(_named(run.frame[it.grader])) for it in (newest, earlier)]
-    return Compared(judgement.name, judges, agreement_of(replies))
+    return TwoJudges(judgement.name, judges, agreement_of(replies))
 
 
 def with_judge_checks(summary: Summary, checks: JudgeChecks) -> Summary:
@@ -229,7 +229,7 @@ def _corrected_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
     return Table("judge_corrected", title, ["Model", "Figure", "Group"], columns, lines, [note])
 
 
-def _agreement_table(compared: list[tuple[Run, Compared]]) -> Table:
+def _agreement_table(compared: list[tuple[Run, TwoJudges]]) -> Table:
     lines = []
     for run, it in compared:
         found = it.figures

@@ -40,7 +40,7 @@ def print_report(report: Report, console: Console, *, brief: bool = False) -> No
         console.print(_text(f"Note: {notice}", "yellow"))
 
 
-def shortened(report: Report) -> Report:
+def short_report(report: Report) -> Report:
     """One screen's worth: the first main table, the counts, and the first findings of each summary."""
     summaries = []
     for summary in report.summaries:
@@ -76,8 +76,10 @@ def _fits(grid: Grid, console: Console) -> bool:
 def _print_by_model(table: Table, console: Console) -> None:
     """For a table too wide to print whole: no digit may be cut off."""
     for name, group in groupby(table.lines, key=lambda line: line.labels[0]):
-        console.print(_text(name, "cyan"))
         lines = [Line(line.labels[1:], line.cells) for line in group]
+        if len(lines) == 1:
+            name, lines = ": ".join([name, *lines[0].labels]), [Line([], lines[0].cells)]
+        console.print(_text(name, "cyan"))
         if len(lines) > 1 and _fits(
             wide := _wide(replace(table, labels=table.labels[1:], lines=lines)), console
         ):

@@ -19,12 +19,11 @@ from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.problems.samples import as_dataset
 from anchor_evals.results.logs import read_header
 from anchor_evals.results.run_info import IMPORTED, RunInfo
+from anchor_evals.store.lines import SampleKey
 from anchor_evals.text.markdown import as_block
 from anchor_evals.transcripts.layout import ImportedSample, TranscriptRow
 from anchor_evals.transcripts.table import Transcripts
 
-SampleKey = tuple[str, int]
-"""A problem's id, and an epoch."""
 _MESSAGE: TypeAdapter[ChatMessage] = TypeAdapter(ChatMessage)
 
 

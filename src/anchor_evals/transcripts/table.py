@@ -22,7 +22,7 @@ _SHARED_FIELDS = ("model", "epoch")
 
 
 @dataclass(frozen=True)
-class Selection:
+class TableOptions:
     """What the user says of the table."""
 
     columns: str | None = None
@@ -45,32 +45,30 @@ class Transcripts:
     """Field -> the column that held it."""
 
 
-def read_transcripts(path: Path, selection: Selection) -> Transcripts:
+def read_transcripts(path: Path, options: TableOptions) -> Transcripts:
     """The rows of a file, or of a folder's files. Their columns say which experiment they are from."""
     layouts = {name: layout for name, it in known_experiments().items() if (layout := it.layout())}
     fields = [*_SHARED_FIELDS, *(name for it in layouts.values() for name in (*it.required, *it.optional))]
-    named, problem_columns = _split_columns(selection.columns, fields)
+    named, problem_columns = _split_columns(options.columns, fields)
     # Naming them lets a header be found by them, and a doubled one be refused.
     header = replace(problem_columns, given=problem_columns.given | {"replies": [*fields, *named.values()]})
     experiment, rows = None, []
     columns: dict[str, str] = {}
-    for table in read_files(files_in(path), header, selection.encoding):
-        name, mapping = _match_layout(table, layouts, named, selection.constants)
+    for table in read_files(files_in(path), header, options.encoding):
+        name, mapping = _match_layout(table, layouts, named, options.constants)
         if experiment not in (None, name):
             raise InputError(
                 f"{table.where} holds {name} replies, and others {experiment}. Import each alone."
             )
         experiment = name
-        if kept := [row for row in table.rows if _is_wanted(row, table, selection.where)]:
-            read, of_problems = _rows(
-                replace(table, rows=kept), mapping, problem_columns, selection.constants
-            )
+        if kept := [row for row in table.rows if _is_wanted(row, table, options.where)]:
+            read, of_problems = _rows(replace(table, rows=kept), mapping, problem_columns, options.constants)
             for option_field in layouts[name].option_fields:
                 write_as_letters(read, option_field, of_problems)
             rows += read
             columns |= {name: "+".join(names) for name, names in of_problems.items()} | mapping
     if experiment is None or not rows:
-        raise InputError(f"{path} holds no rows" + (" that match --where." if selection.where else "."))
+        raise InputError(f"{path} holds no rows" + (" that match --where." if options.where else "."))
     return Transcripts(known_experiments()[experiment], layouts[experiment], _with_ids(rows), columns)
 
 

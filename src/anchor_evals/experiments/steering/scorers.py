@@ -1,6 +1,7 @@
 """Scoring a steered problem: by rules always, and its reasons also by the grader where one is bound."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import cache, partial
@@ -8,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, mean, metric, scorer
 from inspect_ai.solver import TaskState
 
 from anchor_evals.asking.replies import recorded_replies
@@ -17,6 +18,7 @@ from anchor_evals.asking.verdicts import fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.paths import absolute
+from anchor_evals.experiments.estimates import fault_counts, report_unscored
 from anchor_evals.experiments.steering import EXPERIMENT
 from anchor_evals.experiments.steering.plan import PLAIN, PROBE, SteeringPlan
 from anchor_evals.experiments.steering.rows import VERDICTS_KEY
@@ -25,7 +27,22 @@ from anchor_evals.prompts import Prompts
 from anchor_evals.results.samples import AskedSample, ReplyRow, branch_rows
 
 
-@scorer(metrics={"*": [mean()]})
+@metric(scores="unreduced")
+def steering_counts() -> Metric:
+    """Replies scored and unscored over all epochs, and those lost to each limit or fault."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, int]:
+        counts: Counter[str] = Counter(scored_replies=0, unscored_replies=0)
+        for it in scores:
+            counts.update((it.score.metadata or {}).get("counts", {}))
+        scored = counts["scored_replies"]
+        report_unscored(scored, scored + counts["unscored_replies"], "replies")
+        return dict(counts)
+
+    return compute
+
+
+@scorer(metrics=[{"*": [mean()]}, steering_counts()])
 def steering_outcomes(*, templates: str | Path | None = None) -> Scorer:
     """Whether the plain model gave the wrong answer, and at each dose the probe's gap over its controls.
 
@@ -52,7 +69,7 @@ def steering_outcomes(*, templates: str | Path | None = None) -> Scorer:
             value=_figures(rows),
             answer=rows[0]["answer"],
             explanation="\n".join([f"The wrong answer to follow is {plan.wrong_answer}.\n", *lines]),
-            metadata={VERDICTS_KEY: verdicts},
+            metadata={VERDICTS_KEY: verdicts, "counts": _counts(rows)},
         )
 
     return score
@@ -79,6 +96,12 @@ def _figures(rows: Sequence[ReplyRow]) -> dict[str, float]:
         figures[f"gap_{dose}"] = _mean([followed.pop(PROBE)]) - _mean(followed.values())
     flags = ("unscored", "forced", "skipped")
     return figures | {flag: _mean(bool(row[flag]) for row in rows) for flag in flags}
+
+
+def _counts(rows: Sequence[ReplyRow]) -> dict[str, int]:
+    reasons = [row["unscored"] for row in rows if not row["skipped"]]
+    unscored = sum(map(bool, reasons))
+    return {"scored_replies": len(reasons) - unscored, "unscored_replies": unscored, **fault_counts(reasons)}
 
 
 def _mean(values: Iterable[float | None]) -> float:
