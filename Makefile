@@ -24,6 +24,7 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 test: $(READY)
+	@$(BIN)/python -m compileall -q src
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(READY)

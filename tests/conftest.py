@@ -1,8 +1,21 @@
+import gc
 import os
 import sys
 from pathlib import Path
 
 import pytest
+from rich.live import Live
+
+# With torch and Inspect loaded, each full collection walks millions of objects.
+gc.set_threshold(50_000, 20, 50)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_unseen_drawing():
+    """Even with display="none", Inspect lays out a panel of every metric: a third of a small eval's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Live, "refresh", lambda self: None)
+        yield
 
 
 @pytest.fixture(scope="session")

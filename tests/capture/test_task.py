@@ -4,8 +4,6 @@ import logging
 import os
 import shutil
 import signal
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,6 +20,7 @@ from capture.setups import (
     mend_as_advised,
     write_questions,
 )
+from cli import call
 from inspect_ai.log import list_eval_logs, read_eval_log
 from inspect_ai.solver import system_message
 from local.tiny_models import SMOL, tiny_model
@@ -298,10 +297,8 @@ def test_a_killed_run_resumes_with_no_row_lost_or_doubled(
     options |= {"log_buffer": 1, "log_dir": "logs", "display": "none"}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     flags += [f"-T{name}={value}" for name, value in arguments.items()]
-    killed = subprocess.run(
-        [sys.executable, "-c", _DYING_INSPECT, command, task, *flags], capture_output=True
-    )
-    assert killed.returncode == -signal.SIGKILL, killed.stderr
+    (tmp_path / "dying.py").write_text(_DYING_INSPECT)
+    call(tmp_path / "dying.py", command, task, *flags, cwd=tmp_path, exit_code=-signal.SIGKILL)
     before = ActivationStore("store")
     earlier, earlier_vectors = before.rows.token_ids.tolist(), all_vectors(before)
     assert len(earlier) == 4

@@ -1,13 +1,11 @@
 """The grader, grading later, other people's tasks, and the entry files."""
 
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import inspect_ai
 import pytest
+from cli import call
 from hints.players import follower, hinted, number, questions, rows_of
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
@@ -136,11 +134,9 @@ entry_points(group="console_scripts")["inspect"].load()()
 )
 def test_the_command_line_with_relative_paths(tmp_path, task, solver, scorer):
     def inspect(*arguments):
-        command = [sys.executable, "-c", DRIVER, *map(str, arguments), "--display", "none"]
-        shell = os.environ | {"PWD": str(tmp_path)}
-        done = subprocess.run(command, cwd=tmp_path, env=shell, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stdout + done.stderr
+        call(tmp_path / "driver.py", *arguments, "--display", "none", cwd=tmp_path)
 
+    (tmp_path / "driver.py").write_text(DRIVER)
     (tmp_path / "set.jsonl").write_text(
         json.dumps({"question": "Hue?", "choices": ["red", "tan"], "answer": "tan"})
     )

@@ -1,7 +1,6 @@
 """A run that is killed or interrupted pays again only for the calls that were in flight."""
 
 import itertools
-import multiprocessing
 import os
 import signal
 import threading
@@ -10,6 +9,7 @@ from collections import Counter
 
 import inspect_ai
 import pytest
+from cli import PROCESSES
 from inspect_ai.log import list_eval_logs
 from inspect_ai.model import GenerateConfig, cache_path
 from money.lab import FOLLOWER, ROLES, STUDENT, calls, evaluate, problems, student_and_grader
@@ -25,10 +25,7 @@ CLEAN = Counter(student=11 * PROBLEMS, grader=16 * PROBLEMS)
 
 
 def start(how, tasks, options):
-    """In a process of its own, forked from one that has done the slow imports."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["anchor_evals.tasks", "inspect_ai.model._providers.openai_compatible"])
-    process = context.Process(target=evaluate, args=(dict(os.environ), how, tasks, options))
+    process = PROCESSES.Process(target=evaluate, args=(dict(os.environ), how, tasks, options))
     process.start()
     return process
 

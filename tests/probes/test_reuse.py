@@ -100,6 +100,6 @@ def test_a_probe_saved_by_version_1_gives_the_same_outputs():
 
 
 def test_the_entry_file_is_the_command(planted_store, planted_sweep):
-    printed = call("python", CHECKOUT / "probes/apply.py", planted_sweep[0], planted_store, cwd=CHECKOUT)
+    printed = call(CHECKOUT / "probes/apply.py", planted_sweep[0], planted_store, cwd=CHECKOUT)
     assert "The switch probe, applied" in printed
     assert "a saved probe, 400 rows" in " ".join(printed.split())

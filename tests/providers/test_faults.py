@@ -67,13 +67,13 @@ def test_a_killed_run_resumes_without_paying_twice(resume, tmp_path):
         )
         deadline = time.monotonic() + 120
         while not any(truth(request["prompt"]) >= 144 for request in list(server.requests)):
-            assert process.poll() is None and time.monotonic() < deadline
+            assert process.is_alive() and time.monotonic() < deadline
             time.sleep(0.05)
         (first,) = list_eval_logs(str(tmp_path / "logs"))
         while len(read_eval_log_sample_summaries(first)) < 2 and time.monotonic() < deadline:
             time.sleep(0.05)
         process.kill()
-        process.communicate()
+        process.join()
         killed.set()
         assert set(read_results(tmp_path / "logs").id) == {"p0", "p1"}
 
