@@ -73,12 +73,14 @@ def main():
     parser.add_argument("--rows", type=int, default=256)
     parser.add_argument("--tokens", type=int, default=550)
     parser.add_argument("--passes", type=int, default=30)
+    parser.add_argument("--repeats", type=int, default=3, help="the sides take turns, and the fastest counts")
     options = parser.parse_args()
     archive = subprocess.check_output(["git", "archive", options.commit, "src"], cwd=CHECKOUT)
     with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
-        before, tokens_before = in_fresh_process(time_passes, Path(folder, "src"), options)
-    now, tokens_now = in_fresh_process(time_passes, CHECKOUT / "src", options)
+        sources = [Path(folder, "src"), CHECKOUT / "src"] * options.repeats
+        runs = [in_fresh_process(time_passes, source, options) for source in sources]
+    (before, tokens_before), (now, tokens_now) = min(runs[::2]), min(runs[1::2])
     if tokens_now != tokens_before:
         raise SystemExit("The results differ, so no ratio is given.")
     print(hardware())

@@ -164,6 +164,11 @@ def test_where_the_answer_starts(prompt, reply, chain):
     assert at_the_end.answer_start(ids) == (start + len(steered) if chain else None)
 
 
+def test_a_steering_called_on_activations_projects_out_and_then_adds():
+    changed = Steering([0, 2], [0], strength=0.5, ablate=True)(torch.tensor([[[3.0, 4.0], [1.0, -9.0]]]), 10)
+    assert changed.tolist() == [[[3, 5], [1, 5]]]
+
+
 def test_a_request_gives_back_the_same_steering_and_any_change_another():
     one = steering(layers=[2, 1], strength=1)
     assert Steering.from_request(one.as_request()) == one == steering(layers=(1, 2), strength=1.0)

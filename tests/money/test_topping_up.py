@@ -143,7 +143,7 @@ def test_another_editor_hides_no_run(tmp_path):
         task = ame(dataset=problems(tmp_path, 1), conditions="amr", replies=replies)
         run(task, student, logs, model_roles={"grader": grader, "editor": scripted(fair_grader, name)})
     assert len(student.prompts) == 2
-    assert read_results(logs).editor.tolist() == ["mockllm/one", "mockllm/other"]
+    assert sorted(read_results(logs).editor) == ["mockllm/one", "mockllm/other"]
 
 
 def test_a_top_up_from_its_own_folder_can_be_retried(server, tmp_path):

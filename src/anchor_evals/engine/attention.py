@@ -157,12 +157,11 @@ class _Padded:
         self._slots = slots.view(-1, length).to(keys.device)
         tokens = np.array(list(spans))[:, None] + np.arange(positions.shape[1])
         self.tokens = torch.from_numpy(tokens.ravel()).to(keys.device)
-        places = torch.from_numpy(positions - firsts[:, None]).to(keys.device)[..., None]
-        columns = torch.arange(length, device=keys.device)
-        hidden = columns > places
-        if window:
-            hidden |= columns <= places - window
-        mask = torch.where(hidden, keys.new_full((), -torch.inf), 0)
+        # Each query's mask is a stretch of one band, whose middle stands for the query's own token.
+        band = keys.new_full((2 * length - 1,), -torch.inf)
+        band[_first_visible(length - 1, window) : length] = 0
+        starts = torch.from_numpy(length - 1 - (positions - firsts[:, None]).ravel()).to(keys.device)
+        mask = band.unfold(0, length, 1).index_select(0, starts).view(*positions.shape, length)
         # For each query and head that shares its keys. With one query a row, this copies nothing.
         self._mask = mask[:, None, :, None].expand(-1, 1, -1, sharing, -1).flatten(2, 3)
 

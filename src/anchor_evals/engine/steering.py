@@ -62,11 +62,7 @@ class Steering:
 
     def __call__(self, activations: "Tensor", residual_norm: float) -> "Tensor":
         """Changed copies of [..., width] activations, from a layer whose median norm is `residual_norm`."""
-        changed = activations.float()
-        direction = changed.new_tensor(self.direction)
-        if self.ablate:
-            changed = changed - (changed * direction).sum(-1, keepdim=True) * direction
-        return (changed + self.strength * residual_norm * direction).to(activations.dtype)
+        return steer_each(activations, [self], [0], residual_norm)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Steering) and self.digest == other.digest
@@ -117,6 +113,18 @@ class Steering:
                     "A steering's direction must be a list of numbers, or the text from as_request()."
                 ) from error
         return cls(**settings)
+
+
+def steer_each(
+    activations: "Tensor", steerings: Sequence[Steering], which: Sequence[int], residual_norm: float
+) -> "Tensor":
+    """Changed copies of [rows, width] activations. Row `i` gets `steerings[which[i]]`."""
+    changed = activations.float()
+    directions = changed.new_tensor(np.stack([it.direction for it in steerings])[which])
+    settings = np.array([(it.ablate, it.strength * residual_norm) for it in steerings], np.float32)
+    ablated, lengths = changed.new_tensor(settings[which]).chunk(2, dim=-1)
+    along = (changed * directions).sum(-1, keepdim=True) * ablated
+    return (changed - along * directions + lengths * directions).to(activations.dtype)
 
 
 def _is_number(value: object, kind: type) -> bool:

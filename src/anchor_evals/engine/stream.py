@@ -1,5 +1,6 @@
 """Where a model's residual stream can be read, and hooks that keep or steer chosen tokens of it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -9,8 +10,9 @@ import torch
 from torch import nn
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.engine.attention import long_tensor
 from anchor_evals.engine.jobs import Site
-from anchor_evals.engine.steering import Steering
+from anchor_evals.engine.steering import Steering, steer_each
 
 # The norm whose input is the stream after attention. Its name alone does not tell: in Gemma 2 and
 # OLMo 2, `post_attention_layernorm` acts on the attention's output, before the stream is added back.
@@ -79,17 +81,24 @@ class Stream:
         `choose` gives the indices that a steering changes in a pass of so many tokens.
         """
 
-        def steer(steering: Steering, layer: int, module: nn.Module, inputs: Any, output: Any) -> None:
+        by_layer: dict[int, list[Steering]] = defaultdict(list)
+        for steering in steerings:
+            for layer in steering.layers:
+                by_layer[layer].append(steering)
+
+        # One hook for all of a layer's steerings: a batch may hold as many as it has rows.
+        def steer(layer: int, module: nn.Module, inputs: Any, output: Any) -> None:
             stream = output if isinstance(output, torch.Tensor) else output[0]
             stream = stream.view(-1, stream.shape[-1])
-            indices = torch.tensor(choose(steering, len(stream)), dtype=torch.long, device=stream.device)
-            stream[indices] = steering(stream[indices], self.median_norms[layer])
+            chosen = [choose(steering, len(stream)) for steering in by_layer[layer]]
+            indices = long_tensor([index for own in chosen for index in own]).to(stream.device)
+            which = [number for number, own in enumerate(chosen) for _ in own]
+            stream[indices] = steer_each(stream[indices], by_layer[layer], which, self.median_norms[layer])
 
         with ExitStack() as hooks:
-            for steering in steerings:
-                for layer in steering.layers:
-                    hook = self.module("block", layer).register_forward_hook(partial(steer, steering, layer))
-                    hooks.callback(hook.remove)
+            for layer in by_layer:
+                hook = self.module("block", layer).register_forward_hook(partial(steer, layer))
+                hooks.callback(hook.remove)
             yield
 
 
