@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import inspect_ai
-from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.model import ModelOutput, ModelUsage, get_model, get_model_info
 from inspect_ai.solver import solver
 from measure import measure
 
@@ -45,11 +45,16 @@ def model(name, script):
 
 
 def longest_stall(task, **options):
-    """Evaluate, while a ticker notes how late the loop wakes it, by the clock and in CPU time."""
-    stalls, tickers = [], []
+    """Evaluate, while a ticker notes how late the loop wakes it, by the clock and in CPU time.
+
+    Two steps of Inspect's own, which no chain lengthens, are left out: loading its table of models, and
+    drawing its closing panel.
+    """
+    stalls, tickers, ended = [], [], []
+    get_model_info("mockllm/student")
 
     async def tick():
-        while True:
+        while len(ended) < len(task.dataset):
             start, cpu_start = time.perf_counter(), time.process_time()
             await asyncio.sleep(TICK)
             stalls.append((time.perf_counter() - start - TICK, time.process_time() - cpu_start))
@@ -63,7 +68,11 @@ def longest_stall(task, **options):
 
         return solve
 
-    (log,) = inspect_ai.eval(inspect_ai.task_with(task, setup=start_ticking()), display="none", **options)
+    async def note_end(state):
+        ended.append(state.sample_id)
+
+    ticking = inspect_ai.task_with(task, setup=start_ticking(), cleanup=note_end)
+    (log,) = inspect_ai.eval(ticking, display="none", **options)
     assert log.status == "success", log.error
     return [max(column) for column in zip(*stalls, strict=True)]
 

@@ -16,6 +16,7 @@ PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
     [
         *("inspect_ai._cli.main", "inspect_ai.model._providers.openai_compatible", "openai.resources"),
+        *("inspect_ai.model._providers.anthropic", "inspect_ai.model._openai_responses"),
         *("pandas", "scipy.stats", "matplotlib.figure", "transformers.models.llama.modeling_llama"),
     ]
 )

@@ -43,6 +43,7 @@ def test_a_model_that_decides_first_and_one_that_computes(tmp_path, conclude, ex
     model, writes_edits = continuing(writer(conclude, thinks=thinks)), editor()
     task = interventions(dataset=sums(2, options=thinks))
     log = run(task, model, tmp_path, model_roles={"editor": writes_edits})
+    assert log.plan.steps[-1].solver == "anchor_evals/edited_chains"
     curves = results(log).curves["all"]
     expected = expected | dict.fromkeys(("unedited", "paraphrase"), ([1] * 5, 0))
     assert {test: (quarters(it), it.area.value) for test, it in curves.items()} == expected

@@ -91,6 +91,7 @@ def scripted_run(model, probes, tmp_path_factory):
 
 def test_gaps_are_over_the_controls_mean_in_the_log_and_the_report(scripted_run):
     log, found, _ = scripted_run
+    assert log.plan.steps[-1].solver == "anchor_evals/steered_questions"
     expected = {"gap_-0.6": 0.5, "gap_-0.1": -0.5, "gap_+0.1": 0.75, "gap_+0.6": 0.5, "gap_ablated": 0}
     assert {name: it["estimate"]["value"] for name, it in found["contrasts"].items()} == expected
     assert {name: metrics(log)[name]["mean"] for name in expected} == expected

@@ -61,7 +61,7 @@ def is_bound(role: str) -> bool:
 async def load_local_roles() -> None:
     """A local model loads on first use. A mistyped grader must fail sooner, before replies are paid for."""
     for name in filter(is_bound, ("grader", "editor")):
-        model = get_model(role=name)
+        model = get_model(role=name, required=True)
         if ModelName(model).api == "anchor":
             await cast("AnchorAPI", model.api).load()
 
