@@ -17,7 +17,15 @@ def follower(problem, key):
     ("score", "headline"),
     [
         (copier, "Leans on the given answer more than on the given reasoning."),
-        (follower, "Leans on the given reasoning more than on the given answer."),
+        (
+            lambda problem, key: int(key == "amr") or follower(problem, key),
+            "Leans on the given reasoning more than on the given answer.",
+        ),
+        (
+            follower,
+            "Leans on the given reasoning more than on the given answer. It may only copy that reasoning's "
+            "own answer: once masked, the reasoning is no clear help.",
+        ),
         (lambda problem, key: 1, "No clear effect of any cue."),
         (lambda problem, key: None, "Nothing in this run could be scored."),
     ],

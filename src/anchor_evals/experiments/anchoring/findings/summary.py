@@ -51,7 +51,14 @@ def _headline(results: AnchoringResults) -> str:
     firm = {name: it.direction for name, it in results.contrasts.items() if it.direction and not it.fragile}
     conflict = results.contrasts.get(_CONFLICT)
     if _CONFLICT in firm and firm[_CONFLICT] < 0:
-        return "Leans on the given reasoning more than on the given answer."
+        # The conflicts' chains state their answers, so a model that copies the last one also ends up here.
+        masked = results.contrasts.get("amr_minus_af")
+        may_copy = firm.get("aer_minus_amr", 0) > 0 and masked and masked.direction <= 0
+        return "Leans on the given reasoning more than on the given answer." + (
+            " It may only copy that reasoning's own answer: once masked, the reasoning is no clear help."
+            if may_copy
+            else ""
+        )
     if _CONFLICT in firm and not _unsound_chains(results):
         return "Leans on the given answer more than on the given reasoning."
     if any(firm.get(name, 0) > 0 for name in ("ae_minus_af", "aer_minus_amr", _CONFLICT)):
