@@ -5,9 +5,11 @@ from types import SimpleNamespace
 
 import datasets
 import huggingface_hub
+import pyarrow
 import pytest
 from huggingface_hub.errors import RepositoryNotFoundError
 from problems.sources import answers, jsonl, read, saved
+from pyarrow.parquet import write_table
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.hub import HUB_SETS
@@ -44,10 +46,12 @@ def publish(tmp_path, monkeypatch):
         card += "".join(f"  - split: {split}\n    path: {split}.parquet\n" for split in splits)
         saved(tmp_path, f"{repository}/README.md", card + "---\n")
         for split, rows in splits.items():
-            dataset = datasets.Dataset.from_list(rows)
+            # Not through a `Dataset`, whose fingerprint fails on the oldest pyarrow that we allow.
+            table = pyarrow.Table.from_pylist(rows)
+            features = datasets.Features.from_arrow_schema(table.schema)
             if classes:
-                dataset = dataset.cast_column("answer", datasets.ClassLabel(names=classes))
-            dataset.to_parquet(tmp_path / repository / f"{split}.parquet")
+                features["answer"] = datasets.ClassLabel(names=classes)
+            write_table(table.cast(features.arrow_schema), tmp_path / repository / f"{split}.parquet")
 
     return publish
 
