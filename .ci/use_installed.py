@@ -1,5 +1,6 @@
 """Uses an installation that has no extras, through its commands, as a user with a hosted model would."""
 
+import subprocess
 import sys
 import tempfile
 from importlib.util import find_spec
@@ -8,12 +9,25 @@ from pathlib import Path
 import anchor_evals
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from cli import CHECKOUT, call, start
+from cli import CHECKOUT, environment_for
 from probes.stores import QUICK, planted, write_store
 from providers.server import serve
 
 assert not Path(anchor_evals.__file__).is_relative_to(CHECKOUT)
 assert find_spec("torch") is None
+
+
+def call(command, *arguments, cwd, server=None, check=True):
+    """In a new interpreter, unlike the tests' commands, since what it can import is the point."""
+    done = subprocess.run(
+        [Path(sys.executable).parent / command, *map(str, arguments)],
+        cwd=cwd,
+        env=environment_for(cwd, server),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 or not check, done.stdout + done.stderr
+    return done.stdout + done.stderr
 
 
 def script(model, prompt):
@@ -51,7 +65,7 @@ with tempfile.TemporaryDirectory() as folder, serve(script) as server:
         ),
         ("anchor-evals", "probe", "train", store, "--out", "on_gpu", "--device", "cuda"),
     ]:
-        printed, _ = start(*words, cwd=folder).communicate()
+        printed = call(*words, cwd=folder, check=False)
         assert "`local` extra" in printed and "Traceback" not in printed, printed
 
 print("The installation works without torch.")

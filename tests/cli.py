@@ -33,11 +33,17 @@ def _run_script(script, arguments, cwd, environment, output):
     runpy.run_path(script, run_name="__main__")
 
 
-def start(command, *arguments, cwd, server=None, output=os.devnull):
-    """`command` is a name or a script's path. With a `server`, `openai-api/lab/NAME` are its models."""
+def environment_for(cwd, server=None):
+    """With a `server`, the models `openai-api/lab/NAME` are its."""
     environment = os.environ | {"INSPECT_DISPLAY": "plain", "COLUMNS": "200", "PWD": str(cwd)}
     if server:
         environment |= {"LAB_BASE_URL": f"{server.url}/v1", "LAB_API_KEY": DUMMY_KEY}
+    return environment
+
+
+def start(command, *arguments, cwd, server=None, output=os.devnull):
+    """`command` is an installed one's name, or a script's path."""
+    environment = environment_for(cwd, server)
     script = str(Path(sys.executable).parent / command)
     process = PROCESSES.Process(
         target=_run_script, args=(script, list(map(str, arguments)), cwd, environment, output)
