@@ -22,7 +22,7 @@ def call(command, *arguments, cwd, server=None, check=True):
     done = subprocess.run(
         [Path(sys.executable).parent / command, *map(str, arguments)],
         cwd=cwd,
-        env=environment_for(cwd, server),
+        env=environment_for(server),
         capture_output=True,
         text=True,
     )

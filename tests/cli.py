@@ -15,8 +15,7 @@ DUMMY_KEY = "sk-dummy-5ecret-7f3a"
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
     [
-        *("inspect_ai._cli.main", "inspect_ai.model._providers.openai_compatible", "openai.resources"),
-        *("inspect_ai.model._providers.anthropic", "inspect_ai.model._openai_responses"),
+        *("inspect_ai", "anthropic", "anthropic.resources", "openai.resources", "openai.types.responses"),
         *("pandas", "scipy.stats", "matplotlib.figure", "transformers.models.llama.modeling_llama"),
     ]
 )
@@ -33,9 +32,9 @@ def _run_script(script, arguments, cwd, environment, output):
     runpy.run_path(script, run_name="__main__")
 
 
-def environment_for(cwd, server=None):
+def environment_for(server=None):
     """With a `server`, the models `openai-api/lab/NAME` are its."""
-    environment = os.environ | {"INSPECT_DISPLAY": "plain", "COLUMNS": "200", "PWD": str(cwd)}
+    environment = os.environ | {"INSPECT_DISPLAY": "plain", "COLUMNS": "200"}
     if server:
         environment |= {"LAB_BASE_URL": f"{server.url}/v1", "LAB_API_KEY": DUMMY_KEY}
     return environment
@@ -43,7 +42,7 @@ def environment_for(cwd, server=None):
 
 def start(command, *arguments, cwd, server=None, output=os.devnull):
     """`command` is an installed one's name, or a script's path."""
-    environment = environment_for(cwd, server)
+    environment = environment_for(server)
     script = str(Path(sys.executable).parent / command)
     process = PROCESSES.Process(
         target=_run_script, args=(script, list(map(str, arguments)), cwd, environment, output)

@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import subprocess
+from itertools import pairwise
 
 import pytest
 from markdown_it import MarkdownIt
@@ -49,6 +50,9 @@ def test_markdown_renders_the_name_as_one_plain_cell(written):
     name, experiment = cells[:2]
     assert [(part.type, part.content) for part in name] == [("text", MODEL)]
     assert experiment[0].content == "anchoring"
+    # The overview comes first, and the ladder's line next.
+    accuracy = [after for cell, after in pairwise(cells) if cell and cell[0].content == MODEL][1]
+    assert accuracy[0].content.startswith("100.00 [")
 
 
 def test_csv_holds_numbers_and_no_formula(written):
