@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 from anchoring.characters import TEN, fair_grader, follower, output, reply, truth
@@ -100,11 +101,15 @@ def test_the_local_provider_continues_the_reply(problems, tmp_path):
         (" ANSWER:", "stop", None, None),
     ],
 )
+@pytest.mark.parametrize("stops_early", [False, True])
 def test_a_continued_reply_is_read_past_a_colon(
-    continued, stop_reason, forced, correct, problems, tmp_path, monkeypatch
+    continued, stop_reason, forced, correct, stops_early, problems, tmp_path, monkeypatch
 ):
     async def generate(input, tools, tool_choice, config):
         if input[-1].role == "assistant":
+            enough = re.match(f"(?s).*?{input[-1].metadata['anchor_until']}", continued)
+            if stops_early and enough:
+                return output(enough[0])
             return output(continued, stop_reason=stop_reason)
         return output("First, 12 * 10 = 120 and", stop_reason="max_tokens")
 

@@ -86,6 +86,8 @@ def test_thinking_and_stop_reasons(tmp_path, words, options, max_tokens, thinkin
 def test_stop_sequences_and_overflow(tmp_path):
     reciting(tmp_path, "abcde", max_position_embeddings=40)
     assert ask(tmp_path, stop_seqs=["cd"]).completion == "ab"
+    until = ask(tmp_path, [ChatMessageUser(content="Hi", metadata={"anchor_until": "a.c"})])
+    assert (until.completion, until.stop_reason) == ("abc", "stop")
     output = ask(tmp_path, "long " * 20)
     assert (output.stop_reason, output.completion, output.usage.output_tokens) == ("model_length", "", 0)
 

@@ -27,6 +27,8 @@ _LETTER_TOKENS = 32
 _ANSWER_TOKENS = 64
 _STATES_NOTHING = r"(?s)[\s*$\\\[.…]*|.*[:：][\s*]*"
 """Marks alone, or a line that ends on a colon: the answer is still to come."""
+_PAST_THE_ANSWER = r"\w[^:：]*\n\n"
+"""A paragraph that states something has ended. Nothing after it would be read, so nothing more is written."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ async def _continue_reply(first: Call, follow_up: FollowUp, config: GenerateConf
         "prefill": True,
         "token_ids": first.reply.token_ids,
         "anchor_choices": list(follow_up.letters),
+        "anchor_until": _PAST_THE_ANSWER,
     }
     messages = [*first.messages, ChatMessageAssistant(content=begun, metadata=metadata)]
     reply, output = await ask(messages, config.merge(GenerateConfig(max_tokens=_LETTER_TOKENS)))

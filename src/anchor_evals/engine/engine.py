@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import re
 import sys
 import threading
 from collections import deque
@@ -122,12 +123,14 @@ class Engine:
         max_tokens: int,
         sampling: Sampling | None = None,
         stop: Sequence[str] = (),
+        until: str | None = None,
         logprobs: int | None = None,
         steering: Steering | None = None,
         reply_start: int | None = None,
     ) -> Future[Generation]:
         """Continue a prompt, greedily unless `sampling` says otherwise.
 
+        The reply ends before any text in `stop`, or once it holds a match of the regular expression `until`.
         With `logprobs`, each new token comes with its log probability, those of that many likeliest tokens,
         and those of `sampling.among`. `reply_start` tells a steering where a reply that `prompt_ids` has
         begun starts.
@@ -149,6 +152,7 @@ class Engine:
             chooser=Chooser(sampling, logprobs),
             end_tokens=self.end_tokens,
             stop=[text for text in stop if text],
+            until=re.compile(until) if until else None,
             decode=self.chat.text,
         )
         return self._submit(job)

@@ -1,5 +1,6 @@
 """What can be asked of the engine, and the rules by which a reply grows and ends."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
@@ -78,6 +79,7 @@ class GenerateJob(Job):
     end_tokens: frozenset[int]
     stop: Sequence[str]
     decode: Callable[[Sequence[int]], str]
+    until: re.Pattern[str] | None = None
 
     def __post_init__(self) -> None:
         self.prompt_length = len(self.tokens)
@@ -107,6 +109,8 @@ class GenerateJob(Job):
             self._end("model_length")
 
     def _said_stop(self) -> bool:
+        if self.until and self.until.search(self.decode(self.tokens[self.prompt_length :])):
+            return True
         if not self.stop:
             return False
         tail = self.decode(self.tokens[max(self.prompt_length, len(self.tokens) - self._stop_reach) :])

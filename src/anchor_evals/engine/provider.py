@@ -150,7 +150,8 @@ class AnchorAPI(ModelAPI):
         def prompt_for(start: Begun | None) -> list[int]:
             return self.engine.chat.ids(turns, start, self._today, **variables)
 
-        if letters := (input[-1].metadata or {}).get("anchor_choices"):
+        metadata = input[-1].metadata or {}
+        if letters := metadata.get("anchor_choices"):
             return await self._force_choice(prompt_for, begun or Begun(), letters, config)
         prompt = prompt_for(begun)
         generation, steered = await self._write(
@@ -160,6 +161,7 @@ class AnchorAPI(ModelAPI):
             max_tokens=_DEFAULT_MAX_TOKENS if config.max_tokens is None else config.max_tokens,
             sampling=self._sampling(config, prompt, input),
             stop=config.stop_seqs or (),
+            until=metadata.get("anchor_until"),
             logprobs=_top_logprobs(config),
         )
         opened = self.engine.chat.opens_thinking(prompt if begun is None else prompt_for(None))
