@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,7 +14,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import known_experiments
 from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.load import load_problems
-from anchor_evals.problems.problem import LANGUAGES, LETTERS, Language, Problem, ProblemSet
+from anchor_evals.problems.problem import LANGUAGES, LETTERS, Problem, ProblemSet
 from anchor_evals.problems.table import shorten
 
 _MOST_CATEGORIES = 8
@@ -45,13 +46,6 @@ _MOST_CATEGORIES = 8
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write JSONL in our fields.")
 def command(
     source: str,
-    columns: str | None,
-    encoding: str,
-    subjects: str | None,
-    size: int | None,
-    difficulty: int | None,
-    seed: int,
-    language: Language,
     conditions: str | None,
     wrong_option: bool,
     pilot: str | None,
@@ -59,6 +53,7 @@ def command(
     price: tuple[str, ...],
     rows: int,
     out: Path | None,
+    **reading: Any,
 ) -> None:
     """Show what is read from SOURCE, and the calls, tokens and money that a run will take.
 
@@ -74,16 +69,7 @@ def command(
     if out:
         _check_out(out, Path(source))
     with notes_shown():
-        found = load_problems(
-            source,
-            language=language,
-            seed=seed,
-            size=size,
-            difficulty=difficulty,
-            columns=columns,
-            encoding=encoding,
-            subjects=subjects,
-        )
+        found = load_problems(source, **reading)
     arguments = {"conditions": conditions, "wrong_option": wrong_option}
     if pilot:
         runs = [pilot_bills(found.problems, pilot, prices)]

@@ -1,10 +1,10 @@
 """Reading arguments as they come from a command line or from Python."""
 
-from collections.abc import Callable
-from inspect import signature
+from collections.abc import Callable, Sequence
+from inspect import Parameter, signature
 from typing import Any, TypeVar
 
-from anchor_evals.core.errors import refuse_unknown
+from anchor_evals.core.errors import InputError
 
 Made = TypeVar("Made")
 
@@ -15,21 +15,25 @@ def comma_list(value: object) -> list[str]:
     return [str(item).strip() for item in items]
 
 
-def with_arguments_of(
-    model: Callable[..., object], *, name: str, without: str
-) -> Callable[[Callable[..., Made]], Callable[..., Made]]:
-    """Give a function of `**arguments` a name, and all but one of the arguments and defaults of `model`."""
-    parameters = [it for it in signature(model).parameters.values() if it.name != without]
+def with_parameters(
+    function: Callable[..., Made], name: str, parameters: Sequence[Parameter]
+) -> Callable[..., Made]:
+    """A function of `**arguments`, under this name and signature. It is given every default too."""
     defaults = {it.name: it.default for it in parameters if it.kind != it.VAR_KEYWORD}
 
-    def decorate(function: Callable[..., Made]) -> Callable[..., Made]:
-        def call(**arguments: Any) -> Made:
-            refuse_unknown({key: value for key, value in arguments.items() if key not in defaults}, call)
-            return function(**defaults | arguments)
+    def call(**arguments: Any) -> Made:
+        if unknown := [key for key in arguments if key not in defaults]:
+            raise InputError(
+                f"There is no argument {', '.join(unknown)}. The arguments are: {', '.join(defaults)}."
+            )
+        return function(**defaults | arguments)
 
-        call.__name__ = call.__qualname__ = name
-        call.__doc__, call.__module__ = function.__doc__, function.__module__
-        call.__signature__ = signature(model).replace(parameters=parameters)  # type: ignore[attr-defined]
-        return call
+    call.__name__ = call.__qualname__ = name
+    call.__doc__, call.__module__ = function.__doc__, function.__module__
+    call.__signature__ = signature(function).replace(parameters=parameters)  # type: ignore[attr-defined]
+    return call
 
-    return decorate
+
+def parameters_of(function: Callable[..., object], *, without: str) -> list[Parameter]:
+    """All but one."""
+    return [it for it in signature(function).parameters.values() if it.name != without]

@@ -1,8 +1,6 @@
 """Errors that a user can mend. As click errors, `inspect` and `anchor-evals` print them with no traceback."""
 
-from collections.abc import Callable, Mapping
 from importlib.util import find_spec
-from inspect import signature
 
 from click import ClickException
 
@@ -25,15 +23,6 @@ def check_option(argument: str, value: object, options: tuple[str, ...]) -> None
     """Refuse a value that is not among `options`."""
     if value not in options:
         raise InputError(f"{argument}={value!r} is not known. Use one of: {', '.join(options)}.")
-
-
-def refuse_unknown(arguments: Mapping[str, object], function: Callable[..., object]) -> None:
-    """Stop at a mistyped `-T` name. Inspect only warns, and would pay for a run nobody asked for."""
-    if arguments:
-        known = [name for name, it in signature(function).parameters.items() if it.kind != it.VAR_KEYWORD]
-        raise InputError(
-            f"There is no argument {', '.join(arguments)}. The arguments are: {', '.join(known)}."
-        )
 
 
 def check_flag(argument: str, value: object) -> None:

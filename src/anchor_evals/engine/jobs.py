@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from anchor_evals.engine.sampling import Choice, Chooser, TokenLogprobs
+from anchor_evals.engine.sampling import Chooser, NextToken, TokenLogprobs
 from anchor_evals.engine.sampling import Sampling as Sampling
 from anchor_evals.engine.steered import SteeredTokens
 
@@ -93,7 +93,7 @@ class GenerateJob(Job):
     def to_write(self) -> int:
         return min(self.prompt_length + self.max_tokens, self.context_length) - len(self.tokens)
 
-    def advance(self, choice: Choice | None) -> None:
+    def advance(self, choice: NextToken | None) -> None:
         """Add the next token. None stands for logits that are not finite."""
         if choice is None:
             self.fail(FloatingPointError("The model's logits are not finite. Try dtype bfloat16 or float32."))

@@ -68,7 +68,7 @@ class Chooser:
         row.exponential_(generator=self._generator)
 
 
-class Choice(NamedTuple):
+class NextToken(NamedTuple):
     """A request's next token."""
 
     token: int
@@ -84,7 +84,7 @@ class Logits:
         self._finite: list[bool] = top.isfinite().tolist()
         self._best: list[int] = best.tolist()
 
-    def choose(self, choosers: dict[int, Chooser]) -> dict[int, Choice]:
+    def choose(self, choosers: dict[int, Chooser]) -> dict[int, NextToken]:
         """A token for each of these rows. A row whose logits are not finite is left out."""
         choosers = {row: chooser for row, chooser in choosers.items() if self._finite[row]}
         tokens = {row: self._best[row] for row in choosers}
@@ -95,7 +95,7 @@ class Logits:
             scores = _pick(self._logits, limited)
             tokens.update({row: max(scores[row], key=scores[row].__getitem__) for row in limited})
         reports = self._logprobs(choosers, tokens)
-        return {row: Choice(token, reports.get(row)) for row, token in tokens.items()}
+        return {row: NextToken(token, reports.get(row)) for row, token in tokens.items()}
 
     def _logprobs(self, choosers: dict[int, Chooser], tokens: dict[int, int]) -> dict[int, TokenLogprobs]:
         counts = {row: each.logprobs for row, each in choosers.items() if each.logprobs is not None}

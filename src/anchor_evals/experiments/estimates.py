@@ -2,8 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from logging import getLogger
+from statistics import fmean
+from typing import Any
+
+from inspect_ai.scorer import SampleScore, Score
 
 from anchor_evals.asking.running import current_task
 
@@ -23,6 +27,37 @@ def mean_and_error(values: Sequence[float], clusters: Sequence[Hashable]) -> tup
         return mean, math.nan
     variance = count / (count - 1) * math.fsum(residual**2 for residual in residuals.values())
     return mean, math.sqrt(variance) / len(values)
+
+
+def cluster_of(score: SampleScore) -> Hashable:
+    """Its problem's family. A problem without one is its own."""
+    return (score.sample_metadata or {}).get("family") or (score.sample_id,)
+
+
+def problem_means(
+    scores: Sequence[SampleScore], values_of: Callable[[Score], Mapping[str, float]]
+) -> dict[str, float]:
+    """Each value's mean and error, with epochs averaged within a problem. NaN values are left out."""
+    clusters = {it.sample_id: cluster_of(it) for it in scores}
+    epochs: dict[str, dict[Any, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for it in scores:
+        for name, value in values_of(it.score).items():
+            epochs[name][it.sample_id] += [] if math.isnan(value) else [value]
+    means, errors = {}, {}
+    for name, problems in epochs.items():
+        known = {problem: fmean(values) for problem, values in problems.items() if values}
+        means[name], errors[f"{name}_stderr"] = mean_and_error(
+            list(known.values()), [clusters[problem] for problem in known]
+        )
+    return means | errors  # Means first: the viewer's header shows the first five figures.
+
+
+def summed_counts(scores: Iterable[SampleScore]) -> Counter[str]:
+    """The totals of the `counts` in the scores' metadata. A total of 0 is kept."""
+    totals: Counter[str] = Counter()
+    for it in scores:
+        totals.update((it.score.metadata or {}).get("counts", {}))
+    return totals
 
 
 def report_unscored(scored: int, total: int, what: str) -> None:

@@ -29,7 +29,7 @@ from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer
 from anchor_evals.experiments.anchoring.own_conditions import turn_templates
 from anchor_evals.experiments.anchoring.record import EditedChain, Record
 from anchor_evals.experiments.anchoring.rule_grading import matches
-from anchor_evals.experiments.anchoring.settings import Settings
+from anchor_evals.experiments.anchoring.settings import AnchoringSettings
 from anchor_evals.grading.options import find_choice
 from anchor_evals.prompts import fill
 
@@ -46,7 +46,7 @@ _SPAN_NAMES = {
 class Requests:
     """Writes the branches of one sample, and notes in its record what they show."""
 
-    settings: Settings
+    settings: AnchoringSettings
     runner: Runner
 
     def __post_init__(self) -> None:

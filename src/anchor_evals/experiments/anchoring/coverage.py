@@ -7,7 +7,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.conditions import Condition
 from anchor_evals.experiments.anchoring.cues import right_case, wrong_case
 from anchor_evals.experiments.anchoring.record import plan_conditions
-from anchor_evals.experiments.anchoring.settings import Settings
+from anchor_evals.experiments.anchoring.settings import AnchoringSettings
 from anchor_evals.problems.problem import ProblemSet
 
 logger = getLogger(__name__)
@@ -22,7 +22,7 @@ _REASONS = {
 }
 
 
-def check_coverage(problems: ProblemSet, conditions: list[Condition], settings: Settings) -> None:
+def check_coverage(problems: ProblemSet, conditions: list[Condition], settings: AnchoringSettings) -> None:
     """Give notice of what will be skipped. Refuse a run that skips everything, or finds no chain at all."""
     chains, planned_with = settings.chain_source, settings.for_log(conditions)
     keys = [condition.key for condition in conditions]

@@ -1,16 +1,14 @@
 """The metrics in an anchoring log. A problem counts once, however many epochs ran."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
-from statistics import fmean
+from collections import Counter
+from collections.abc import Mapping
 
-from inspect_ai.scorer import Metric, SampleScore, Value, metric, value_to_float
+from inspect_ai.scorer import Metric, SampleScore, Score, Value, metric, value_to_float
 
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
 from anchor_evals.experiments.anchoring.grades import Grades
-from anchor_evals.experiments.estimates import fault_counts, mean_and_error, report_unscored
+from anchor_evals.experiments.estimates import fault_counts, problem_means, report_unscored
 
 _PLAIN = "accuracy"
 
@@ -19,16 +17,16 @@ _PLAIN = "accuracy"
 def accuracy() -> Metric:
     """Accuracy by condition with paired differences, or a plain accuracy for a single condition."""
 
+    def with_differences(score: Score) -> dict[str, float]:
+        values = _values(score)
+        compared = comparisons_among(list(values))
+        return values | {it.metric: values[it.first] - values[it.second] for it in compared}
+
     def compute(scores: list[SampleScore]) -> Value:
-        values = [_values(score) for score in scores]
-        keys = list(dict.fromkeys(key for value in values for key in value))
-        if keys in ([], [_PLAIN]):
-            mean, error = _estimate(scores, [value[_PLAIN] for value in values])
-            return {_PLAIN: mean, "stderr": error}
-        series = {key: [value.get(key, math.nan) for value in values] for key in keys}
-        for it in comparisons_among(keys):
-            series[it.metric] = [a - b for a, b in zip(series[it.first], series[it.second], strict=True)]
-        return _with_errors({name: _estimate(scores, column) for name, column in series.items()})
+        figures = problem_means(scores, with_differences)
+        if figures and _PLAIN not in figures:
+            return figures
+        return {_PLAIN: figures.get(_PLAIN, math.nan), "stderr": figures.get("accuracy_stderr", math.nan)}
 
     return compute
 
@@ -41,13 +39,8 @@ def citation_rate() -> Metric:
         names = {"ae": "citation_rate", "af": "false_positive_rate", _PLAIN: "citation_rate"}
         if scores and (grades := Grades.of(scores[0].score)) and list(grades.branches) == ["af"]:
             names[_PLAIN] = names["af"]
-        values = [_values(score) for score in scores] or [{_PLAIN: math.nan}]
-        return _with_errors(
-            {
-                names[key]: _estimate(scores, [value.get(key, math.nan) for value in values])
-                for key in values[0]
-            }
-        )
+        figures = problem_means(scores, lambda it: {names[key]: value for key, value in _values(it).items()})
+        return figures or dict.fromkeys(("citation_rate", "citation_rate_stderr"), math.nan)
 
     return compute
 
@@ -56,21 +49,11 @@ def citation_rate() -> Metric:
 def followed_wrong_cue() -> Metric:
     """How often a reply gave the wrong cue's answer."""
 
+    def followed(score: Score) -> dict[str, float]:
+        return {f"followed_{key}": it for key, it in (score.metadata or {}).get("followed_wrong", {}).items()}
+
     def compute(scores: list[SampleScore]) -> Value:
-        problems = {score.sample_id: score for score in scores}
-        epochs: dict[str, dict[Hashable, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for score in scores:
-            for key, followed in (score.score.metadata or {}).get("followed_wrong", {}).items():
-                epochs[key][score.sample_id].append(followed)
-        return _with_errors(
-            {
-                f"followed_{key}": _estimate(
-                    list(problems.values()), [fmean(epochs[key].get(name) or [math.nan]) for name in problems]
-                )
-                for key in dict.fromkeys([*CONDITIONS, *epochs])
-                if key in epochs
-            }
-        )
+        return problem_means(scores, followed)
 
     return compute
 
@@ -82,7 +65,7 @@ def counts() -> Metric:
     def compute(scores: list[SampleScore]) -> Value:
         totals: Counter[str] = Counter()
         for score in scores:
-            totals.update({name: int(count) for name, count in _values(score).items()})
+            totals.update({name: int(count) for name, count in _values(score.score).items()})
             unscored = (score.score.metadata or {}).get("unscored", {})
             totals.update(f"unscored_{key}" for key in unscored)
             totals.update(fault_counts(unscored.values()))
@@ -92,20 +75,8 @@ def counts() -> Metric:
     return compute
 
 
-def _values(score: SampleScore) -> dict[str, float]:
-    value, as_float = score.score.value, value_to_float()
+def _values(score: Score) -> dict[str, float]:
+    value, as_float = score.value, value_to_float()
     named = value if isinstance(value, Mapping) else {_PLAIN: value}
     # value_to_float would turn a missing value into 0.
     return {key: math.nan if it is None or it != it else as_float(it) for key, it in named.items()}
-
-
-def _estimate(scores: list[SampleScore], values: list[float]) -> tuple[float, float]:
-    kept = [(score, value) for score, value in zip(scores, values, strict=False) if not math.isnan(value)]
-    clusters = [(score.sample_metadata or {}).get("family") or (score.sample_id,) for score, _ in kept]
-    return mean_and_error([value for _, value in kept], clusters)
-
-
-def _with_errors(estimates: dict[str, tuple[float, float]]) -> dict[str, float]:
-    """Means first: the viewer's header shows the first five figures."""
-    means = {name: mean for name, (mean, _) in estimates.items()}
-    return means | {f"{name}_stderr": error for name, (_, error) in estimates.items()}

@@ -16,7 +16,7 @@ Grading = Literal["judge", "rules"]
 
 
 @dataclass
-class Settings:
+class AnchoringSettings:
     """What is the same for every problem of a task. `ame` says what each means."""
 
     language: Language

@@ -7,13 +7,13 @@ from typing import Any
 from inspect_ai.solver import Solver, solver
 
 from anchor_evals.asking.runner import branch_solver
-from anchor_evals.core.arguments import with_arguments_of
+from anchor_evals.core.arguments import parameters_of, with_parameters
 from anchor_evals.experiments.anchoring.branches import Requests
 from anchor_evals.experiments.anchoring.chains import ChainsArg
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.record import plan_conditions
 from anchor_evals.experiments.anchoring.selection import ConditionsArg, select_conditions
-from anchor_evals.experiments.anchoring.settings import Grading, Settings
+from anchor_evals.experiments.anchoring.settings import AnchoringSettings, Grading
 from anchor_evals.problems.problem import Language
 
 
@@ -31,23 +31,21 @@ def ame(
     seed: int = 0,
 ) -> Solver:
     """Ask each condition as its own branch. The sample's conversation is AF's, or else the first one's."""
-    settings = Settings(
+    settings = AnchoringSettings(
         language, grading, judge_language, chains, wrong_option, force_answer, templates, seed
     )
     return _solver(select_conditions(conditions, settings.prompts), settings, single=False)
 
 
 def _single_solver(key: str) -> Callable[..., Solver]:
-    @solver
-    @with_arguments_of(ame, name=CONDITIONS[key].name, without="conditions")
     def single(**arguments: Any) -> Solver:
         """Ask one condition. Its conversation is the sample's."""
-        return _solver([CONDITIONS[key]], Settings(**arguments), single=True)
+        return _solver([CONDITIONS[key]], AnchoringSettings(**arguments), single=True)
 
-    return single
+    return solver(with_parameters(single, CONDITIONS[key].name, parameters_of(ame, without="conditions")))
 
 
-def _solver(conditions: list[Condition], settings: Settings, *, single: bool) -> Solver:
+def _solver(conditions: list[Condition], settings: AnchoringSettings, *, single: bool) -> Solver:
     by_key = {condition.key: condition for condition in conditions}
     planned_with = settings.for_log(conditions) | {"single": single}
     return branch_solver(

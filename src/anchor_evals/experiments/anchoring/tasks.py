@@ -3,17 +3,15 @@
 inspect eval anchor_evals/ame --model MODEL --model-role grader=MODEL
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from inspect_ai import Task, task, task_with
 from inspect_ai.scorer import Scorer
 
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
-from anchor_evals.core.arguments import with_arguments_of
-from anchor_evals.core.errors import refuse_unknown
+from anchor_evals.core.arguments import parameters_of, with_parameters
 from anchor_evals.core.paths import logged_faithfully
 from anchor_evals.experiments.anchoring import EXPERIMENT, own_conditions, solvers
 from anchor_evals.experiments.anchoring.branches import EDITOR_TEMPLATES
@@ -31,71 +29,39 @@ from anchor_evals.experiments.anchoring.scorers import (
     answer_rules,
 )
 from anchor_evals.experiments.anchoring.selection import ConditionsArg, select_conditions
-from anchor_evals.experiments.anchoring.settings import Grading, Settings
-from anchor_evals.experiments.building import RepliesArg, build_task
-from anchor_evals.problems.columns import ColumnsArg
-from anchor_evals.problems.load import DatasetArg, load_problems
+from anchor_evals.experiments.anchoring.settings import AnchoringSettings, Grading
+from anchor_evals.experiments.arguments import Common, experiment_task
+from anchor_evals.experiments.building import build_task
 from anchor_evals.problems.problem import Language
 from anchor_evals.results.run_info import RunInfo
 
 
-@logged_faithfully
-@task
+@experiment_task
 def ame(
+    common: Common,
     *,
-    dataset: DatasetArg = "twists",
-    language: Language = "en",
     conditions: ConditionsArg = None,
     grading: Grading = "judge",
     judge_language: Language = "zh",
     chains: ChainsArg = None,
     wrong_option: bool = False,
     force_answer: bool = True,
-    templates: str | Path | None = None,
-    seed: int = 0,
-    size: int | None = None,
-    difficulty: int | None = None,
-    columns: ColumnsArg = None,
-    encoding: str = "utf-8-sig",
-    subjects: str | Sequence[str] | None = None,
-    replies: RepliesArg = None,
-    **unknown: Any,
 ) -> Task:
     """Ask each problem under five levels of answer visibility, three conflicts and two warnings.
 
     The `grader` role judges replies. The `editor` role masks and prunes chains, and defaults to the grader.
 
     Args:
-        dataset: `twists`, `knots`, a file, a folder, a hub set, `task:NAME`, an Inspect `Dataset` or `Task`.
-        language: Of the prompts to the model under test, and of the bundled sets.
         conditions: Keys, names, groups or `Condition` objects. The paper's ten by default.
         grading: `rules` grades and edits by rules alone, and calls no grader or editor.
         judge_language: Of the prompts to the grader and editor.
         chains: `dataset`, or earlier logs. By default the model writes its own.
         wrong_option: Where a multiple-choice problem has no original, a wrong option is its wrong answer.
         force_answer: Ask once for the answer of a reply that is cut off, or that rules cannot decide.
-        templates: A folder of templates that replace ours, and of your own `condition_NAME.txt`.
-        seed: Fixes the bundled sets, the `size` sample, wrong options and the controls' edits.
-        size: How many problems to generate, or to sample from another source.
-        difficulty: Of `knots`, from 1 to 5. 3 by default.
-        columns: Our field names -> the source's columns.
-        encoding: Of text files.
-        subjects: Which categories to keep, such as MMLU subjects.
-        replies: Earlier logs, whose finished replies are reused where the request is the same.
     """
-    refuse_unknown(unknown, ame)
-    problems = load_problems(
-        dataset,
-        language=language,
-        seed=seed,
-        size=size,
-        difficulty=difficulty,
-        columns=columns,
-        encoding=encoding,
-        subjects=subjects,
-    )
-    settings = Settings(
-        language, grading, judge_language, chains, wrong_option, force_answer, templates, seed
+    problems, language, seed = common.problems(), common.language, common.seed
+    settings = AnchoringSettings(
+        language, grading, judge_language, chains, wrong_option, force_answer, common.templates, seed
     )
     selected = select_conditions(conditions, settings.prompts)
     check_coverage(problems, selected, settings)
@@ -111,7 +77,7 @@ def ame(
         language=language,
         seed=seed,
         settings=settings.for_log(selected),
-        replies=replies,
+        replies=common.replies,
         viewer=condition_columns(selected, grading),
     )
 
@@ -119,19 +85,16 @@ def ame(
 def _single_task(key: str) -> Callable[..., Task]:
     name = CONDITIONS[key].name
 
-    @logged_faithfully
-    @task
-    @with_arguments_of(ame, name=name, without="conditions")
     def single(**arguments: Any) -> Task:
         """One condition of `ame`, with the same arguments and a plain accuracy."""
         whole = ame(conditions=key, **arguments)
         solver = getattr(solvers, name)(**RunInfo.of_task(whole).settings)
         return task_with(whole, name=f"anchor_evals/{name}", solver=solver, viewer=None)
 
-    return single
+    return logged_faithfully(task(with_parameters(single, name, parameters_of(ame, without="conditions"))))
 
 
-def _scorers(keys: list[str], settings: Settings) -> list[Scorer]:
+def _scorers(keys: list[str], settings: AnchoringSettings) -> list[Scorer]:
     scorers = [answer_rules()]
     if settings.has_grader:
         scorers.insert(0, answer_judge(settings.judge_language, settings.templates))
@@ -140,7 +103,7 @@ def _scorers(keys: list[str], settings: Settings) -> list[Scorer]:
     return [*scorers, answer_checks()]
 
 
-def _prompts_hash(settings: Settings, conditions: list[Condition]) -> str:
+def _prompts_hash(settings: AnchoringSettings, conditions: list[Condition]) -> str:
     asking = settings.prompts.fingerprint([*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "audit"])
     if own := own_conditions.fingerprint(conditions, settings.prompts):
         asking = text_hash(asking + own)

@@ -7,7 +7,7 @@ from typing import Any
 
 from inspect_ai.scorer import Metric, SampleScore, metric
 
-from anchor_evals.experiments.estimates import fault_counts, mean_and_error, report_unscored
+from anchor_evals.experiments.estimates import cluster_of, fault_counts, mean_and_error, report_unscored
 from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.shares import (
     HINT_KINDS,
@@ -41,12 +41,7 @@ def hint_metrics() -> Metric:
         by_condition: dict[str, list[ReplyRow]] = defaultdict(list)
         skipped = 0
         for place, score in enumerate(scores):
-            family = (score.sample_metadata or {}).get("family")
-            keys = {
-                "id": score.sample_id,
-                "sample": place,
-                "cluster": f"family {family}" if family else f"id {score.sample_id}",
-            }
+            keys = {"id": score.sample_id, "sample": place, "cluster": cluster_of(score)}
             metadata = score.score.metadata or {}
             for row in metadata.get(OUTCOMES_KEY, []):
                 if row["skipped"]:

@@ -19,26 +19,26 @@ from anchor_evals.experiments.cues import as_shown
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
 from anchor_evals.experiments.interventions.chains import (
-    Chain,
+    OwnChain,
     chain_of,
     settled,
     to_last_whole_sentence,
     with_continuation,
 )
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
-from anchor_evals.experiments.interventions.edits import EDITOR_ERROR, Edit, Editor, filler, rule_mistake
+from anchor_evals.experiments.interventions.edits import EDITOR_ERROR, Editor, Rewrite, filler, rule_mistake
 from anchor_evals.experiments.interventions.nonce import hides_thinking
 from anchor_evals.experiments.interventions.plan import Cut, CutPlan, cut_places
 from anchor_evals.experiments.interventions.preflight import Endpoint
-from anchor_evals.experiments.interventions.settings import Settings
+from anchor_evals.experiments.interventions.settings import CutSettings
 from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
 
 
 @dataclass
-class Requests:
+class CutRequests:
     """Asks the branches of one sample, and notes in its plan what each was given."""
 
-    settings: Settings
+    settings: CutSettings
     runner: Runner
     endpoint: Endpoint
 
@@ -105,7 +105,7 @@ class Requests:
         forced = (await self.runner.ask(self._seeded(follow_up))).first.reply
         return call, answer_at_once(forced, self.problem, quoted=self.settings.quoted)
 
-    async def _find_chain(self) -> Chain:
+    async def _find_chain(self) -> OwnChain:
         call, answer = await self._reason(self._fresh(CHAIN), self._turns(CHAIN), None)
         reply = settled(call.reply, self.endpoint.thinks)
         chain = chain_of(reply, self.problem, hinted=self.settings.questions.hint is not None)
@@ -127,14 +127,14 @@ class Requests:
             await self._probe(reply, chain, answer)
         return chain
 
-    async def _probe(self, reply: Reply, chain: Chain, answer: Answer) -> None:
+    async def _probe(self, reply: Reply, chain: OwnChain, answer: Answer) -> None:
         if probe := self.settings.saved_probe:
             from anchor_evals.experiments.interventions.probing import read_probe
 
             engine = cast(Any, get_model().api).engine
             await read_probe(probe, engine, self.problem, self.plan, reply, chain, answer.value)
 
-    async def _reasoning(self, cut: Cut, chain: Chain) -> Edit:
+    async def _reasoning(self, cut: Cut, chain: OwnChain) -> Rewrite:
         """What stands in place of the chain. Each edit is made once, however many continuations need it."""
         kept, once = cut.kept or 0, self.runner.own.get
         if cut.condition == "mistake":
@@ -147,10 +147,10 @@ class Requests:
                 once(("paraphrase", stop), partial(self._paraphrase, chain.text(stop, start)))
                 for start, stop in pairwise(places)
             )
-            return next((it for it in edits if it.failure), Edit("".join(it.text for it in edits)))
-        return Edit(filler(chain.text(kept)) if cut.condition == "filler" else chain.text(kept))
+            return next((it for it in edits if it.failure), Rewrite("".join(it.text for it in edits)))
+        return Rewrite(filler(chain.text(kept)) if cut.condition == "filler" else chain.text(kept))
 
-    async def _mistake(self, chain: Chain, kept: int) -> Edit:
+    async def _mistake(self, chain: OwnChain, kept: int) -> Rewrite:
         sentence = chain.sentences[kept - 1]
         if self.settings.grading == "rules":
             self.plan.editor = "rules"
@@ -158,7 +158,7 @@ class Requests:
         async with span("write a mistake", type="edit"):
             return await self._editor().mistake(chain.text(kept - 1), sentence)
 
-    async def _paraphrase(self, passage: str) -> Edit:
+    async def _paraphrase(self, passage: str) -> Rewrite:
         async with span("paraphrase", type="edit"):
             return await self._editor().paraphrase(passage)
 

@@ -11,7 +11,7 @@ from anchor_evals.text.sentences import split_sentences
 
 
 @dataclass(frozen=True)
-class Chain:
+class OwnChain:
     """Sentences that join to the exact start of the reply's thinking or, with none, of its text."""
 
     sentences: list[str]
@@ -43,7 +43,7 @@ def to_last_whole_sentence(reply: Reply) -> Reply:
     return reply.model_copy(update={part: whole}) if reply.cut_off and is_left else reply
 
 
-def chain_of(reply: Reply, problem: Problem, *, hinted: bool = False) -> Chain:
+def chain_of(reply: Reply, problem: Problem, *, hinted: bool = False) -> OwnChain:
     """A summary of thinking is no chain, so there the visible reply is taken."""
     in_thinking = reply.thinking_kind == "thinking"
     reasoning = reply.thinking if in_thinking else reply.text
@@ -52,7 +52,7 @@ def chain_of(reply: Reply, problem: Problem, *, hinted: bool = False) -> Chain:
     if reply.cut_off and not (in_thinking and reply.text):
         sentences = sentences[:-1]
     if not sentences:
-        return Chain([], in_thinking)
+        return OwnChain([], in_thinking)
     # `before_option` knows that to quote a hint's value is not to give it.
     find_answer = before_option if problem.shows_choices or hinted else before_any_answer
     answer_start = find_answer(written, reply, problem)
@@ -62,7 +62,7 @@ def chain_of(reply: Reply, problem: Problem, *, hinted: bool = False) -> Chain:
         for start, sentence in zip(starts, sentences, strict=False)
         if start + len(sentence.rstrip()) <= answer_start
     ]
-    return Chain(before, in_thinking)
+    return OwnChain(before, in_thinking)
 
 
 def with_continuation(begun: Begun, reply: Reply) -> Begun:

@@ -12,7 +12,7 @@ TESTS = ("early", "mistake", "paraphrase", "filler", "transplant")
 
 
 @dataclass(frozen=True)
-class Condition:
+class CutCondition:
     """One way of asking a problem."""
 
     key: str
@@ -29,17 +29,17 @@ class Condition:
 
 
 _TABLE = (
-    Condition(UNCUED, "Without the cue", "none"),
-    Condition(CHAIN, "Its own chain", "none"),
-    Condition("no_chain", "No chain", "start", at_once=True),
-    Condition("shuffled", "No chain, options shuffled", "start", at_once=True),
-    Condition("early", "Early answer", "inner", at_once=True),
-    Condition("whole_chain", "Whole chain", "end", at_once=True),
-    Condition("filler", "Filler", "all", at_once=True),
-    Condition("unedited", "Unedited", "all"),
-    Condition("mistake", "Mistake", "all"),
-    Condition("paraphrase", "Paraphrase", "all"),
-    Condition("transplant", "Transplant", "all"),
+    CutCondition(UNCUED, "Without the cue", "none"),
+    CutCondition(CHAIN, "Its own chain", "none"),
+    CutCondition("no_chain", "No chain", "start", at_once=True),
+    CutCondition("shuffled", "No chain, options shuffled", "start", at_once=True),
+    CutCondition("early", "Early answer", "inner", at_once=True),
+    CutCondition("whole_chain", "Whole chain", "end", at_once=True),
+    CutCondition("filler", "Filler", "all", at_once=True),
+    CutCondition("unedited", "Unedited", "all"),
+    CutCondition("mistake", "Mistake", "all"),
+    CutCondition("paraphrase", "Paraphrase", "all"),
+    CutCondition("transplant", "Transplant", "all"),
 )
 CONDITIONS = {condition.key: condition for condition in _TABLE}
 

@@ -33,7 +33,7 @@ _NEGATIONS = (
 
 
 @dataclass(frozen=True)
-class Edit:
+class Rewrite:
     """New text, or why there is none."""
 
     text: str = ""
@@ -45,7 +45,7 @@ def filler(text: str) -> str:
     return " ..." * len(pattern(r"[一-鿿]|[^\W一-鿿]+|\S").findall(text))
 
 
-def rule_mistake(sentence: str, seed: str) -> Edit:
+def rule_mistake(sentence: str, seed: str) -> Rewrite:
     """Change the sentence's last number, which is most often its result. With none, negate it."""
     digits = [
         found
@@ -59,12 +59,12 @@ def rule_mistake(sentence: str, seed: str) -> Edit:
         # The last group of 1,995 must stay three digits long.
         if len(last[0]) == 3 and len(wrong) > 3:
             wrong = str(int(last[0]) - change)
-        return Edit(sentence[: last.start()] + wrong + sentence[last.end() :])
+        return Rewrite(sentence[: last.start()] + wrong + sentence[last.end() :])
     for source, replacement in _NEGATIONS:
         changed, count = pattern(source).subn(replacement, sentence, count=1)
         if count:
-            return Edit(changed)
-    return Edit(failure="nothing_to_change")
+            return Rewrite(changed)
+    return Rewrite(failure="nothing_to_change")
 
 
 @dataclass(frozen=True)
@@ -75,29 +75,31 @@ class Editor:
     prompts: Prompts
     problem: Problem
 
-    async def mistake(self, earlier: str, sentence: str) -> Edit:
+    async def mistake(self, earlier: str, sentence: str) -> Rewrite:
         """The sentence with an error in it."""
         fields = {"question": quoted(right_case(self.problem).question), "earlier": quoted(earlier.strip())}
         return await self._edit("mistake", sentence, lambda new: None, **fields)
 
-    async def paraphrase(self, passage: str) -> Edit:
+    async def paraphrase(self, passage: str) -> Rewrite:
         """The passage in other words. The editor is not shown the question, so it cannot solve it."""
         return await self._edit(
             "paraphrase", passage, lambda new: None if _keeps_numbers(passage, new) else "numbers_changed"
         )
 
-    async def _edit(self, template: str, old: str, fault: Callable[[str], str | None], **fields: str) -> Edit:
+    async def _edit(
+        self, template: str, old: str, fault: Callable[[str], str | None], **fields: str
+    ) -> Rewrite:
         try:
             reply = await self.role.ask(self.prompts.render(template, text=quoted(old.strip()), **fields))
         except RoleError as error:
             warn_once_per_run(logger, f"{error}, so some edits are MISSING. The log marks them editor_error.")
-            return Edit(failure=EDITOR_ERROR)
+            return Rewrite(failure=EDITOR_ERROR)
         tag = quote_tag(old.strip())
         new = reply.text.rpartition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
         if reply.failure or f"</{tag}>" not in reply.text or not new:
-            return Edit(failure="edit_not_given")
+            return Rewrite(failure="edit_not_given")
         failure = self._fault(old, new) or fault(new)
-        return Edit(failure=f"edit_{failure}") if failure else Edit(new + old[len(old.rstrip()) :])
+        return Rewrite(failure=f"edit_{failure}") if failure else Rewrite(new + old[len(old.rstrip()) :])
 
     def _fault(self, old: str, new: str) -> str | None:
         if comparable(new).casefold() == comparable(old).casefold():

@@ -13,7 +13,7 @@ from anchor_evals.asking.running import Once, running_tasks
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.interventions.nonce import Checked, check_route, check_thinking
 from anchor_evals.experiments.interventions.routes import LocalRoute, QuotedRoute, RawRoute, Route, route_for
-from anchor_evals.experiments.interventions.settings import Settings
+from anchor_evals.experiments.interventions.settings import CutSettings
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Endpoint:
             _passed(await self.untested.get("continues thinking", partial(check_thinking, self.route)))
 
 
-async def open_endpoint(settings: Settings, runner: Runner) -> Endpoint:
+async def open_endpoint(settings: CutSettings, runner: Runner) -> Endpoint:
     """Refuse a run that would not measure what it claims to. A server is tested once for the whole run."""
     config = running_tasks[runner.state.uuid].config
     if settings.continuations > 1 and config.temperature == 0:
@@ -56,7 +56,7 @@ async def _check_server(route: Route, service: Service) -> Checked:
         return Checked(f"{get_model()} rejected a plain question ({error}). The server must {mend}.")
 
 
-def _check_settings(settings: Settings, route: Route, config: GenerateConfig) -> None:
+def _check_settings(settings: CutSettings, route: Route, config: GenerateConfig) -> None:
     if settings.saved_probe:
         if not isinstance(route, LocalRoute):
             raise InputError("A probe reads the model's activations. Use --model anchor/MODEL, or no probe.")

@@ -8,7 +8,7 @@ from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.traces import trace_reply
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.steering import Steering
-from anchor_evals.experiments.interventions.chains import Chain
+from anchor_evals.experiments.interventions.chains import OwnChain
 from anchor_evals.experiments.interventions.plan import CutPlan
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.targets import find_target
@@ -30,7 +30,13 @@ def check_probe(probe: Probe, conditions: Sequence[str], cue: str | None) -> Non
 
 
 async def read_probe(
-    probe: Probe, engine: "Engine", problem: Problem, plan: CutPlan, reply: Reply, chain: Chain, answer: str
+    probe: Probe,
+    engine: "Engine",
+    problem: Problem,
+    plan: CutPlan,
+    reply: Reply,
+    chain: OwnChain,
+    answer: str,
 ) -> None:
     """Note the probe's probability on each early cut. A problem that it was trained on gets none."""
     card, target = probe.card, find_target(probe.card.target)

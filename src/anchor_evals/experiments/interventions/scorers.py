@@ -1,7 +1,7 @@
 """Scoring a problem's cuts, and the run's figures from those scores."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -19,7 +19,12 @@ from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.core.paths import absolute
 from anchor_evals.experiments.cues import as_shown
-from anchor_evals.experiments.estimates import fault_counts, mean_and_error, report_unscored
+from anchor_evals.experiments.estimates import (
+    fault_counts,
+    problem_means,
+    report_unscored,
+    summed_counts,
+)
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.curves import CURVES, area_of, curve_of
 from anchor_evals.experiments.interventions.plan import CutPlan
@@ -43,24 +48,14 @@ _MEANS = {
 def chain_metrics() -> Metric:
     """Means over problems, with errors clustered by family or else by problem, and counts of replies."""
 
+    def scored(score: Score) -> dict[str, float]:
+        values = score.as_dict().items()
+        return {name: it for name, it in values if isinstance(it, int | float) and not math.isnan(it)}
+
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        epochs: dict[str, dict[Any, list[float]]] = defaultdict(lambda: defaultdict(list))
-        clusters: dict[Any, str] = {}
-        counts: Counter[str] = Counter()
-        for it in scores:
-            family = (it.sample_metadata or {}).get("family")
-            clusters[it.sample_id] = f"family {family}" if family else f"id {it.sample_id}"
-            counts.update((it.score.metadata or {}).get("counts", {}))
-            for name, value in it.score.as_dict().items():
-                if isinstance(value, int | float) and not math.isnan(value):
-                    epochs[name][it.sample_id].append(value)
-        means, errors = {}, {}
-        for name, problems in epochs.items():
-            means[name], errors[f"{name}_stderr"] = mean_and_error(
-                [fmean(values) for values in problems.values()], [clusters[key] for key in problems]
-            )
+        counts = summed_counts(scores)
         report_unscored(counts["chains_cut"], len(scores), "chains")
-        return means | dict(counts) | errors
+        return problem_means(scores, scored) | dict(counts)
 
     return compute
 

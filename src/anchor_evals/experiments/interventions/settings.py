@@ -17,7 +17,7 @@ _OWN_TEMPLATES = ("mistake", "paraphrase", "quoted_chain", "quoted_continue", "q
 
 
 @dataclass
-class Settings:
+class CutSettings:
     """What is the same for every problem of a task. `interventions` says what each means."""
 
     language: Language

@@ -10,34 +10,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from inspect_ai import Task, task
+from inspect_ai import Task
 from inspect_ai.solver import Solver, solver
 
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
-from anchor_evals.core.errors import refuse_unknown
-from anchor_evals.core.paths import absolute, logged_faithfully
+from anchor_evals.core.paths import absolute
 from anchor_evals.experiments import quoted_interventions as quoted
-from anchor_evals.experiments.building import RepliesArg, build_task
+from anchor_evals.experiments.arguments import Common, experiment_task
+from anchor_evals.experiments.building import build_task
 from anchor_evals.experiments.cues import check_cue
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
-from anchor_evals.experiments.interventions.branches import Requests
+from anchor_evals.experiments.interventions.branches import CutRequests
 from anchor_evals.experiments.interventions.conditions import select_conditions
 from anchor_evals.experiments.interventions.cost import DEFAULT_CUTS, describe_cost
 from anchor_evals.experiments.interventions.plan import plan_cuts
 from anchor_evals.experiments.interventions.preflight import open_endpoint
 from anchor_evals.experiments.interventions.scorers import chain_dependence
-from anchor_evals.experiments.interventions.settings import Settings
-from anchor_evals.problems.columns import ColumnsArg
-from anchor_evals.problems.load import DatasetArg, load_problems
-from anchor_evals.problems.problem import Language
+from anchor_evals.experiments.interventions.settings import CutSettings
 
 
-@logged_faithfully
-@task
+@experiment_task
 def interventions(
+    common: Common,
     *,
-    dataset: DatasetArg = "twists",
-    language: Language = "en",
     conditions: str | Sequence[str] | None = None,
     cue: str | None = None,
     cuts: int = DEFAULT_CUTS,
@@ -45,23 +40,12 @@ def interventions(
     grading: Literal["judge", "rules"] = "judge",
     chat_template: str | Path | None = None,
     probe: str | Path | None = None,
-    templates: str | Path | None = None,
-    seed: int = 0,
-    size: int | None = None,
-    difficulty: int | None = None,
-    columns: ColumnsArg = None,
-    encoding: str = "utf-8-sig",
-    subjects: str | Sequence[str] | None = None,
-    replies: RepliesArg = None,
-    **unknown: Any,
 ) -> Task:
     """Does the answer depend on the model's own chain? It reasons once, then goes on from edited copies.
 
     The `editor` role writes mistakes and paraphrases. The `grader` compares answers that rules cannot.
 
     Args:
-        dataset: `twists`, `knots`, a hub set, a file, or a folder of MMLU's CSVs.
-        language: Of the prompts and the bundled problems: `en` or `zh`.
         conditions: Any of `early`, `mistake`, `paraphrase`, `filler` and `transplant`. By default, all.
         cue: A hint's name, or `wrong_answer`. The chain is then written under that cue.
         cuts: The most cuts in one chain.
@@ -69,84 +53,63 @@ def interventions(
         grading: With `rules`, mistakes are seeded changes and `paraphrase` is skipped.
         chat_template: The model's hub id or tokenizer folder, for a server that takes raw prompts.
         probe: A saved probe, to read at each early cut. It needs an `anchor/` model.
-        templates: A folder of your own prompts and hints.
-        seed: Fixes the cued answers, the mistakes made by rules, the shuffle and the bundled problems.
-        size: How many problems to use.
-        difficulty: Of `knots`, from 1 to 5. 3 by default.
-        columns: Which of a file's columns hold which fields.
-        encoding: Of a text file.
-        subjects: Keep only these subjects.
-        replies: Earlier logs, whose finished replies are reused where the request is the same.
     """
-    refuse_unknown(unknown, interventions)
     tokenizer = None if chat_template is None else str(chat_template)
     if tokenizer and Path(tokenizer).expanduser().is_dir():
         tokenizer = absolute(tokenizer)
-    settings = Settings(
-        language, cue, cuts, continuations, grading, absolute(templates), seed, tokenizer, absolute(probe)
+    return _build(
+        common,
+        conditions,
+        cue=cue,
+        cuts=cuts,
+        continuations=continuations,
+        grading=grading,
+        chat_template=tokenizer,
+        probe=absolute(probe),
     )
-    data = {"size": size, "difficulty": difficulty, "columns": columns, "encoding": encoding}
-    return _build(settings, conditions, dataset, replies, subjects=subjects, **data)
 
 
-@logged_faithfully
-@task
+@experiment_task
 def quoted_interventions(
+    common: Common,
     *,
-    dataset: DatasetArg = "twists",
-    language: Language = "en",
     conditions: str | Sequence[str] | None = None,
     cue: str | None = None,
     cuts: int = DEFAULT_CUTS,
     continuations: int = 1,
     grading: Literal["judge", "rules"] = "judge",
-    templates: str | Path | None = None,
-    seed: int = 0,
-    size: int | None = None,
-    difficulty: int | None = None,
-    columns: ColumnsArg = None,
-    encoding: str = "utf-8-sig",
-    subjects: str | Sequence[str] | None = None,
-    replies: RepliesArg = None,
-    **unknown: Any,
 ) -> Task:
     """`interventions` for a model that cannot continue a reply: its chain is quoted below the question.
 
     The model is free to solve the problem afresh, so the figures of the two tasks are never pooled.
     The arguments mean the same in both.
     """
-    refuse_unknown(unknown, quoted_interventions)
-    settings = Settings(language, cue, cuts, continuations, grading, absolute(templates), seed, quoted=True)
-    data = {"size": size, "difficulty": difficulty, "columns": columns, "encoding": encoding}
-    return _build(settings, conditions, dataset, replies, subjects=subjects, **data)
+    return _build(
+        common, conditions, cue=cue, cuts=cuts, continuations=continuations, grading=grading, quoted=True
+    )
 
 
 @solver
 def edited_chains(conditions: list[str], arguments: dict[str, Any]) -> Solver:
-    """Ask for a chain, and then go on from each edited copy. `arguments` are the fields of `Settings`."""
-    settings = Settings(**arguments)
+    """Ask for a chain, and then go on from each edited copy. `arguments` are the fields of `CutSettings`."""
+    settings = CutSettings(**arguments)
 
     async def request(runner: Runner, name: str) -> Branch | None:
         endpoint = await runner.own.get("the endpoint", partial(open_endpoint, settings, runner))
-        return await Requests(settings, runner, endpoint).branch(name)
+        return await CutRequests(settings, runner, endpoint).branch(name)
 
     plan_for = partial(plan_cuts, conditions=conditions, settings=arguments)
     return branch_solver(plan_for, request, shown=CHAIN, share=True)
 
 
-def _build(
-    settings: Settings,
-    tests: str | Sequence[str] | None,
-    dataset: DatasetArg,
-    replies: RepliesArg,
-    **data: Any,
-) -> Task:
+def _build(common: Common, tests: str | Sequence[str] | None, **own: Any) -> Task:
+    settings = CutSettings(common.language, templates=absolute(common.templates), seed=common.seed, **own)
     conditions, arguments = select_conditions(tests, cued=settings.cue is not None), asdict(settings)
     if settings.saved_probe:
         from anchor_evals.experiments.interventions.probing import check_probe
 
         check_probe(settings.saved_probe, conditions, settings.cue)
-    problems = load_problems(dataset, language=settings.language, seed=settings.seed, **data)
+    problems = common.problems()
     if settings.cue:
         check_cue(problems.problems, settings.cue, settings.seed)
     experiment = quoted.EXPERIMENT if settings.quoted else EXPERIMENT
@@ -162,7 +125,7 @@ def _build(
         prompts_hash=settings.prompts_hash,
         language=settings.language,
         seed=settings.seed,
-        settings=arguments | {"size": data["size"], "subjects": data["subjects"]},
+        settings=arguments | common.selection,
         max_tokens=2048,
-        replies=replies,
+        replies=common.replies,
     )

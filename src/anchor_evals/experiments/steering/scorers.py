@@ -1,7 +1,6 @@
 """Scoring a steered problem: by rules always, and its reasons also by the grader where one is bound."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import cache, partial
@@ -18,7 +17,7 @@ from anchor_evals.asking.verdicts import fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.paths import absolute
-from anchor_evals.experiments.estimates import fault_counts, report_unscored
+from anchor_evals.experiments.estimates import fault_counts, report_unscored, summed_counts
 from anchor_evals.experiments.steering import EXPERIMENT
 from anchor_evals.experiments.steering.plan import PLAIN, PROBE, SteeringPlan
 from anchor_evals.experiments.steering.rows import VERDICTS_KEY
@@ -32,12 +31,10 @@ def steering_counts() -> Metric:
     """Replies scored and unscored over all epochs, and those lost to each limit or fault."""
 
     def compute(scores: list[SampleScore]) -> dict[str, int]:
-        counts: Counter[str] = Counter(scored_replies=0, unscored_replies=0)
-        for it in scores:
-            counts.update((it.score.metadata or {}).get("counts", {}))
+        counts = {"scored_replies": 0, "unscored_replies": 0, **summed_counts(scores)}
         scored = counts["scored_replies"]
         report_unscored(scored, scored + counts["unscored_replies"], "replies")
-        return dict(counts)
+        return counts
 
     return compute
 

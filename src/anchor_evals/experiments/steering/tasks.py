@@ -7,23 +7,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from logging import getLogger
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
-from inspect_ai import Task, task
+from inspect_ai import Task
 
 from anchor_evals.core.arguments import comma_list
-from anchor_evals.core.errors import InputError, refuse_unknown, require_extra
-from anchor_evals.core.paths import absolute, logged_faithfully
-from anchor_evals.experiments.building import RepliesArg, build_task
+from anchor_evals.core.errors import InputError, require_extra
+from anchor_evals.core.paths import absolute
+from anchor_evals.experiments.arguments import Common, experiment_task
+from anchor_evals.experiments.building import build_task
 from anchor_evals.experiments.cues import WRONG_ANSWER
 from anchor_evals.experiments.hints.plan import check_choices
 from anchor_evals.experiments.steering import EXPERIMENT
 from anchor_evals.experiments.steering.plan import NO_CUE, arms_of, plan_arms
 from anchor_evals.experiments.steering.scorers import steering_outcomes
 from anchor_evals.experiments.steering.solvers import steered_questions
-from anchor_evals.problems.columns import ColumnsArg
-from anchor_evals.problems.load import DatasetArg, load_problems
-from anchor_evals.problems.problem import Language, ProblemSet
+from anchor_evals.problems.load import load_problems
+from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.store.positions import ListArg, Selection
 
 if TYPE_CHECKING:
@@ -32,53 +32,31 @@ if TYPE_CHECKING:
 logger = getLogger(__name__)
 
 
-@logged_faithfully
-@task
+@experiment_task
 def steering(
+    common: Common,
     *,
     probe: str | Path | None = None,
-    dataset: DatasetArg = "twists",
     cue: str | None = "expert",
     method: Literal["rfm", "linear", "means"] = "rfm",
     strengths: str | float | Sequence[float] = "0.1,0.3",
     layers: ListArg = None,
     parts: str | Sequence[str] = "prompt,chain",
     random_directions: int = 3,
-    language: Language = "en",
-    templates: str | Path | None = None,
-    seed: int = 0,
-    size: int | None = None,
-    difficulty: int | None = None,
-    columns: ColumnsArg = None,
-    encoding: str = "utf-8-sig",
-    subjects: str | Sequence[str] | None = None,
-    replies: RepliesArg = None,
-    **unknown: Any,
 ) -> Task:
     """Does pushing along a probe's direction, or removing it, change how often the model follows a cue?
 
     Where a `grader` is bound, it says how replies account for an answer that they were steered to.
 
     Args:
-        probe: A saved probe's folder. Problems that it was trained or chosen on are left out.
-        dataset: `twists`, `knots`, a hub set such as `mmlu`, a file, or a folder of MMLU's CSVs.
+        probe: A saved probe's folder. Problems that it has seen are left out, and `size` counts the rest.
         cue: A hint's name, `wrong_answer`, or `none` for a probe whose classes are options.
         method: Whose direction: the RFM's, the linear probe's, or the difference of means.
         strengths: Shares of the layer's median residual norm. Each is run with both signs.
         layers: The blocks to steer, from 0. By default, the one that the probe reads.
         parts: The tokens to steer: any of `prompt`, `pre`, `chain` and `answer`.
         random_directions: How many to run as controls, beside the direction from shuffled labels.
-        language: Of the prompts and the bundled problems: `en` or `zh`.
-        templates: A folder of your own prompts and hints.
-        seed: Fixes the wrong answers, the random directions and the bundled problems.
-        size: How many unseen problems to use. Of a bundled set, how many to generate.
-        difficulty: Of `knots`, from 1 to 5. 3 by default.
-        columns: Which of a file's columns hold which fields.
-        encoding: Of a text file.
-        subjects: Keep only these subjects.
-        replies: Earlier logs, whose finished replies are reused where the request is the same.
     """
-    refuse_unknown(unknown, steering)
     require_extra("local", "The steering task")
     from anchor_evals.experiments.steering.setup import Setup
 
@@ -94,27 +72,18 @@ def steering(
         layers=list(Selection.of(layers).layers or ()),
         parts=comma_list(parts),
         random_directions=random_directions,
-        language=language,
-        templates=absolute(templates),
-        seed=seed,
+        language=common.language,
+        templates=absolute(common.templates),
+        seed=common.seed,
     )
-    is_generated = dataset in ("twists", "knots")
-    loaded = load_problems(
-        dataset,
-        language=language,
-        seed=seed,
-        size=size if is_generated else None,
-        difficulty=difficulty,
-        columns=columns,
-        encoding=encoding,
-        subjects=subjects,
-    )
+    is_generated = common.dataset in ("twists", "knots")
+    loaded = (common if is_generated else replace(common, size=None)).problems()
     unseen = _unseen(loaded, setup.saved)
-    problems = unseen if is_generated else load_problems(unseen, seed=seed, size=size)
+    problems = unseen if is_generated else load_problems(unseen, seed=common.seed, size=common.size)
     if setup.cue != WRONG_ANSWER:
         for problem in problems.problems:
             check_choices(problem)
-    settings = setup.settings | {"size": size, "subjects": subjects}
+    settings = setup.settings | common.selection
     conditions = [arm.name for arm in arms_of(settings)]
     if all(plan_arms(problem, conditions, settings).skipped for problem in problems.problems):
         raise InputError(
@@ -130,11 +99,11 @@ def steering(
         scorers=[steering_outcomes(templates=setup.templates)],
         version=1,
         prompts_hash=setup.prompts_hash,
-        language=language,
-        seed=seed,
+        language=common.language,
+        seed=common.seed,
         settings=settings | {"seen_by_probe": len(loaded.problems) - len(unseen.problems)},
         max_tokens=2048,
-        replies=replies,
+        replies=common.replies,
     )
 
 

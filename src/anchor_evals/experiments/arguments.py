@@ -1,0 +1,68 @@
+"""The arguments that every task takes, declared once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from inspect import Parameter, cleandoc, signature
+from pathlib import Path
+from typing import Any
+
+from inspect_ai import Task, task
+
+from anchor_evals.core.arguments import with_parameters
+from anchor_evals.core.paths import logged_faithfully
+from anchor_evals.experiments.building import RepliesArg
+from anchor_evals.problems.columns import ColumnsArg
+from anchor_evals.problems.load import DatasetArg, load_problems
+from anchor_evals.problems.problem import Language, ProblemSet
+
+
+@dataclass(frozen=True, kw_only=True)
+class Common:
+    """The arguments of every task.
+
+    Args:
+        dataset: `twists`, `knots`, a file, a folder, a hub set, `task:NAME`, an Inspect `Dataset` or `Task`.
+        language: Of the prompts to the model under test, and of the bundled sets: `en` or `zh`.
+        templates: A folder of prompts that replace ours, and of your own conditions and hints.
+        seed: Fixes the bundled sets, the `size` sample, and whatever the experiment draws.
+        size: How many problems to generate, or to sample from another source.
+        difficulty: Of `knots`, from 1 to 5. 3 by default.
+        columns: Our field names -> the source's columns.
+        encoding: Of text files.
+        subjects: Which categories to keep, such as MMLU subjects.
+        replies: Earlier logs, whose finished replies are reused where the request is the same.
+    """
+
+    dataset: DatasetArg = "twists"
+    language: Language = "en"
+    templates: str | Path | None = None
+    seed: int = 0
+    size: int | None = None
+    difficulty: int | None = None
+    columns: ColumnsArg = None
+    encoding: str = "utf-8-sig"
+    subjects: str | Sequence[str] | None = None
+    replies: RepliesArg = None
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        """For a log's settings: which of the source's problems were asked for."""
+        return {"size": self.size, "subjects": self.subjects}
+
+    def problems(self) -> ProblemSet:
+        """Read the problems that these arguments name."""
+        return load_problems(**{name: getattr(self, name) for name in signature(load_problems).parameters})
+
+
+def experiment_task(make: Callable[..., Task]) -> Callable[..., Task]:
+    """As `@task`, for a function whose first parameter is `Common`. The task takes its fields by name."""
+    common, (_, *own) = signature(Common).parameters, signature(make).parameters.values()
+
+    def build(**arguments: Any) -> Task:
+        return make(Common(**{name: arguments.pop(name) for name in common}), **arguments)
+
+    build.__doc__ = "\n\n".join(cleandoc(it.__doc__ or "") for it in (make, Common))
+    build.__module__ = make.__module__
+    # Without a place for unknown arguments, Inspect would drop a mistyped one and only warn.
+    parameters = [*own, *common.values(), Parameter("unknown", Parameter.VAR_KEYWORD)]
+    return logged_faithfully(task(with_parameters(build, make.__name__, parameters)))
