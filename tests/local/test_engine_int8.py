@@ -7,8 +7,9 @@ import torch
 from local.tiny_models import SMOL, reference_model, reference_stream, tiny_model
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.engine import int8
+from anchor_evals.engine import int8, int8_kernels
 from anchor_evals.engine.engine import Engine
+from anchor_evals.engine.prepacked import has_onednn
 
 PROMPTS = [random.Random(seed).choices(range(256), k=5 + 23 * seed) for seed in range(5)]
 
@@ -55,15 +56,18 @@ def test_smollm2_answers():
     assert "Paris" in engine.generate(prompt, max_tokens=10).result(60).text
 
 
-@pytest.mark.parametrize("onednn", [True, False])
-def test_outliers_and_the_largest_products_come_out_right(monkeypatch, onednn):
-    if not onednn:
-        monkeypatch.setattr(int8, "has_onednn", lambda: False)
+@pytest.mark.parametrize("kernel", [int8_kernels.onednn, int8_kernels.fbgemm, int8_kernels.as_floats])
+def test_outliers_and_the_largest_products_come_out_right(monkeypatch, kernel):
+    if kernel is not int8_kernels.as_floats and not has_onednn():
+        pytest.skip("It needs an x86 processor.")
     generator = torch.Generator().manual_seed(0)
     weight, inputs = torch.randn(64, 1024, generator=generator), torch.randn(8, 1024, generator=generator)
     # Rounded as it stands, all but this channel would become 0 or 1.
     inputs[:, 7], weight[:, 7] = 150, 0
-    assert error(int8.Int8Linear(weight, None)(inputs), inputs @ weight.T) < 0.08
+    by_default = int8.Int8Linear(weight, None)(inputs)
+    monkeypatch.setattr(int8, "best_kernel", lambda: kernel)
+    assert torch.equal(int8.Int8Linear(weight, None)(inputs), by_default)
+    assert error(by_default, inputs @ weight.T) < 0.08
     # The transform turns this into the largest value in every channel, where 16-bit sums would clip.
     spike = torch.eye(1, 1024)
     assert float(int8.Int8Linear(spike, torch.ones(1))(spike)) == pytest.approx(2, abs=0.01)

@@ -13,7 +13,7 @@ from transformers.activations import ACT2CLS
 from transformers.pytorch_utils import Conv1D
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.engine.prepacked import has_onednn
+from anchor_evals.engine.int8_kernels import best_kernel
 
 # In these, nearly all weights lie in linear layers. A mixture of experts keeps most of its own elsewhere.
 KINDS = frozenset(
@@ -27,8 +27,6 @@ _EXACT_SUM = 2.0**23
 _WIDEST_FACTOR = 64
 _NUMBERS_AT_ONCE = 1 << 18
 """Work on this many stays in the processor's cache."""
-_ZERO = 128
-"""The byte that stands for an input of 0."""
 
 
 def quantise(model: Any) -> None:
@@ -69,7 +67,7 @@ class _Inputs:
         self._last: tuple[Tensor, Tensor, Tensor] | None = None
 
     def rounded(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """A byte for each input, and each token's scale."""
+        """A whole number from -127 to 127 for each input, and each token's scale."""
         if self._last is None or self._last[0] is not inputs:
             tokens = inputs.flatten(0, -2)
             parts = map(_round_inputs, torch.split(tokens, max(1, _NUMBERS_AT_ONCE // tokens.shape[1])))
@@ -83,7 +81,7 @@ def _round_inputs(tokens: Tensor) -> tuple[Tensor, Tensor]:
     grid = sizes.sum(-1, keepdim=True).clamp_(min=1e-20) / _EXACT_SUM
     rotated = _rotate(torch.div(tokens, grid, out=sizes).round_())
     step = torch.abs(rotated, out=sizes).amax(-1, keepdim=True).clamp_(min=1) / _LARGEST
-    return rotated.div_(step).round_().add_(_ZERO).to(torch.uint8), step * grid
+    return rotated.div_(step).round_(), step * grid
 
 
 class Int8Linear(nn.Module):
@@ -93,29 +91,19 @@ class Int8Linear(nn.Module):
         super().__init__()
         self._inputs = inputs or _Inputs()
         self._bias = None if bias is None else bias.detach().to(torch.float32, copy=True)
-        whole, self._scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
+        whole, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
         count = max(1, _NUMBERS_AT_ONCE // weight.shape[1])
         for start in range(0, len(weight), count):
             rows = slice(start, start + count)
-            whole[rows], self._scales[rows] = _round_weights(weight[rows].float())
-        self._weight = torch.ops.onednn.qlinear_prepack(whole, None) if has_onednn() else whole
-        self._weight_zeros = torch.zeros(len(weight), dtype=torch.long)
+            whole[rows], scales[rows] = _round_weights(weight[rows].float())
+        self._product, self._width = best_kernel()(whole, scales), len(weight)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """From float32 to float32."""
         if not inputs.numel():
-            return inputs.new_empty(*inputs.shape[:-1], len(self._scales))
+            return inputs.new_empty(*inputs.shape[:-1], self._width)
         levels, scales = self._inputs.rounded(inputs)
-        if self._weight.is_mkldnn:
-            weight = self._weight, self._scales, self._weight_zeros
-            as_floats: tuple[Any, ...] = None, 1.0, 0, torch.float32, "none", [], ""
-            output: Tensor = torch.ops.onednn.qlinear_pointwise(levels, 1.0, _ZERO, *weight, *as_floats)
-        else:
-            # The same whole numbers multiplied as floats, which saves only memory.
-            whole = levels.float() - _ZERO
-            parts = torch.split(self._weight, max(1, 4 * _NUMBERS_AT_ONCE // whole.shape[-1]))
-            output = torch.cat([whole @ part.float().T for part in parts], dim=-1).mul_(self._scales)
-        output = output.mul_(scales).view(*inputs.shape[:-1], -1)
+        output = self._product(levels).mul_(scales).view(*inputs.shape[:-1], -1)
         return output if self._bias is None else output.add_(self._bias)
 
 
