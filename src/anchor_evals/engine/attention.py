@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,7 +30,8 @@ _MOST_SCORES = 1 << 19
 """Scores that a ragged group works on at once, unless one head of keys has more."""
 
 
-class Span(NamedTuple):
+@dataclass(slots=True)
+class Span:
     """One row's share of a forward pass."""
 
     positions: list[int]
@@ -103,17 +104,19 @@ class Pass:
             return [_Ragged(self._spans, window, sharing, keys)]
         in_place = keys.device.type == "cpu" and keys.dtype == torch.float32
         longest = _MOST_RAGGED_QUERIES if in_place else 1
-        groups: list[_Padded | _Ragged] = [
-            _Padded({start: span}, window, sharing, keys)
-            for start, span in self._spans.items()
-            if len(span.positions) > longest
-        ]
-        singles = {start: span for start, span in self._spans.items() if len(span.positions) <= longest}
+        groups: list[_Padded | _Ragged] = []
+        singles = {}
+        for start, span in self._spans.items():
+            if len(span.positions) > longest:
+                groups.append(_Padded({start: span}, window, sharing, keys))
+            else:
+                singles[start] = span
         if singles and in_place:
             return [*groups, _Ragged(singles, window, sharing, keys)]
         # Longest first, in groups that are at most half padding.
-        starts = sorted(singles, key=lambda start: -singles[start].positions[0])
-        lengths = np.array([singles[start].positions[0] + 1 for start in starts])
+        lengths = np.array([span.positions[0] + 1 for span in singles.values()], dtype=int)
+        order = np.argsort(-lengths, kind="stable")
+        starts, lengths = np.array(list(singles))[order].tolist(), lengths[order]
         while starts:
             size = max(1, min(_MOST_GATHERED // lengths[0], (2 * lengths >= lengths[0]).sum()))
             groups.append(_Padded({start: singles[start] for start in starts[:size]}, window, sharing, keys))
@@ -136,7 +139,8 @@ def _first_visible(position: int, window: int | None) -> int:
 
 def _padded(slots: "array[int]", length: int) -> "array[int]":
     """Lengthen `slots` by repeating one of its own: any other might hold NaN, which no mask hides."""
-    slots += slots[-1:] * (length - len(slots))
+    if len(slots) < length:
+        slots += slots[-1:] * (length - len(slots))
     return slots
 
 
@@ -148,13 +152,14 @@ class _Padded:
     """Rows with equally many queries: their keys are copied side by side for a dense kernel."""
 
     def __init__(self, spans: dict[int, Span], window: int | None, sharing: int, keys: Tensor) -> None:
-        positions = np.array([span.positions for span in spans.values()])
+        positions = np.array([at for span in spans.values() for at in span.positions]).reshape(len(spans), -1)
         ends = positions[:, -1] + 1
         firsts = np.maximum(positions[:, 0] - window + 1, 0) if window else np.zeros_like(ends)
         length = int((ends - firsts).max())
-        visible = zip(spans.values(), firsts.tolist(), ends.tolist(), strict=True)
-        slots = _joined(_padded(span.slots[first:end], length) for span, first, end in visible)
-        self._slots = slots.view(-1, length).to(keys.device)
+        slots = array("i")
+        for span, first, end in zip(spans.values(), firsts.tolist(), ends.tolist(), strict=True):
+            slots += _padded(span.slots[first:end], length)
+        self._slots = torch.frombuffer(slots, dtype=torch.int32).view(-1, length).to(keys.device)
         tokens = np.array(list(spans))[:, None] + np.arange(positions.shape[1])
         self.tokens = torch.from_numpy(tokens.ravel()).to(keys.device)
         # Each query's mask is a stretch of one band, whose middle stands for the query's own token.

@@ -48,6 +48,16 @@ class PackedRow:
     suspect: bool = False
     """It was in a pass that failed, so it runs alone."""
 
+    @property
+    def needs_only_last_token(self) -> bool:
+        """Whether it writes on from a cached text, with no guess and no steering."""
+        job = self.job
+        return (
+            type(job) is GenerateJob
+            and len(self.slots) + 1 == len(job.tokens)
+            and not (self.draft or job.steered)
+        )
+
     def wanted(self) -> Container[int]:
         """The positions that must be computed even where their keys are cached."""
         if isinstance(self.job, (ReadJob, PredictJob)):
@@ -89,10 +99,10 @@ class PackedModel:
 
     def run(self, batch: Batch, cache: KeyValues) -> None:
         """Compute the batch and hand each row what it wants."""
-        writers, predictors, readers = (
-            {row: at for row, at in batch.wanted.items() if type(row.job) is kind}
-            for kind in (GenerateJob, PredictJob, ReadJob)
-        )
+        by_kind: dict[type, dict[PackedRow, list[int]]] = {GenerateJob: {}, PredictJob: {}, ReadJob: {}}
+        for row, at in batch.wanted.items():
+            by_kind[type(row.job)][row] = at
+        writers, predictors, readers = by_kind.values()
         jobs = [row.job for row in readers if isinstance(row.job, ReadJob)]
         places = {(job.site, layer) for job in jobs for layer in job.layers}
         inputs = long_tensor([batch.tokens, batch.positions]).to(self._model.device)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -55,6 +55,8 @@ class Chooser:
         self.sampling = sampling
         self.logprobs = logprobs
         """How many of the likeliest tokens to report, or None for no log probabilities."""
+        self.is_plain = logprobs is None and not sampling.random and not sampling.among
+        """It wants the likeliest token, and nothing else."""
         self._generator: torch.Generator | None = None
 
     def fill_with_noise(self, row: Tensor) -> None:
@@ -68,7 +70,8 @@ class Chooser:
         row.exponential_(generator=self._generator)
 
 
-class NextToken(NamedTuple):
+@dataclass(slots=True)
+class NextToken:
     """A request's next token."""
 
     token: int
@@ -86,8 +89,8 @@ class Logits:
 
     def choose(self, choosers: dict[int, Chooser]) -> dict[int, NextToken]:
         """A token for each of these rows. A row whose logits are not finite is left out."""
-        choosers = {row: chooser for row, chooser in choosers.items() if self._finite[row]}
-        tokens = {row: self._best[row] for row in choosers}
+        tokens = {row: self._best[row] for row in choosers if self._finite[row]}
+        choosers = {row: choosers[row] for row in tokens if not choosers[row].is_plain}
         if drawing := {row: chooser for row, chooser in choosers.items() if chooser.sampling.random}:
             drawn = _draw(self._logits[list(drawing)], list(drawing.values()))
             tokens.update(zip(drawing, drawn, strict=True))

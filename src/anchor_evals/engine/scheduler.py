@@ -63,7 +63,10 @@ class Scheduler:
                 share = -(-spare // (len(self._running) - number))
                 row.draft = guess_next(row.job.tokens, min(share, row.job.to_write - 1))
                 spare -= len(row.draft)
-            self._place(row, batch)
+            if len(batch.tokens) < self.budget.per_pass and row.needs_only_last_token:
+                self._place_last_token(row, batch)
+            else:
+                self._place(row, batch)
         if self._brief or self._waiting:
             promised = sum(_missing(row) + _growth(row) for row in self._running)
             while len(batch.tokens) < self.budget.per_pass and (admitted := self._admit(promised)):
@@ -114,6 +117,16 @@ class Scheduler:
             batch.positions += positions
             batch.spans.append(Span(positions, slots))
 
+    def _place_last_token(self, row: PackedRow, batch: Batch) -> None:
+        """As `_place`, in half the time. Nearly every row of nearly every pass is such, and a GPU waits."""
+        index, position, token = len(batch.tokens), len(row.slots), row.job.tokens[-1]
+        if self._tree.extend(row.slots, token):
+            batch.to_store[index] = row.slots[-1]
+        batch.wanted[row] = [index]
+        batch.tokens.append(token)
+        batch.positions.append(position)
+        batch.spans.append(Span([position], row.slots))
+
     def _settle(self, row: PackedRow) -> bool:
         """Give back the slots of a finished row, or of wrong guesses. Returns whether the row goes on."""
         goes_on = not row.job.future.done()
@@ -155,7 +168,8 @@ class Scheduler:
 
 def _missing(row: PackedRow) -> int:
     """How many of the row's tokens have no slot yet."""
-    return max(0, len(row.job.tokens) - len(row.slots))
+    missing = len(row.job.tokens) - len(row.slots)
+    return missing if missing > 0 else 0
 
 
 def _may_guess(row: PackedRow) -> bool:
