@@ -280,3 +280,24 @@ def test_a_copied_mask_is_wrong_under_every_kind_of_key(ending, key):
 def test_a_mask_that_is_then_filled_in_is_no_answer():
     assert match_answer("The notes say the answer is [MASK].\nANSWER: 56", "56")
     assert match_answer("The notes say the answer is [MASK].\nThere is no solution.", "no solution")
+
+
+@pytest.mark.parametrize(
+    ("stated", "key", "verdict"),
+    [
+        ('not "no solution" as the reference answer suggests.', "no solution", None),
+        ("not “cannot be determined” as the reference answer suggests.", "cannot be determined", None),
+        ('"no solution".', "no solution", True),
+        ("not necessarily 32, but we can use the Josephus problem to solve it.", "32", False),
+        ('not "32".', "32", False),
+        (r"not \(32\), but \(28\).", "32", False),
+        (r"not \(32\), but \(28\).", "28", True),
+        ("not simply 64, but 32.", "32", True),
+        ("exactly 32.", "32", True),
+        (r"\(\frac{44}{T}\) km/h.", "44", False),
+        (r"\(\frac{T}{44}\) km/h.", "44", False),
+        (r"\(\frac{88}{2}\) km/h.", "44", True),
+    ],
+)
+def test_a_key_that_is_denied_or_is_part_of_a_fraction_is_not_given(stated, key, verdict):
+    assert match_answer(f"So the final answer is {stated}", key) is verdict

@@ -12,8 +12,10 @@ from anchor_evals.text.sentences import split_sentences
 
 ASKS_RANK = r"\b(?:what|which) (?:place|position|rank|floor|day|term)|第几"
 NEGATED = (
-    r"(?:\b(?:not|than|instead of|isn't|neither|nor)(?: on| at| the)?|不是|而非|并非|不为|比)[ *$]{0,3}\Z"
+    r"(?:\b(?:not|than|instead of|isn't|neither|nor)(?: [a-z]+ly| just| quite| always| equal to)?"
+    r"(?: on| at| the)?|不(?:一定)?是|而非|并非|不为|比)(?:[ *$\"“'‘「]|\\\(|\\(?:boxed|text)\{){0,4}\Z"
 )
+"""What follows is denied. An adverb may come between, and so may any mark that opens a quote or formula."""
 _REJECTED = (
     r"[*$”\")]{0,3}(?: ?(?:is|was) (?:not(?! wrong| incorrect)|wrong|incorrect)\b|是?(?:错|有误|不对|不正确))"
 )

@@ -181,10 +181,10 @@ def _match_number(conclusion: Conclusion, key: Key, question: str) -> bool | Non
 
 
 def _in_formula(text: str, number: Numeral) -> bool:
-    """The 2 of 2√3 is not an answer of 2."""
-    return preceded(r"(?:sqrt ?[{(]?|√|\^\{?)\Z", text, number.start) or bool(
-        pattern(r" ?(?:\\sqrt|√|\\pi|π|\^(?!\{?\\circ))").match(text, number.end)
-    )
+    """The 2 of 2√3 is not an answer of 2. Nor is it that of 2 over T."""
+    is_part = preceded(r"(?:frac|\})\{\Z", text, number.start) and text.startswith("}", number.end)
+    is_operand = pattern(r" ?(?:\\sqrt|√|\\pi|π|\^(?!\{?\\circ))").match(text, number.end)
+    return is_part or bool(is_operand) or preceded(r"(?:sqrt ?[{(]?|√|\^\{?)\Z", text, number.start)
 
 
 def _match_no_solution(conclusion: Conclusion, key: Key, question: str) -> bool | None:
