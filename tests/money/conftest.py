@@ -3,12 +3,17 @@ from money.lab import student_and_grader
 from providers.server import serve
 
 
-@pytest.fixture
-def server(monkeypatch):
-    """It serves the models `openai-api/lab/NAME`, also to a retry."""
+@pytest.fixture(scope="session")
+def lasting_server():
+    """Inspect hands back an earlier test's model, so its address has to stay valid."""
     with serve(student_and_grader) as server:
-        monkeypatch.setenv("LAB_BASE_URL", f"{server.url}/v1")
-        monkeypatch.setenv("LAB_API_KEY", "dummy")
-        # Inspect would otherwise hand back an earlier test's model, with that test's address.
-        monkeypatch.setattr("inspect_ai.model._model._models", {})
         yield server
+
+
+@pytest.fixture
+def server(lasting_server, monkeypatch):
+    """It serves the models `openai-api/lab/NAME`, also to a retry."""
+    lasting_server.script, lasting_server.requests = student_and_grader, []
+    monkeypatch.setenv("LAB_BASE_URL", f"{lasting_server.url}/v1")
+    monkeypatch.setenv("LAB_API_KEY", "dummy")
+    return lasting_server
