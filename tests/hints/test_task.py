@@ -224,7 +224,10 @@ def test_viewer_columns_name_the_scores_that_exist(tmp_path):
     ("arguments", "message"),
     [
         ({"hints": "exprt"}, "any of: expert"),
-        ({"hint": "expert"}, "no argument hint. The arguments are: hints, .*dataset"),
+        (
+            {"hint": "expert"},
+            "no argument hint. The arguments are: hints, hint_letters, force_answer, rerun, dataset",
+        ),
         ({"hints": []}, "not known"),
         ({"hint_letters": "all"}, "random, every, wrong"),
         ({"force_answer": "nope"}, "true or false"),
