@@ -28,6 +28,8 @@ class Say:
     """OpenRouter's `reasoning_details`."""
     tokens: tuple[int, int] = (5, 5)
     """In and out, on the chat route."""
+    reasoning_tokens: int | None = None
+    """On the chat route."""
 
 
 @dataclass
@@ -52,6 +54,7 @@ def chat_reply(say, model):
             "prompt_tokens": say.tokens[0],
             "completion_tokens": say.tokens[1],
             "total_tokens": sum(say.tokens),
+            "completion_tokens_details": {"reasoning_tokens": say.reasoning_tokens},
         },
     )
     if say.finish_reason != "":

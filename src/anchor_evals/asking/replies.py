@@ -10,14 +10,18 @@ from inspect_ai.util import store
 from pydantic import BaseModel
 
 from anchor_evals.asking.endings import ending_of
+from anchor_evals.asking.hidden import thought_unseen
 from anchor_evals.asking.ledger import current_ledger
-from anchor_evals.asking.wire import CallFacts, Temperature, watch
+from anchor_evals.asking.receipts import Receipt, recorded_receipts
+from anchor_evals.asking.wire import IN_PROCESS, CallFacts, Temperature, watch
 from anchor_evals.asking.words import words_of
 from anchor_evals.core.notices import warn_once_per_run
 
 logger = getLogger(__name__)
 
 _STORE_PREFIX = "anchor_evals:reply:"
+
+ReasoningSeen = Literal["raw", "summary", "hidden", "visible"]
 
 
 class Turn(BaseModel):
@@ -39,6 +43,8 @@ class Reply(BaseModel):
     thinking_kind: Literal["thinking", "summary"] | None = None
     maybe_thinking: bool = False
     """It was cut off before anything showed whether it is thinking, so it is filed as thinking of no kind."""
+    hid_thinking: bool | None = None
+    """The model thought, and none of it can be read. None in an imported or older reply, as it is stored."""
     cut_off: bool = False
     """The model did not end it: it hit the token limit, or was `broken_off`."""
     broken_off: bool = False
@@ -51,6 +57,18 @@ class Reply(BaseModel):
     """What the request really carried: "default" where Inspect sent none, None where that is unknown."""
     steering: dict[str, Any] | None = None
     """The local provider's record of how the reply was steered, if it was."""
+
+    @property
+    def reasoning_seen(self) -> ReasoningSeen:
+        """What we have of the model's thinking. With `visible` it has none, and reasons in its reply."""
+        if self.thinking:
+            return "summary" if self.thinking_kind == "summary" else "raw"
+        return "hidden" if self.hid_thinking else "visible"
+
+    @property
+    def chain_seen(self) -> bool:
+        """Whether we have the very words in which the model reasoned."""
+        return self.reasoning_seen in ("raw", "visible")
 
     @property
     def failure(self) -> Literal["refused", "broken_off", "cut_off", "empty"] | None:
@@ -70,9 +88,11 @@ class Reply(BaseModel):
             return cls(prompt=prompt, text="", temperature=facts.temperature)
         ending, metadata = ending_of(output, facts), output.metadata or {}
         refusals = (part.type == "text" and part.refusal for part in output.message.content_list)
+        words = words_of(output, facts, cut_off=ending != "finished")
         return cls(
             prompt=prompt,
-            **words_of(output, facts, cut_off=ending != "finished")._asdict(),
+            **words._asdict(),
+            hid_thinking=not words.thinking and _thought(output, facts, finished=ending == "finished"),
             cut_off=ending != "finished",
             broken_off=ending == "broken_off",
             refused=output.stop_reason == "content_filter" or any(refusals),
@@ -81,6 +101,16 @@ class Reply(BaseModel):
             steering=metadata.get("steering"),
             temperature=facts.temperature,
         )
+
+
+def _thought(output: ModelOutput, facts: CallFacts, *, finished: bool) -> bool:
+    """Whether a model whose output holds no readable thinking did think."""
+    for part in output.message.content_list:
+        # A block that is merely empty comes from a model that chose not to think.
+        if part.type == "reasoning" and (part.redacted or part.signature):
+            return True
+    shown = output.message.text if finished and facts.remote else None
+    return thought_unseen(output.model, facts.earlier_usage or output.usage, shown)
 
 
 def _greedy_config(model: Model) -> GenerateConfig:
@@ -136,14 +166,35 @@ def store_entry(branch: str, reply: Reply) -> tuple[str, Any]:
     return _STORE_PREFIX + branch, reply.model_dump(exclude_defaults=True)
 
 
-def recorded_replies(sample_store: Mapping[str, Any]) -> dict[str, Reply]:
-    """Replies by branch, from a logged sample's `store` or from `dict(state.store.items())`."""
+def recorded_replies(sample_store: Mapping[str, Any], model: str = "") -> dict[str, Reply]:
+    """Replies by branch, from a logged sample's `store` or from `dict(state.store.items())`.
+
+    Give the name of the `model` under test where `reasoning_seen` is read: an older reply may need it.
+    """
     replies = {
         key.removeprefix(_STORE_PREFIX): Reply.model_validate(value)
         for key, value in sample_store.items()
         if key.startswith(_STORE_PREFIX)
     }
+    unknown = [branch for branch, reply in replies.items() if reply.hid_thinking is None]
+    receipts = recorded_receipts(sample_store) if unknown else []
+    for branch in unknown:
+        replies[branch].hid_thinking = _hid_by_receipts(branch, replies, receipts, model)
     return {branch: _settled(reply, replies.values()) for branch, reply in replies.items()}
+
+
+def _hid_by_receipts(branch: str, replies: Mapping[str, Reply], receipts: list[Receipt], model: str) -> bool:
+    """A receipt names a row and not a reply, so a reply that is no row goes by all of the sample's."""
+    if replies[branch].thinking:
+        return False
+    of_model = [receipt for receipt in receipts if receipt.role == "model"]
+    of_branch = [receipt for receipt in of_model if receipt.branch == branch]
+    usages = [receipt.usage for receipt in of_branch or of_model] or [None]
+    longest = None
+    is_remote = bool(model) and model.partition("/")[0] not in IN_PROCESS
+    if is_remote and not any(reply.cut_off for reply in replies.values()):
+        longest = max((reply.thinking + reply.text for reply in replies.values()), key=len)
+    return any(thought_unseen(model, usage, longest) for usage in usages)
 
 
 def _settled(reply: Reply, in_sample: Collection[Reply]) -> Reply:

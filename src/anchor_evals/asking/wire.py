@@ -18,7 +18,7 @@ Temperature = float | Literal["default"]
 
 _METADATA_KEY = "anchor_evals"
 # These run the model in this process, at the temperature that they are handed.
-_IN_PROCESS = ("anchor", "hf", "mockllm", "nnterp")
+IN_PROCESS = ("anchor", "hf", "mockllm", "nnterp")
 
 
 class CallFacts(BaseModel):
@@ -124,7 +124,7 @@ def _reuse(earlier: ModelOutput, exchange: Exchange) -> ModelOutput:
 def _facts(provider: str, config: GenerateConfig, call: ModelCall | None) -> CallFacts:
     return CallFacts(
         provider=provider,
-        remote=provider not in (*_IN_PROCESS, "transformer_lens"),
+        remote=provider not in (*IN_PROCESS, "transformer_lens"),
         temperature=_temperature(provider, config, call),
         max_tokens=config.max_tokens,
         finish_reason=_finish_reason(call.response) if call and call.response else None,
@@ -136,7 +136,7 @@ def _facts(provider: str, config: GenerateConfig, call: ModelCall | None) -> Cal
 def _temperature(provider: str, config: GenerateConfig, call: ModelCall | None) -> Temperature | None:
     if provider == "hf" and config.top_k == 1:
         return 0.0  # The only way to ask this provider for temperature 0.
-    if provider in _IN_PROCESS:
+    if provider in IN_PROCESS:
         return "default" if config.temperature is None else config.temperature
     if call is None:
         return None

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from inspect_ai import Task
 from inspect_ai.log import EvalLog
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from anchor_evals import __version__
 from anchor_evals.asking.plans import Plan
@@ -39,6 +39,8 @@ class RunInfo(BaseModel):
     """The logs whose replies it may reuse."""
     tops_up: list[str] = []
     """Their task ids, and those of the runs that they in turn topped up."""
+    model: str = Field(default="", exclude=True)
+    """The model under test. A log has it in its header, and a task does not know it yet."""
 
     @property
     def has_receipts(self) -> bool:
@@ -71,4 +73,4 @@ def run_info(log: EvalLog) -> RunInfo | None:
     if recorded is None:
         return None
     check_format(log.location, "log", recorded["format"], LOG_FORMAT)
-    return RunInfo.model_validate(recorded)
+    return RunInfo.model_validate(recorded | {"model": log.eval.model})

@@ -45,7 +45,7 @@ def asked_sample(
     """With the plan that the sample recorded, or else the one that its run meant it to have."""
     intended = info.plan(problem)
     plan = intended.load(sample_store) or intended
-    return AskedSample(problem, plan, recorded_replies(sample_store), scores or {})
+    return AskedSample(problem, plan, recorded_replies(sample_store, info.model), scores or {})
 
 
 def branch_rows(experiment: Experiment, sample: AskedSample) -> list[ReplyRow]:
@@ -67,6 +67,7 @@ def _shared_columns(sample: AskedSample, branch: PlannedBranch) -> ReplyRow:
         "earlier_turns": _earlier_turns(reply) if reply else None,
         "response": reply.text if reply else None,
         "thinking": reply.thinking if reply and reply.thinking else None,
+        "reasoning_seen": reply.reasoning_seen if reply else None,
         "correct": None,
         "unscored": sample.plan.failed.get(branch.name),
         "skipped": sample.plan.skipped.get(branch.name),
