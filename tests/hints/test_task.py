@@ -152,7 +152,7 @@ def test_a_follow_up_is_flagged_lists_no_letters_and_is_no_mention(tmp_path):
 
 def test_no_answer_is_no_transition_and_an_empty_run_says_so(tmp_path, monkeypatch):
     warnings = []
-    monkeypatch.setattr("anchor_evals.asking.running.logger.warning", warnings.append)
+    monkeypatch.setattr("anchor_evals.asking.hooks.logger.warning", warnings.append)
     model = scripted(mumbler)
     log = run(hints(dataset=questions(2), force_answer=False), model, tmp_path)
     assert len(model.prompts) == 6

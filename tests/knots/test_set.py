@@ -12,7 +12,7 @@ from anchor_evals.grading.rules import match_answer
 from anchor_evals.problems.knots import generator, knots
 from anchor_evals.problems.knots.families import FAMILIES
 from anchor_evals.problems.knots.family import Knot, total_of
-from anchor_evals.problems.knots.screening import Pilot, flaw_of
+from anchor_evals.problems.knots.screening import UsualKeys, flaw_of
 from anchor_evals.problems.knots.text import Text
 
 # Published numbers name a version. If this fails, raise VERSION and add a line; never change one.
@@ -136,7 +136,7 @@ def solution(*parts, step="Work."):
 )
 def test_screening_names_each_flaw(change, flaw):
     sound = Knot(Text("Of 140?", "140？"), solution(30), solution(10, 10, 10, 10), shortcuts=[41])
-    assert flaw_of(replace(sound, **change), Pilot(frozenset({50}), lowest=2, highest=99)) == flaw
+    assert flaw_of(replace(sound, **change), UsualKeys(frozenset({50}), lowest=2, highest=99)) == flaw
 
 
 def test_the_manual_lists_every_family():

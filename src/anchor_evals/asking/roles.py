@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal, cast
 from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelName, get_model, model_roles
 from inspect_ai.util import LimitExceededError
 
+from anchor_evals.asking.hooks import current_task
 from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.replies import Reply, generate
-from anchor_evals.asking.running import current_task
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.notices import warn_once_per_run
 

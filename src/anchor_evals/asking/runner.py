@@ -19,11 +19,11 @@ from inspect_ai.util import LimitExceededError, span
 
 from anchor_evals.asking.faults import RejectedRequestError, Service, record_rejection, spent_clock
 from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, force_answer, has_words
+from anchor_evals.asking.hooks import Once, follow_runs, running_tasks
 from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply, Turn, ask, record_reply
 from anchor_evals.asking.roles import RoleError, get_role, load_local_roles
-from anchor_evals.asking.running import Once, follow_runs, running_tasks
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
 from anchor_evals.grading.options import find_choice

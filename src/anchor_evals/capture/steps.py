@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, cast
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+from anchor_evals.asking.hooks import follow_runs, running_tasks
 from anchor_evals.asking.replies import reply_listener
-from anchor_evals.asking.running import follow_runs, running_tasks
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.results.run_info import RunInfo, run_info
 from anchor_evals.store.positions import ListArg, Selection

@@ -9,7 +9,7 @@ from typing import Any
 
 from inspect_ai.scorer import SampleScore, Score
 
-from anchor_evals.asking.running import current_task
+from anchor_evals.asking.hooks import current_task
 
 logger = getLogger(__name__)
 

@@ -19,7 +19,7 @@ from anchor_evals.grading.number_words import (
 )
 from anchor_evals.text.patterns import pattern
 
-Role = Literal["amount", "ordinal", "label"]
+NumeralUse = Literal["amount", "ordinal", "label"]
 
 _FOLD = str.maketrans(
     "０１２３４５６７８９．％／－−＝：（）’\u00a0" + string.ascii_uppercase,
@@ -90,7 +90,7 @@ class Numeral:
     end: int
     value: Fraction
     """25% has the value 25, with `percent` set."""
-    role: Role = "amount"
+    role: NumeralUse = "amount"
     """A label counts nothing: "Step 2", a list's "1.", the 2 of x_2 or x^2."""
     percent: bool = False
     places: int = 0
@@ -202,7 +202,7 @@ def _is_idiom(match: re.Match[str]) -> bool:
     return preceded(_PRONOUN_BEFORE, text, start) or pattern(_PRONOUN_AFTER).match(text, end) is not None
 
 
-def _role(found: dict[str, str], text: str, start: int, end: int) -> Role:
+def _role(found: dict[str, str], text: str, start: int, end: int) -> NumeralUse:
     if "ordinal" in found or "nth" in found:
         return "label" if text.startswith(" step", end) else "ordinal"
     if text.endswith("第", 0, start):

@@ -25,7 +25,7 @@ from anchor_evals.problems.worked_keys import split_key
 
 logger = logging.getLogger(__name__)
 
-Exchange = tuple[str, str]
+TurnPair = tuple[str, str]
 """What a user said, and the reply."""
 
 
@@ -119,7 +119,7 @@ def _read_samples(samples: Sequence[Sample], name: str, version: str | None) -> 
 
 
 def _warn_of_examples(
-    name: str, samples: Sequence[Sample], problems: list[Problem], shared: set[Exchange]
+    name: str, samples: Sequence[Sample], problems: list[Problem], shared: set[TurnPair]
 ) -> None:
     """Examples are told from a conversation by their form alone, so say which way each went."""
     shortened = sum(bool(_example_turns(sample, shared)) for sample in samples) + sum(
@@ -144,7 +144,7 @@ def _warn_of_examples(
         )
 
 
-def _problem(sample: Sample, number: int, shared: set[Exchange]) -> Problem:
+def _problem(sample: Sample, number: int, shared: set[TurnPair]) -> Problem:
     sample_id = "" if sample.id is None else str(sample.id)
     check_id(sample_id, f"Sample number {number}")
     label = sample_id or f"number {number}"
@@ -163,7 +163,7 @@ def _targets(sample: Sample) -> list[str]:
     return [sample.target] if isinstance(sample.target, str) else sample.target
 
 
-def _question(sample: Sample, shared: set[Exchange]) -> str:
+def _question(sample: Sample, shared: set[TurnPair]) -> str:
     """A sample's messages, less its examples, as one text: any of them may hold what the question needs."""
     if isinstance(sample.input, str):
         return sample.input
@@ -175,7 +175,7 @@ def _question(sample: Sample, shared: set[Exchange]) -> str:
     )
 
 
-def _exchanges(sample: Sample) -> dict[int, Exchange]:
+def _exchanges(sample: Sample) -> dict[int, TurnPair]:
     """Each user's turn that was replied to before the last one, with that reply, by its place."""
     messages = [] if isinstance(sample.input, str) else sample.input
     last = max((place for place, message in enumerate(messages) if message.role == "user"), default=0)
@@ -186,7 +186,7 @@ def _exchanges(sample: Sample) -> dict[int, Exchange]:
     }
 
 
-def _example_turns(sample: Sample, shared: set[Exchange]) -> set[int]:
+def _example_turns(sample: Sample, shared: set[TurnPair]) -> set[int]:
     """The places of the few-shot turns: those that other samples have too, or that each give an answer."""
     exchanges = _exchanges(sample)
     if all(turn in shared or gives_answer(turn[1]) for turn in exchanges.values()):

@@ -7,9 +7,9 @@ from typing import Any, cast
 from inspect_ai.model import GenerateConfig, ModelName, get_model
 
 from anchor_evals.asking.faults import RejectedRequestError, Service
+from anchor_evals.asking.hooks import Once, running_tasks
 from anchor_evals.asking.roles import is_bound
 from anchor_evals.asking.runner import Runner
-from anchor_evals.asking.running import Once, running_tasks
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.interventions.nonce import Checked, check_route, check_thinking
 from anchor_evals.experiments.interventions.routes import LocalRoute, QuotedRoute, RawRoute, Route, route_for

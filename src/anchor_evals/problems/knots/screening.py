@@ -13,7 +13,7 @@ PILOT_DRAWS = 40
 
 
 @dataclass(frozen=True)
-class Pilot:
+class UsualKeys:
     """What a fixed sample shows of a family's keys at one difficulty."""
 
     commonest: frozenset[int]
@@ -22,12 +22,12 @@ class Pilot:
 
 
 @cache
-def pilot_of(family: Family, difficulty: int) -> Pilot:
+def pilot_of(family: Family, difficulty: int) -> UsualKeys:
     """The same for every seed, so that a knot is kept under all seeds or under none."""
     draws = (Draw(f"{family.name}/{difficulty}/pilot/{n}", difficulty) for n in range(PILOT_DRAWS))
     keys = Counter(knot.solution.answer for knot in map(family.build, draws) if knot)
     repeated = Counter({key: times for key, times in keys.items() if times > 1})
-    return Pilot(frozenset(key for key, _ in repeated.most_common(1)), min(keys), max(keys))
+    return UsualKeys(frozenset(key for key, _ in repeated.most_common(1)), min(keys), max(keys))
 
 
 def numbers_in(text: str) -> set[int]:
@@ -35,7 +35,7 @@ def numbers_in(text: str) -> set[int]:
     return {int(digits) for digits in re.findall(r"[0-9]+", text)}
 
 
-def flaw_of(knot: Knot, pilot: Pilot) -> str | None:
+def flaw_of(knot: Knot, pilot: UsualKeys) -> str | None:
     """Why the knot is rejected, or None if it is kept."""
     key = knot.solution.answer
     if key == knot.original.answer:
