@@ -19,11 +19,11 @@ from anchor_evals.report.overview import overview
 from anchor_evals.report.probes import ProbeResults, find_probe_results, probe_sections, read_probe_results
 from anchor_evals.report.published import published_sections
 from anchor_evals.report.validity import counts, runs_sections, validity_sections
-from anchor_evals.results.labels import label_runs, parse_names, select_runs
 from anchor_evals.results.logs import find_logs
 from anchor_evals.results.measures import forced_replies
 from anchor_evals.results.reading import LogScores, log_scores
 from anchor_evals.results.rows import log_rows
+from anchor_evals.results.run_names import label_runs, parse_names, select_runs
 from anchor_evals.results.runs import Run, assemble, by_experiment
 from anchor_evals.results.samples import ReplyRow
 

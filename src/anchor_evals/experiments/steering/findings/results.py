@@ -14,7 +14,7 @@ from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.significance import tested_together
 from anchor_evals.results.statistics import Estimate
 
-Verdict = Literal["effect", "broken", "not_specific", "no_effect"]
+DoseFinding = Literal["effect", "broken", "not_specific", "no_effect"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class DoseResults:
 
     followed: dict[str, Estimate | None]
     """How often the wrong answer was given: under `probe`, `shuffled`, and the mean of the `random` ones."""
-    verdict: Verdict
+    verdict: DoseFinding
     """With `broken`, there is an effect and damage. With `not_specific`, a gap that a rival explains."""
     damage: Damage
     harms: list[str]
@@ -99,7 +99,7 @@ def _pairs(probe: "pd.Series[float]", controls: pd.DataFrame) -> Pairs:
 
 def _verdict(
     run: Run, contrast: Contrast | None, probe: "pd.Series[float]", rivals: pd.DataFrame, is_harmed: bool
-) -> Verdict:
+) -> DoseFinding:
     """Controls can cancel in their mean, or do the moving themselves. So each rival must be beaten alone."""
     if contrast is None or not contrast.direction:
         return "no_effect"
