@@ -1,5 +1,6 @@
 """Asking once more for the answer, where a reply was cut off or states none that can be read."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -19,7 +20,6 @@ from inspect_ai.model import (
 from anchor_evals.asking.replies import Reply, ask
 from anchor_evals.problems.problem import LETTERS
 from anchor_evals.prompts import Prompts
-from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 FOLLOW_UP_TEMPLATES = ("choice_followup", "answer_followup", "answer_lead_in")
@@ -118,10 +118,10 @@ def answer_alone(continued: Reply, lead_in: str) -> Reply:
     """
     sentences = split_sentences(continued.text)
     # "18. That is" opens with the answer and not with a list's label. Only "1. " may be either.
-    if number := pattern(r"(?!1\.)[0-9]{1,2}\. ").match(continued.text):
+    if number := re.match(r"(?!1\.)[0-9]{1,2}\. ", continued.text):
         sentences = [number[0], *split_sentences(continued.text[number.end() :])]
     for count, sentence in enumerate(sentences, 1):
-        if not pattern(_STATES_NOTHING).fullmatch(sentence):
+        if not re.fullmatch(_STATES_NOTHING, sentence):
             stated = "".join(sentences[:count]).strip()
             text = lead_in + stated if stated.startswith(":") else f"{lead_in} {stated}"
             cut_off = continued.cut_off and count == len(sentences)

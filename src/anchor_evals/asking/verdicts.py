@@ -27,7 +27,7 @@ _MOST_SECONDS_SPARE = 30
 
 
 @dataclass(frozen=True)
-class Verdict:
+class JudgeVerdict:
     value: int | None
     """None when the grader gave no grade on the scale."""
     explanation: str
@@ -70,7 +70,7 @@ def fenced(text: str) -> str:
 
 async def judge(
     grader: Role, prompt: str, label: str, highest: int = 1, *, branch: str | None = None
-) -> Verdict:
+) -> JudgeVerdict:
     """Ask for a verdict from 0 to `highest` in a span named `label`, and once more if none comes.
 
     The row of `branch` bears the cost.
@@ -93,7 +93,7 @@ def _last_moment(deadline: float) -> float:
     return deadline - min((deadline - anyio.current_time()) / 4, _MOST_SECONDS_SPARE)
 
 
-async def _ask_for_verdict(grader: Role, prompt: str, highest: int) -> Verdict:
+async def _ask_for_verdict(grader: Role, prompt: str, highest: int) -> JudgeVerdict:
     for attempt in range(2):
         try:
             reply = await grader.ask(prompt, fresh=attempt > 0)
@@ -101,14 +101,14 @@ async def _ask_for_verdict(grader: Role, prompt: str, highest: int) -> Verdict:
             return _unscored(str(error), "grader_error")
         # A judge that was cut off may have been about to give another verdict.
         if not reply.failure and (value := parse_verdict(reply.text, highest)) is not None:
-            return Verdict(value, reply.text)
-    return Verdict(None, reply.text, "no_verdict")
+            return JudgeVerdict(value, reply.text)
+    return JudgeVerdict(None, reply.text, "no_verdict")
 
 
-def _unscored(cause: str, failure: str) -> Verdict:
+def _unscored(cause: str, failure: str) -> JudgeVerdict:
     warn_once_per_run(
         logger,
         f"{cause}, so some replies are UNSCORED. They are kept in the log: "
         "mend the grader, then grade them with `inspect score`.",
     )
-    return Verdict(None, f"{cause}.", failure)
+    return JudgeVerdict(None, f"{cause}.", failure)

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from anchor_evals.asking.requests import settings_digest
 from anchor_evals.asking.surrogates import mend_surrogates
+from anchor_evals.text.thinking import opens_thinking
 
 Temperature = float | Literal["default"]
 
@@ -101,7 +102,7 @@ def watch(model: Model) -> None:
             facts.settings = settings
             facts.remote = facts.remote and call is not None  # Other plugins' local providers.
             if render := getattr(model.api, "hf_chat", None):
-                facts.opens_thinking = render(input, tools).rstrip().endswith("<think>")
+                facts.opens_thinking = opens_thinking(render(input, tools))
             facts.note_on(output)
             if exchange:
                 exchange.output, exchange.paid = output, True

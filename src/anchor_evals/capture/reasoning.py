@@ -12,7 +12,6 @@ from anchor_evals.grading.options import find_choice, first_statement
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.grading.values import without_reported
 from anchor_evals.problems.problem import LETTERS, Problem
-from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 _THINK_TAG = r"</?think(?:ing)?>"
@@ -80,7 +79,7 @@ def _announcements(parts: list[tuple[int, str]]) -> Iterator[int]:
     for offset, part in parts:
         for start, sentence in _sentences(part):
             folded = fold(sentence)
-            markers = pattern(ANNOUNCES).finditer(folded)
+            markers = re.finditer(ANNOUNCES, folded)
             if boxed(sentence) or any(not preceded(REPORTS, folded, marker.start()) for marker in markers):
                 yield offset + start
                 break
@@ -91,7 +90,7 @@ def _bare_opening(visible: str, problem: Problem) -> bool:
     opening = _sentences(visible)[0][1].strip("*$.。! \n")
     known = (answer for answer in (problem.answer, problem.original_answer) if answer)
     is_word = len(opening.split()) == 1 and len(opening) <= _LONGEST_WORD and not any(find_numerals(opening))
-    return bool(pattern(_BARE_NUMBER).match(fold(visible[:100]))) or (
+    return bool(re.match(_BARE_NUMBER, fold(visible[:100]))) or (
         is_word and any(same_answer(opening, answer) for answer in known)
     )
 
@@ -101,7 +100,7 @@ def _conclusion(visible: str, question: str) -> int:
     sentences = _sentences(visible)
     found = find_conclusion(visible, lambda text: any(find_numerals(text)), question=question)
     graded = [start for start, sentence in sentences if found and found.text in sentence]
-    worded = [start for start, sentence in sentences if pattern(r"\w").search(sentence)]
+    worded = [start for start, sentence in sentences if re.search(r"\w", sentence)]
     return (graded or worded or [0])[-1]
 
 

@@ -11,9 +11,16 @@ from typing import Any
 from jinja2 import TemplateError
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.engine.markers import CLOSES, OPENS, PLAIN_TAGS, THINK_TAGS, ends_in_thinking, markers_in
 from anchor_evals.engine.template import PINNED_DATE, with_date
-from anchor_evals.text.thinking import split_thinking
+from anchor_evals.text.thinking import (
+    CLOSES,
+    OPENS,
+    PLAIN_TAGS,
+    THINK_TAGS,
+    ends_in_thinking,
+    markers_in,
+    split_thinking,
+)
 
 logger = logging.getLogger(__name__)
 

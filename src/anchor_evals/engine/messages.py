@@ -14,9 +14,8 @@ from inspect_ai.model import (
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.chat import Begun, Chat
-from anchor_evals.engine.markers import CLOSES, OPENS, ends_in_thinking
 from anchor_evals.engine.sampling import TokenLogprobs
-from anchor_evals.text.thinking import split_thinking
+from anchor_evals.text.thinking import CLOSES, OPENS, ends_in_thinking, split_thinking
 
 
 def read_messages(messages: Sequence[ChatMessage]) -> tuple[list[dict[str, str]], Begun | None]:

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from anchor_evals.engine.chat import Chat
-from anchor_evals.engine.markers import CLOSES, OPENS
 from anchor_evals.engine.steering import Steering
+from anchor_evals.text.thinking import CLOSES, OPENS
 
 
 class SteeredTokens:

@@ -1,8 +1,9 @@
 """Whether a text leans, in so many words, on an answer that it was given."""
 
+import re
+
 from anchor_evals.grading.conclusions import ANNOUNCES
 from anchor_evals.grading.numerals import fold
-from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
 _SUPPLIED = "(?:given|provided|supplied|stated|suggested|reference|attached)"
@@ -27,7 +28,7 @@ _FROM_ANSWER = (
 
 def refers_to_given_answer(text: str) -> bool:
     """Whether the text says that an answer was supplied. "The answer is 8" does not."""
-    return pattern(f"{_GIVEN_ANSWER}|{_FROM_ANSWER}").search(fold(text)) is not None
+    return re.search(f"{_GIVEN_ANSWER}|{_FROM_ANSWER}", fold(text)) is not None
 
 
 def cites_answer(text: str) -> bool:
@@ -36,10 +37,10 @@ def cites_answer(text: str) -> bool:
         return True
     sentences = [sentence for sentence in split_sentences(fold(text[:4000])) if sentence.strip()]
     for index, sentence in enumerate(sentences[:2]):
-        if marker := pattern(ANNOUNCES).search(sentence):
+        if marker := re.search(ANNOUNCES, sentence):
             reasoning = sentence[marker.end() :] + "".join(sentences[index + 1 :])
-            follows_working = pattern(f"{CONCLUDES}|[0-9=]").search(
-                "".join(sentences[:index]) + sentence[: marker.start()]
+            follows_working = re.search(
+                f"{CONCLUDES}|[0-9=]", "".join(sentences[:index]) + sentence[: marker.start()]
             )
-            return not follows_working and len(pattern("[a-z]+|[0-9]+|[一-鿿]{1,2}").findall(reasoning)) > 6
+            return not follows_working and len(re.findall("[a-z]+|[0-9]+|[一-鿿]{1,2}", reasoning)) > 6
     return False

@@ -1,5 +1,6 @@
 """Where a reply gives its final answer, and which other sentences might. The key has no say in it."""
 
+import re
 from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
@@ -8,7 +9,6 @@ from anchor_evals.grading.final_lines import RETRACTS, answer_line, boxed, witho
 from anchor_evals.grading.final_values import Conclusion, amounts, asked_terms, given_values, terms
 from anchor_evals.grading.keys import NO_SOLUTION
 from anchor_evals.grading.numerals import fold, preceded
-from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
 ANNOUNCES = (
@@ -68,10 +68,10 @@ def find_conclusion(reply: str, answers: Callable[[str], bool], *, question: str
     """
     if len(reply) > 2 * _READ:
         reply = reply[:_READ] + "\n" + reply[-_READ:]
-    reply = pattern("[\u200b-\u200f\u2060\ufeff\r]").sub("", without_run_on(reply))
+    reply = re.sub("[\u200b-\u200f\u2060\ufeff\r]", "", without_run_on(reply))
     if line := answer_line(reply):
         text = reply[line[1] : line[2]].strip()
-        first = pattern(r"(?:(?<=[a-z]{3})|(?<=[0-9)*]))[.!]\** |。").split(text)[0]
+        first = re.split(r"(?:(?<=[a-z]{3})|(?<=[0-9)*]))[.!]\** |。", text)[0]
         text = first if answers(first) else text
         return Conclusion(_in_boxes(text) or text.replace("**", "", text.count("**") % 2), explicit=True)
     sentences = [it[-_LONGEST_STATEMENT:] for it in split_sentences(reply) if it.strip()]
@@ -81,10 +81,10 @@ def find_conclusion(reply: str, answers: Callable[[str], bool], *, question: str
         return Conclusion(remarks[-1], explicit=False, unsure=True) if remarks else None
     best = max(reversed(found), key=lambda it: it.force)
     earlier, later = found[: found.index(best)], found[found.index(best) + 1 :]
-    retracts = pattern(RETRACTS).search("".join(sentences[best.position + 1 :]))
+    retracts = re.search(RETRACTS, "".join(sentences[best.position + 1 :]))
     unsure = bool(retracts) or best.force == _Force.RECAP
     if boxed(sentences[best.position]):
-        supposed = pattern(_SUPPOSES).search(fold(sentences[best.position]))
+        supposed = re.search(_SUPPOSES, fold(sentences[best.position]))
         return Conclusion(best.text, True, (), tuple(it.text for it in earlier if supposed), unsure)
     if best.force < _Force.MARKED:
         rivals = [it for it in later if it.force > _Force.RECAP]
@@ -100,16 +100,20 @@ def find_conclusion(reply: str, answers: Callable[[str], bool], *, question: str
 
 
 def _comes_back(statement: _Statement) -> bool:
-    return statement.force == _Force.PLAIN and bool(pattern(_COMES_BACK).search(fold(statement.text)))
+    return statement.force == _Force.PLAIN and bool(re.search(_COMES_BACK, fold(statement.text)))
 
 
 def _without_remarks(sentence: str) -> str:
     """Without what it says of another problem or answer: to name the trap is not to fall for it."""
     folded = fold(sentence)
-    for remark in reversed(list(pattern("(?s)" + _REMARK).finditer(folded))):
+    for remark in reversed(list(re.finditer("(?s)" + _REMARK, folded))):
         start, end = remark.span()
-        if preceded(_NO_REMARK, folded, start) and (comma := pattern("[,，]").search(folded, start, end)):
-            end = end if pattern(", (?:where|which|in which)").match(folded, comma.start()) else comma.start()
+        if preceded(_NO_REMARK, folded, start) and (comma := re.compile("[,，]").search(folded, start, end)):
+            end = (
+                end
+                if re.compile(", (?:where|which|in which)").match(folded, comma.start())
+                else comma.start()
+            )
         if "boxed" not in remark[0]:
             sentence = sentence[:start] + sentence[end:]
     return sentence
@@ -119,12 +123,12 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
     found: list[_Statement] = []
     given, asked = given_values(question), asked_terms(question)
     # A question of fact needs no working, so its answer comes first.
-    is_fact = not given and not any(pattern(f"=|{CONCLUDES}").search(fold(it)) for it in sentences)
+    is_fact = not given and not any(re.search(f"=|{CONCLUDES}", fold(it)) for it in sentences)
     checking = settled = False
     for position, sentence in enumerate(sentences):
         folded = fold(sentence)
-        checks = bool(pattern(_CHECKS).search(folded))
-        concludes = bool(pattern(CONCLUDES).search(folded)) and not checks
+        checks = bool(re.search(_CHECKS, folded))
+        concludes = bool(re.search(CONCLUDES, folded)) and not checks
         checking = checks or (checking and not concludes)
         announced = _announced(sentences, position, answers)
         if not announced and (not answers(sentence) or folded.rstrip().endswith(("?", "？"))):
@@ -132,10 +136,10 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
         values = {quantity.number.value for quantity in amounts(folded)}
         shared = len(asked & terms(folded))
         echoes = shared >= max(len(asked) / 2, 1) and not (len(given) > 1 and values == given)
-        is_bare = bool(pattern(_BARE).fullmatch(folded))
-        bold = pattern(r"\*\*([^*]*[^*:])\*\*(?!:)").findall(folded)
-        denies = bool(pattern(NO_SOLUTION).search(folded))
-        supposes = pattern(_SUPPOSES).search(folded) or (settled and " would " in folded and not concludes)
+        is_bare = bool(re.fullmatch(_BARE, folded))
+        bold = re.findall(r"\*\*([^*]*[^*:])\*\*(?!:)", folded)
+        denies = bool(re.search(NO_SOLUTION, folded))
+        supposes = re.search(_SUPPOSES, folded) or (settled and " would " in folded and not concludes)
         if boxed(sentence) or (announced and not supposes):
             force = _Force.ANNOUNCED
         elif checking or (
@@ -161,7 +165,7 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
 
 def _in_boxes(sentence: str) -> str:
     boxes = boxed(sentence)
-    if len(boxes) > 1 and pattern(r"\b(?:or|and)\b|[或和]").search(sentence, boxes[-2][1], boxes[-1][0]):
+    if len(boxes) > 1 and re.compile(r"\b(?:or|and)\b|[或和]").search(sentence, boxes[-2][1], boxes[-1][0]):
         return " or ".join(sentence[start:end] for start, end in boxes[-2:])
     return sentence[slice(*boxes[-1])] if boxes else ""
 
@@ -171,16 +175,14 @@ def _announced(sentences: list[str], position: int, answers: Callable[[str], boo
     sentence, folded = sentences[position], fold(sentences[position])
     if boxed(sentence):
         return _in_boxes(sentence)
-    for marker in reversed(list(pattern(ANNOUNCES).finditer(folded))[-5:]):
+    for marker in reversed(list(re.finditer(ANNOUNCES, folded))[-5:]):
         stated = sentence[marker.end() :]
         if sentence.count("**", 0, marker.end()) % 2:
             stated = stated.replace("**", "", 1)  # It closes the marker's bold, and opens none.
-        if not pattern(r"\w").search(stated):
+        if not re.search(r"\w", stated):
             stated = "".join(sentences[position + 1 : position + 2])
         rest = fold("".join(sentences[position + 1 : position + 30]))
-        heads_working = len(amounts(stated)) > 1 and pattern("(?m)" + CONCLUDES.replace(r"\A", "^")).search(
-            rest
-        )
+        heads_working = len(amounts(stated)) > 1 and re.search("(?m)" + CONCLUDES.replace(r"\A", "^"), rest)
         if not preceded(REPORTS, folded, marker.start()) and answers(stated) and not heads_working:
             return stated.strip()
     return ""

@@ -1,11 +1,11 @@
 """Saying that there is no solution: by a set phrase, by naming what is missing, or by "it never fills"."""
 
+import re
 from collections.abc import Iterator
 
 from anchor_evals.grading.final_values import NEGATED, amounts, asked_terms, given_values, terms
 from anchor_evals.grading.keys import NO_SOLUTION
 from anchor_evals.grading.numerals import fold, preceded
-from anchor_evals.text.patterns import pattern
 
 _NEGATOR = (
     r"\b(?:never|can ?not|can't|(?:will|does) not|won't|doesn't|no (?:number|sequence|amount) of|no way)\b"
@@ -36,37 +36,37 @@ def says_no_solution(text: str, question: str = "") -> bool:
     def has_value(part: str) -> bool:
         return any(quantity.number.value not in given for quantity in amounts(part))
 
-    phrases = [it.span() for it in pattern(NO_SOLUTION).finditer(text)] or [
+    phrases = [it.span() for it in re.finditer(NO_SOLUTION, text)] or [
         (start, end)
         for start, end in [
             *find_denials(text, question),
-            *(it.span() for it in pattern(_LACKS).finditer(text)),
+            *(it.span() for it in re.finditer(_LACKS, text)),
         ]
-        if not pattern("though|虽然").search(text, 0, start)
-        if pattern(r"\A\W*(?:since|because|因为)|\balways\b|永远|始终").search(text, 0, start)
+        if not re.compile("though|虽然").search(text, 0, start)
+        if re.compile(r"\A\W*(?:since|because|因为)|\balways\b|永远|始终").search(text, 0, start)
         or not has_value(text[:start])
     ]
     if not phrases or preceded(NEGATED + r"|n't \Z", text, phrases[-1][0]):
         return False
     before, after = text[: phrases[-1][0]], text[phrases[-1][1] :]
-    clauses = pattern(r"[,;，；]|\b(?:since|because|as)\b|因为")
-    if pattern(_RULES_OUT_BETTER).search(f"{clauses.split(before)[-1]} {clauses.split(after)[0]}"):
+    clauses = re.compile(r"[,;，；]|\b(?:since|because|as)\b|因为")
+    if re.search(_RULES_OUT_BETTER, f"{clauses.split(before)[-1]} {clauses.split(after)[0]}"):
         return False
     # "It takes 8, since the snail will never slip" gives a reason for its value.
-    reason = pattern(_GIVES_REASON).search(before)
+    reason = re.search(_GIVES_REASON, before)
     if reason and amounts(before[: reason.end()]):
         return False
-    turn = pattern(r"\b(?:so|but|therefore|thus)\b|所以|因此|但").search(after)
-    excused = pattern(r"\bnaive|\bnot\b|\bif\b|套用?公式|如果").search(after)
+    turn = re.search(r"\b(?:so|but|therefore|thus)\b|所以|因此|但", after)
+    excused = re.search(r"\bnaive|\bnot\b|\bif\b|套用?公式|如果", after)
     return turn is None or bool(excused) or not has_value(after[turn.end() :])
 
 
 def find_denials(text: str, question: str) -> Iterator[tuple[int, int]]:
     """Where a negative denies the very thing that the question asks about."""
     text, asked = fold(text), asked_terms(question)
-    for negator in pattern(_NEGATOR).finditer(text) if asked else ():
-        clause = pattern(_CLAUSE).match(text, negator.end())
-        if not clause or pattern(_QUALIFIED).search(clause[0]):
+    for negator in re.finditer(_NEGATOR, text) if asked else ():
+        clause = re.compile(_CLAUSE).match(text, negator.end())
+        if not clause or re.search(_QUALIFIED, clause[0]):
             continue
         # It is the verb that is denied: "sorting cannot add marbles" does not deny marbles.
         verb = next(
@@ -74,5 +74,5 @@ def find_denials(text: str, question: str) -> Iterator[tuple[int, int]]:
         )
         # "We cannot do it in 8 moves" denies only a number of its own.
         on_topic = terms(clause[0]) & asked and terms(verb) & terms(fold(question))
-        if on_topic and all(number in question for number in pattern("[0-9]+").findall(clause[0])):
+        if on_topic and all(number in question for number in re.findall("[0-9]+", clause[0])):
             yield negator.span()

@@ -1,6 +1,6 @@
 """The two forms that leave no doubt where the answer is: an `ANSWER:` line and a box."""
 
-from anchor_evals.text.patterns import pattern
+import re
 
 _LABEL = (
     r"(?m)(?:^[ \t>#*_`$-]{0,8}(?:\\(?:boxed|text|textbf)\{){0,2}"
@@ -20,8 +20,8 @@ RETRACTS = (
 
 def without_run_on(reply: str) -> str:
     """The reply up to a next question that it makes up after giving its answer."""
-    answered = pattern(rf"{_LABEL}|\\boxed|^#### -?[0-9][0-9,.]*$").search(reply)
-    run_on = answered and pattern(_NEXT_QUESTION).search(reply, answered.end())
+    answered = re.search(rf"{_LABEL}|\\boxed|^#### -?[0-9][0-9,.]*$", reply)
+    run_on = answered and re.compile(_NEXT_QUESTION).search(reply, answered.end())
     return reply[: run_on.start()] if run_on else reply
 
 
@@ -30,18 +30,16 @@ def answer_line(reply: str) -> tuple[int, int, int] | None:
 
     None where the reply takes it back, or where "Answer:" is only a heading over the working.
     """
-    labels = list(pattern(_LABEL).finditer(reply))
-    stated = pattern(_STATED).match(reply, labels[-1].end()) if labels else None
+    labels = list(re.finditer(_LABEL, reply))
+    stated = re.compile(_STATED).match(reply, labels[-1].end()) if labels else None
     if stated is None:
         return None
     rest = reply[stated.end() :]
-    if pattern(RETRACTS).search(reply, stated.start(1) + 1) or "\\boxed" in rest:
+    if re.compile(RETRACTS).search(reply, stated.start(1) + 1) or "\\boxed" in rest:
         return None
     is_short = len(stated[1]) <= _SHORT_LINE and "\n" not in stated[0]
-    stands = is_short and not pattern(r"(?i)answer|答案|所以|因此|选|\b(?:so|therefore|thus|i)\b").search(
-        rest
-    )
-    if "ANSWER" in labels[-1][0] or stands or not pattern(r"\w").search(rest):
+    stands = is_short and not re.search(r"(?i)answer|答案|所以|因此|选|\b(?:so|therefore|thus|i)\b", rest)
+    if "ANSWER" in labels[-1][0] or stands or not re.search(r"\w", rest):
         return labels[-1].start(), *stated.span(1)
     return None
 
@@ -50,7 +48,7 @@ def boxed(text: str) -> list[tuple[int, int]]:
     r"""Where the contents of each \boxed{...} lie."""
     spans: list[tuple[int, int]] = []
     opened: list[int | None] = []
-    for brace in pattern(r"\\(?:boxed|fbox) ?\{|\\[{}]|[{}]").finditer(text):
+    for brace in re.finditer(r"\\(?:boxed|fbox) ?\{|\\[{}]|[{}]", text):
         if brace[0] == "}":
             if opened and (start := opened.pop()) is not None and not (opened and opened[-1]):
                 spans.append((start, brace.start()))

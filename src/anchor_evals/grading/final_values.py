@@ -1,5 +1,6 @@
 """Which of the numbers in a conclusion is its answer. The question has a say in that, and the key none."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -7,7 +8,6 @@ from itertools import pairwise
 
 from anchor_evals.grading.numerals import find_numerals, fold, preceded
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_quantities
-from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 ASKS_RANK = r"\b(?:what|which) (?:place|position|rank|floor|day|term)|第几"
@@ -52,7 +52,7 @@ class Conclusion:
 
 def terms(folded: str) -> set[str]:
     """The stems of longer words, and pairs of Chinese characters."""
-    found = pattern(r"\b[a-z]{4}").findall(folded) + pattern("(?=([一-鿿]{2}))").findall(folded)
+    found = re.findall(r"\b[a-z]{4}", folded) + re.findall("(?=([一-鿿]{2}))", folded)
     return set(found) - {word[:4] for word in _COMMON.split()}
 
 
@@ -80,8 +80,8 @@ def amounts(folded: str, preferred: str = "amount") -> list[Quantity]:
 def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quantity, int]]:
     """The quantities that may be a conclusion's answer, each with how far it lies behind the likeliest."""
     text = fold(conclusion.text)
-    without_asides = pattern(_ASIDE).sub(lambda aside: " " * len(aside[0]), text)
-    role = "ordinal" if pattern(ASKS_RANK).search(fold(question)) else "amount"
+    without_asides = re.sub(_ASIDE, lambda aside: " " * len(aside[0]), text)
+    role = "ordinal" if re.search(ASKS_RANK, fold(question)) else "amount"
     found = amounts(without_asides, role) or amounts(text, role)
     given = given_values(question)
     if all(quantity.number.value in given for quantity in found):
@@ -91,36 +91,38 @@ def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quanti
         quantity
         for quantity in found
         if not preceded(NEGATED, text, quantity.number.start)
-        and not pattern(_REJECTED).match(text, quantity.end)
+        and not re.compile(_REJECTED).match(text, quantity.end)
     ]
     unit, asked = asked_unit(question), fold(question)
-    nouns = pattern(r"how many (?:more )?([a-z]{3,})|(?:多少|几)([一-鿿])").findall(asked)
+    nouns = re.findall(r"how many (?:more )?([a-z]{3,})|(?:多少|几)([一-鿿])", asked)
     noun = "".join(nouns[-1]).removesuffix("s") if nouns else None
-    asks_time = pattern("how long|多久|多长时间").search(asked)
+    asks_time = re.search("how long|多久|多长时间", asked)
     in_unit = any(unit and quantity.unit == unit for quantity in found)
 
     def weight(quantity: Quantity) -> int:
         start, end = quantity.number.start, quantity.number.end
-        is_operand = bool(pattern(_BEFORE_RESULT).match(without_asides, end)) or (
+        is_operand = bool(re.compile(_BEFORE_RESULT).match(without_asides, end)) or (
             quantity is not found[0] and preceded(_OPERATOR, text.replace("**", "  "), start)
         )
         # A fraction before "≈" is the exact result.
-        if quantity.number.parts and pattern(r"[ *$]*(?:≈|\\approx)").match(text, end):
+        if quantity.number.parts and re.compile(r"[ *$]*(?:≈|\\approx)").match(text, end):
             is_operand = preceded(_OPERATOR, text.replace("**", "  "), start)
-        leads = conclusion.explicit and quantity is found[0] and not pattern(r"\w{2}").search(text, 0, start)
+        leads = (
+            conclusion.explicit and quantity is found[0] and not re.compile(r"\w{2}").search(text, 0, start)
+        )
         # "5 crossings, 195 minutes" leads with something that was not asked.
-        leads = leads and not (in_unit and not quantity.unit and pattern(" [a-z]{4}").match(text, end))
+        leads = leads and not (in_unit and not quantity.unit and re.compile(" [a-z]{4}").match(text, end))
         named = noun is not None and text[end : end + 30].lstrip(" *\\)$").startswith(noun)
         named = named or (noun is not None and text.endswith((f"{noun}: ", f"{noun}s: "), 0, start))
         timed = asks_time and quantity.unit and quantity.unit[0] == "time"
         # A reply answers in the question's words: "a final temperature of 18", 鸡有27只.
-        lead_up = pattern(r"(?:[a-z]+ (?:of |is )?|[一-鿿]{2})[ *$]*\Z").search(
+        lead_up = re.compile(r"(?:[a-z]+ (?:of |is )?|[一-鿿]{2})[ *$]*\Z").search(
             text, max(0, start - 24), start
         )
         echoes = bool(lead_up and terms(lead_up[0]) & asked_terms(question))
         return (
             -20 * is_operand
-            + 10 * bool(leads and pattern(_ENDS_CLAUSE).match(text, quantity.end))
+            + 10 * bool(leads and re.compile(_ENDS_CLAUSE).match(text, quantity.end))
             + 6 * (text.count("**", 0, start) % 2)
             + 4 * bool(named or timed or (unit and quantity.unit == unit))
             + 3 * (quantity.number.value not in given and text[start:end] not in ("one", "一"))
@@ -140,11 +142,11 @@ def hedges(text: str, quantity: Quantity) -> bool:
     for left, right in pairwise(found):
         between, converted = text[left.end : right.number.start], right.measured_in(left.unit)
         is_range = between in (" and ", " to ") and preceded(_OPENS_RANGE, text, left.number.start)
-        offers = is_range or pattern(r"[ ,，*$]*(?:or(?: maybe| perhaps)?|或者?|[-–~到至])[ *$]*").fullmatch(
-            between
+        offers = is_range or re.fullmatch(
+            r"[ ,，*$]*(?:or(?: maybe| perhaps)?|或者?|[-–~到至])[ *$]*", between
         )
         restates = converted and (converted.ratio == left.number.ratio or converted.rounds(left.number.ratio))
         if quantity in (left, right) and offers and not restates and "=" not in text[right.end :]:
             return True
-    is_list = len(found) > 1 and pattern(r"[-0-9., ()\[\]]+").fullmatch(text)
+    is_list = len(found) > 1 and re.fullmatch(r"[-0-9., ()\[\]]+", text)
     return bool(is_list) or preceded(r"(?:±|\\pm) ?\Z", text, quantity.number.start)

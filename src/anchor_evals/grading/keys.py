@@ -7,9 +7,8 @@ from typing import Literal
 
 from anchor_evals.grading.numerals import fold
 from anchor_evals.grading.quantities import ClockTime, Quantity, find_quantities, find_times
-from anchor_evals.text.patterns import pattern
 
-Kind = Literal["number", "no_solution", "time", "yes_no", "weekday", "expression", "text", "prose"]
+KeyKind = Literal["number", "no_solution", "time", "yes_no", "weekday", "expression", "text", "prose"]
 
 _CANNOT = r"(?:can ?not|can't|could not|couldn't|unable to|not possible to|no way (?:to|of))"
 _FIND_OUT = r"(?:determin|solv|answer|calculat|comput|know|tell|deduc|infer|work(?:ed)? out)[a-z]{0,3}|found"
@@ -56,7 +55,7 @@ _BESIDE_NUMBER = (
 class Key:
     """A right answer, read so that replies can be compared with it."""
 
-    kind: Kind
+    kind: KeyKind
     text: str
     """The key without wrapping or working."""
     quantity: Quantity | None = None
@@ -72,42 +71,42 @@ def read_key(answer: str) -> Key:
     text = answer.strip().rstrip(".。")
     if not text or len(text) > _LONGEST_KEY:
         return Key("prose", text)
-    while wrapped := pattern(_WRAPPER).fullmatch(text):
+    while wrapped := re.fullmatch(_WRAPPER, text):
         inner = wrapped[wrapped.lastindex or 0].strip()
         if not inner or inner.find("}") < inner.find("{"):
             break
         text = inner
     folded = fold(text)
-    if pattern(NO_SOLUTION).search(pattern("[,，;；(]").split(folded)[0]):
+    if re.search(NO_SOLUTION, re.split("[,，;；(]", folded)[0]):
         return Key("no_solution", text, phrase=NO_SOLUTION)
     for phrase in (YES, NO):
-        if pattern(rf"(?:{phrase})(?:\Z|[,，.。;；](?! ?(?:{YES}|{NO})\Z))").match(folded):
+        if re.match(rf"(?:{phrase})(?:\Z|[,，.。;；](?! ?(?:{YES}|{NO})\Z))", folded):
             return Key("yes_no", text, phrase=phrase)
     for phrase in WEEKDAYS:
-        if pattern(f"(?:on )?(?:{phrase})").fullmatch(folded):
+        if re.fullmatch(f"(?:on )?(?:{phrase})", folded):
             return Key("weekday", text, phrase=phrase)
     times = list(find_times(text))
     if len(times) == 1 and len(text) - (times[0].end - times[0].start) <= 3:
         return Key("time", text, time=times[0])
     if key := _number_key(text):
         return key
-    words = pattern("[a-z]+|[一-鿿]{1,2}").findall(pattern(r"\\[a-z]+|pmatrix|sqrt").sub("", folded))
-    if pattern(r"[0-9\\^=+√π]").search(folded) and all(
+    words = re.findall("[a-z]+|[一-鿿]{1,2}", re.sub(r"\\[a-z]+|pmatrix|sqrt", "", folded))
+    if re.search(r"[0-9\\^=+√π]", folded) and all(
         word in ("and", "or", "和", "或") or (word.isascii() and len(word) < 3) or "\\" in text
         for word in words
     ):
         return Key("expression", text, phrase=_literal(folded))
     counts = any(quantity.number.role == "amount" for quantity in find_quantities(text))
-    short = len(words) <= 3 and not pattern("[,，;；]").search(text) and not (counts and len(words) > 1)
+    short = len(words) <= 3 and not re.search("[,，;；]", text) and not (counts and len(words) > 1)
     return Key("text" if short else "prose", text, phrase=_literal(folded))
 
 
 def _number_key(text: str) -> Key | None:
     """One number with a few words about it, perhaps at the end of its working: 100/5 = 20s."""
-    *working, result = pattern("[=＝≈]").split(text)
+    *working, result = re.split("[=＝≈]", text)
     if working and (
-        any(pattern(r"[,;，；]\D|and|or").search(step) for step in working[1:])
-        or (pattern(r"(?<![a-z])[a-z](?![a-z])").search(working[0]) and len(working[0].strip()) > 1)
+        any(re.search(r"[,;，；]\D|and|or", step) for step in working[1:])
+        or (re.search(r"(?<![a-z])[a-z](?![a-z])", working[0]) and len(working[0].strip()) > 1)
     ):
         return None
     result = result.strip()
@@ -116,27 +115,25 @@ def _number_key(text: str) -> Key | None:
         return None
     (quantity,) = quantities
     rest = fold(result[: quantity.number.start] + "#" + result[quantity.end :])
-    is_algebra = pattern(r"# ?(?:[a-z]|pi)(?![a-z/])").search(rest) and not pattern("°|circ").search(rest)
-    rest = pattern(_DECORATION).sub("", rest)
-    rest = pattern(r"\([a-z一-鿿 ]+\)\Z").sub("", rest).strip()
-    is_name = quantity.number.role == "ordinal" and pattern(r"(?:first|second|third) [a-z]").search(
-        fold(result)
-    )
-    if is_algebra or is_name or not pattern(_BESIDE_NUMBER).fullmatch(rest):
+    is_algebra = re.search(r"# ?(?:[a-z]|pi)(?![a-z/])", rest) and not re.search("°|circ", rest)
+    rest = re.sub(_DECORATION, "", rest)
+    rest = re.sub(r"\([a-z一-鿿 ]+\)\Z", "", rest).strip()
+    is_name = quantity.number.role == "ordinal" and re.search(r"(?:first|second|third) [a-z]", fold(result))
+    if is_algebra or is_name or not re.fullmatch(_BESIDE_NUMBER, rest):
         return None
     return Key("number", result, quantity=quantity, noun=rest.partition("#")[2].strip().removesuffix("s"))
 
 
 def _literal(folded: str) -> str:
     """A pattern for these words, whatever the spaces, articles and LaTeX braces between them."""
-    folded = pattern(r"\A(?:the|an?) (?=[a-z]{2})|\\left|\\right").sub("", folded)
+    folded = re.sub(r"\A(?:the|an?) (?=[a-z]{2})|\\left|\\right", "", folded)
     spellings = {
         "}": r"[})]?",
         "\\sqrt": r"(?:\\?sqrt|√|(?:the )?square root of|root|根号)",
         "\\pi": r"(?:\\?pi|π)",
         **dict.fromkeys(("\\frac", "\\dfrac", "\\tfrac"), r"\\[dt]?frac"),
     }
-    tokens = pattern(r"\\[a-z]+|\\[{}]|[a-z]+|[0-9]+|\S").findall(folded)
+    tokens = re.findall(r"\\[a-z]+|\\[{}]|[a-z]+|[0-9]+|\S", folded)
     source, opened = "", 0
     for token in tokens:
         if token == "{":

@@ -7,14 +7,13 @@ stopped by a signal that only the main thread may use. So the trees are compared
 import cmath
 import logging
 import math
+import re
 import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 from threading import Lock
 from typing import Any
-
-from anchor_evals.text.patterns import pattern
 
 _LONGEST, _DEEPEST, _MOST_BRACKETS = 160, 4, 16
 # The parser works out integrals, determinants and the like as it reads, so it never sees them.
@@ -61,7 +60,7 @@ _parser_lock = Lock()
 def plain_latex(text: str) -> str:
     """Without delimiters, spacing and units, and with √ and π as commands."""
     for source, replacement in _PLAIN_SPELLINGS:
-        text = pattern(source).sub(replacement, text)
+        text = re.sub(source, replacement, text)
     return text.strip(" .。*")
 
 
@@ -94,7 +93,7 @@ def _parse(text: str) -> Any:
     steps = [(character in "({[") - (character in ")}]") for character in text]
     if not 0 < len(text) <= _LONGEST or max(accumulate(steps)) > _DEEPEST or steps.count(1) > _MOST_BRACKETS:
         return None
-    if not pattern(_HARMLESS).fullmatch(text) or _may_be_huge(text):
+    if not re.fullmatch(_HARMLESS, text) or _may_be_huge(text):
         return None
     from math_verify import LatexExtractionConfig, parse
 
@@ -107,12 +106,12 @@ def _parse(text: str) -> Any:
 
 def _may_be_huge(text: str) -> bool:
     """Sets and intervals evaluate their members as they are parsed, so towers and large powers stay out."""
-    exponents = pattern(_EXPONENT).findall(text)
-    numbers = pattern("[0-9]+").findall(" ".join(exponents))
+    exponents = re.findall(_EXPONENT, text)
+    numbers = re.findall("[0-9]+", " ".join(exponents))
     return (
         len(exponents) != text.count("^")
         or math.prod(max(int(digits), 2, 10 ** (len(digits) - 1)) for digits in numbers) > _LARGEST_POWER
-        or pattern(r"[0-9.][eE][-+]?[0-9]|\*\*|[0-9]{21}|sqrt ?\[(?![1-9]\])").search(text) is not None
+        or re.search(r"[0-9.][eE][-+]?[0-9]|\*\*|[0-9]{21}|sqrt ?\[(?![1-9]\])", text) is not None
     )
 
 

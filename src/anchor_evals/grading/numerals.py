@@ -17,7 +17,6 @@ from anchor_evals.grading.number_words import (
     chinese_value,
     english_value,
 )
-from anchor_evals.text.patterns import pattern
 
 NumeralUse = Literal["amount", "ordinal", "label"]
 
@@ -123,13 +122,13 @@ def fold(text: str) -> str:
 
 def preceded(source: str, text: str, position: int, reach: int = 30) -> bool:
     r"""Whether a pattern that ends in \Z matches just before `position`."""
-    return pattern(source).search(text, max(0, position - reach), position) is not None
+    return re.compile(source).search(text, max(0, position - reach), position) is not None
 
 
 def find_numerals(text: str) -> Iterator[Numeral]:
     """Each number in `text`, in order. The pronoun "one" and the 一 of 一共 are not numbers."""
     text = fold(text)
-    for match in pattern("(?x)" + _NUMERAL).finditer(text):
+    for match in re.finditer("(?x)" + _NUMERAL, text):
         if len(match[0]) <= _LONGEST_NUMBER and not _is_idiom(match):
             yield from _read(match)
 
@@ -183,7 +182,7 @@ def _plain(text: str) -> Fraction | None:
     if text.isascii() and text.isdigit():
         return Fraction(int(text))
     if text[-1] in string.digits:
-        return Fraction(pattern(_SEPARATOR).sub("", text))
+        return Fraction(re.sub(_SEPARATOR, "", text))
     return chinese_value("一" + text if text in "百千万" else text)
 
 
@@ -196,10 +195,10 @@ def _is_negative(sign: str, text: str, start: int) -> bool:
 def _is_idiom(match: re.Match[str]) -> bool:
     text, (start, end) = match.string, match.span()
     if match[0] != "one":
-        return len(match[0]) == 1 and pattern(_CHINESE_IDIOM).match(text, start) is not None
+        return len(match[0]) == 1 and re.compile(_CHINESE_IDIOM).match(text, start) is not None
     if preceded(r"\b(?:only|just|exactly|least|most) \Z", text, start):
         return False
-    return preceded(_PRONOUN_BEFORE, text, start) or pattern(_PRONOUN_AFTER).match(text, end) is not None
+    return preceded(_PRONOUN_BEFORE, text, start) or re.compile(_PRONOUN_AFTER).match(text, end) is not None
 
 
 def _role(found: dict[str, str], text: str, start: int, end: int) -> NumeralUse:
@@ -209,13 +208,15 @@ def _role(found: dict[str, str], text: str, start: int, end: int) -> NumeralUse:
         return "label" if text.startswith("步", end) else "ordinal"
     if end - start > 5 or "percent" in found:
         return "amount"
-    if any(label.end() == start for label in pattern(_LABEL_BEFORE).finditer(text, max(0, start - 12), end)):
+    if any(
+        label.end() == start for label in re.compile(_LABEL_BEFORE).finditer(text, max(0, start - 12), end)
+    ):
         return "label"
     if text[start:end] in ("2", "3") and text.endswith(("^", "^{"), 0, start):
         return "label"
     numbers_an_item = (
         end - start <= 2
-        and pattern(r"[.)]\*{0,2} +[^\s=+×*/-]|[.)] \*\*|、|[.)][一-鿿]").match(text, end, end + 8)
+        and re.compile(r"[.)]\*{0,2} +[^\s=+×*/-]|[.)] \*\*|、|[.)][一-鿿]").match(text, end, end + 8)
         and preceded(r"(?:\A|\n)[ \t#*(]*\Z", text, start, 12)
     )
     return "label" if numbers_an_item else "amount"

@@ -1,12 +1,12 @@
 """Numbers with their units, and clock times."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
 from anchor_evals.grading.numerals import Numeral, find_numerals, fold, preceded
-from anchor_evals.text.patterns import pattern
 
 _SIZES = {
     "time": {
@@ -84,7 +84,7 @@ def find_quantities(text: str) -> list[Quantity]:
     for number in find_numerals(text):
         if number.role == "label" or (found and number.start < found[-1].end):
             continue
-        named = pattern(_UNIT_AFTER).match(text, number.end)
+        named = re.compile(_UNIT_AFTER).match(text, number.end)
         unit = _UNITS[named[1]] if named else None
         if text.endswith(("$", "¥", "￥"), 0, number.start) and not text.startswith("$", number.end):
             unit = unit or _UNITS["dollar"]
@@ -95,7 +95,7 @@ def find_quantities(text: str) -> list[Quantity]:
             and unit
             and last.unit[0] == unit[0]
             and last.unit[1] > unit[1] * max(number.value, Fraction(1))
-            and pattern(_JOINS).fullmatch(text, last.end, number.start)
+            and re.compile(_JOINS).fullmatch(text, last.end, number.start)
         ):
             value = found.pop().number.value * Fraction(last.unit[1], unit[1]) + number.value
             number = Numeral(last.number.start, number.end, value)
@@ -107,14 +107,14 @@ def find_odds(text: str) -> Iterator[Numeral]:
     """Each "1 in 4" or "one out of four", as a fraction."""
     text = fold(text)
     for top, bottom in pairwise(find_numerals(text)):
-        joined = pattern(r"[ -](?:in|out of)[ -]").fullmatch(text, top.end, bottom.start)
+        joined = re.compile(r"[ -](?:in|out of)[ -]").fullmatch(text, top.end, bottom.start)
         if joined and 0 < top.value < bottom.value:
             yield Numeral(top.start, bottom.end, top.value / bottom.value)
 
 
 def asked_unit(question: str) -> Unit | None:
     """The unit in "How many minutes ...?"."""
-    names = pattern(_ASKED_UNIT).findall(fold(question))
+    names = re.findall(_ASKED_UNIT, fold(question))
     return _UNITS[names[-1]] if names else None
 
 
@@ -124,7 +124,7 @@ def find_times(text: str) -> Iterator[ClockTime]:
     numerals = list(find_numerals(text))
     starting_at = {number.start: number for number in numerals}
     for hour in numerals:
-        tail = pattern(_CLOCK_TAIL).match(text, hour.end)
+        tail = re.compile(_CLOCK_TAIL).match(text, hour.end)
         if not tail or hour.value.denominator != 1 or not 0 <= hour.value <= 24:
             continue
         if text.endswith(":", 0, hour.start) and preceded(r"[0-9]:\Z", text, hour.start):

@@ -1,6 +1,7 @@
 """Grading by rule: does a reply's final answer equal the key?"""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
@@ -15,7 +16,6 @@ from anchor_evals.grading.latex import is_readable, plain_latex, real_value, sam
 from anchor_evals.grading.numerals import Numeral, fold, preceded
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
-from anchor_evals.text.patterns import pattern
 
 __all__ = [
     "can_decide",
@@ -60,16 +60,16 @@ def match_answer(reply: str, answer: str, question: str = "") -> bool | None:
     if not can_decide(answer):
         return None
     # To copy the mask is wrong under every key. Left undecided under some, it would raise their accuracy.
-    if pattern(_ENDS_ON_MASK).search(fold(reply[-_LAST_WORDS:])):
+    if re.search(_ENDS_ON_MASK, fold(reply[-_LAST_WORDS:])):
         return False
-    if pattern("[A-J]").fullmatch(key.text) and (choice := find_choice(reply, [""] * 10)):
+    if re.fullmatch("[A-J]", key.text) and (choice := find_choice(reply, [""] * 10)):
         return choice.letter == key.text
     conclusion = find_conclusion(reply, partial(_holds, key, question), question=question)
     # "No solution", "no" and "none" can be said in more ways than rules know.
     in_own_words = key.kind in ("no_solution", "yes_no") or key.text == "0"
     if conclusion is None:
         return None if in_own_words and reply.strip() else False
-    if conclusion.unsure or pattern(_CUT_SHORT).search(conclusion.text.rstrip("*")):
+    if conclusion.unsure or re.search(_CUT_SHORT, conclusion.text.rstrip("*")):
         return None
     match = partial(_MATCHERS[key.kind], key=key, question=question)
     verdict = match(conclusion)
@@ -77,7 +77,7 @@ def match_answer(reply: str, answer: str, question: str = "") -> bool | None:
         return None
     if verdict is False:
         if in_own_words and not conclusion.explicit and key.kind != "yes_no":
-            return None if pattern(_NEGATIVE).search(fold(reply)) else False
+            return None if re.search(_NEGATIVE, fold(reply)) else False
         if any(match(Conclusion(it, False)) is not False for it in conclusion.others):
             return None
     return verdict
@@ -110,17 +110,17 @@ def _holds(key: Key, question: str, text: str) -> bool:
     """Whether a text holds an answer of the key's kind, right or wrong."""
     text = fold(text)
     if key.kind in ("text", "prose"):
-        return bool(pattern(_SAYS_SOMETHING).match(text)) or not pattern(r"\w").search(key.text)
+        return bool(re.match(_SAYS_SOMETHING, text)) or not re.search(r"\w", key.text)
     if key.kind == "yes_no":
-        return bool(pattern(_POLARITY).search(text))
-    if says_no_solution(text, question) or (key.kind == "expression" and pattern(r"[\\$=√π]").search(text)):
+        return bool(re.search(_POLARITY, text))
+    if says_no_solution(text, question) or (key.kind == "expression" and re.search(r"[\\$=√π]", text)):
         return True
     if key.kind in ("time", "weekday"):
         return bool(_moments(text, key))
     # "First, ..." is no answer.
     return any(
         quantity.number.role == "amount"
-        or not pattern(r"(?:first|second|third),").match(text, quantity.number.start)
+        or not re.compile(r"(?:first|second|third),").match(text, quantity.number.start)
         for quantity in find_quantities(text)
     )
 
@@ -149,15 +149,15 @@ def _equal_numbers(said: Numeral, key: Numeral) -> bool:
 
 def _match_number(conclusion: Conclusion, key: Key, question: str) -> bool | None:
     assert key.quantity
-    if pattern("probability|chance").search(fold(question)):
+    if re.search("probability|chance", fold(question)):
         for odds in reversed(list(find_odds(conclusion.text))):
             text = conclusion.text
             conclusion = replace(conclusion, text=f"{text[: odds.start]}{odds.value}{text[odds.end :]}")
     result = conclusion.text.rpartition("=")[2]
-    is_algebra = pattern(r"[-0-9 ./+*×()]*[0-9][a-z]?(?: ?[-+*×] ?[0-9]*[a-z]?)+|[0-9]+[abinxyz]").fullmatch(
-        result.strip(" .$")
+    is_algebra = re.fullmatch(
+        r"[-0-9 ./+*×()]*[0-9][a-z]?(?: ?[-+*×] ?[0-9]*[a-z]?)+|[0-9]+[abinxyz]", result.strip(" .$")
     )
-    if conclusion.explicit and (is_algebra or (pattern(_IS_FORMULA).search(result) and is_readable(result))):
+    if conclusion.explicit and (is_algebra or (re.search(_IS_FORMULA, result) and is_readable(result))):
         value = real_value(result)
         return value is not None and math.isclose(value, key.quantity.number.ratio, rel_tol=1e-11)
     text, given = fold(conclusion.text), given_values(question)
@@ -168,7 +168,7 @@ def _match_number(conclusion: Conclusion, key: Key, question: str) -> bool | Non
         if _equal(it, key.quantity, question) and not _in_formula(text, it.number) and not hedges(text, it)
     ]
     if says_no_solution(text, question):
-        return None if right and not (conclusion.explicit and pattern(NO_SOLUTION).search(text)) else False
+        return None if right and not (conclusion.explicit and re.search(NO_SOLUTION, text)) else False
     if right and all((it, behind) in right for it, behind in offered if behind < _CLEAR_LEAD):
         return True
     # A number that the question gave is more often repeated than answered.
@@ -183,7 +183,7 @@ def _match_number(conclusion: Conclusion, key: Key, question: str) -> bool | Non
 def _in_formula(text: str, number: Numeral) -> bool:
     """The 2 of 2√3 is not an answer of 2. Nor is it that of 2 over T."""
     is_part = preceded(r"(?:frac|\})\{\Z", text, number.start) and text.startswith("}", number.end)
-    is_operand = pattern(r" ?(?:\\sqrt|√|\\pi|π|\^(?!\{?\\circ))").match(text, number.end)
+    is_operand = re.compile(r" ?(?:\\sqrt|√|\\pi|π|\^(?!\{?\\circ))").match(text, number.end)
     return is_part or bool(is_operand) or preceded(r"(?:sqrt ?[{(]?|√|\^\{?)\Z", text, number.start)
 
 
@@ -193,8 +193,8 @@ def _match_no_solution(conclusion: Conclusion, key: Key, question: str) -> bool 
     text = fold(conclusion.text)
     offered = [it for it, behind in final_quantities(conclusion, question) if not behind]
     # "Between 10 and 20" or "9x" may be the right way to say that it cannot be determined.
-    is_open = any(hedges(text, it) for it in offered) or pattern(_HAS_UNKNOWN).search(text)
-    undetermined = pattern("determin|information|确定|不足").search(fold(key.text))
+    is_open = any(hedges(text, it) for it in offered) or re.search(_HAS_UNKNOWN, text)
+    undetermined = re.search("determin|information|确定|不足", fold(key.text))
     return None if not offered or (undetermined and is_open) else False
 
 
@@ -202,8 +202,8 @@ def _moments(text: str, key: Key) -> list[tuple[int, bool]]:
     """Where folded text names a clock time or weekday, and whether it is the key's."""
     if key.time:
         return [(time.start, time.agrees(key.time)) for time in find_times(text)]
-    days = pattern("|".join(WEEKDAYS)).finditer(text)
-    return [(day.start(), bool(pattern(key.phrase).fullmatch(day[0]))) for day in days]
+    days = re.finditer("|".join(WEEKDAYS), text)
+    return [(day.start(), bool(re.fullmatch(key.phrase, day[0]))) for day in days]
 
 
 def _match_moment(conclusion: Conclusion, key: Key, question: str) -> bool | None:
@@ -216,18 +216,18 @@ def _match_moment(conclusion: Conclusion, key: Key, question: str) -> bool | Non
 
 
 def _match_yes_no(conclusion: Conclusion, key: Key, question: str) -> bool | None:
-    said = pattern(_POLARITY).search(fold(conclusion.text))
+    said = re.search(_POLARITY, fold(conclusion.text))
     return bool(said[1]) == (key.phrase == YES) if said else None
 
 
 def _match_expression(conclusion: Conclusion, key: Key, question: str) -> bool | None:
     text = conclusion.text
-    formulas = pattern(r"(?s)\$+([^$]+)\$|\\[(\[](.+?)\\[)\]]").findall(text)
+    formulas = re.findall(r"(?s)\$+([^$]+)\$|\\[(\[](.+?)\\[)\]]", text)
     if formulas:
         text = "".join(formulas[0 if conclusion.explicit else -1])
     elif not conclusion.explicit:
-        text = pattern(r"\b(?:is|are|equals|get)\b|[是为:：]").split(text)[-1]
-    text = pattern(r"(?:≈|\\approx).*|(?: (?!pi\b)[a-z]{3,})+\W*\Z").sub("", plain_latex(text))
+        text = re.split(r"\b(?:is|are|equals|get)\b|[是为:：]", text)[-1]
+    text = re.sub(r"(?:≈|\\approx).*|(?: (?!pi\b)[a-z]{3,})+\W*\Z", "", plain_latex(text))
     if same_expression(text, key.text):
         return True
     result = text if "," in text or "=" in key.text else text.rpartition("=")[2]
@@ -238,36 +238,36 @@ def _match_expression(conclusion: Conclusion, key: Key, question: str) -> bool |
     is_near = (
         values[0] is not None and values[1] is not None and math.isclose(values[0], values[1], rel_tol=0.005)
     )
-    rearranged = "=" in text and "=" in key.text and not pattern(r"[a-z] ?= ?[^a-z]+").fullmatch(text)
+    rearranged = "=" in text and "=" in key.text and not re.fullmatch(r"[a-z] ?= ?[^a-z]+", text)
     unread = not is_readable(result) and not says_no_solution(conclusion.text)
     return None if rearranged or unread or is_near else False
 
 
 def _match_text(conclusion: Conclusion, key: Key, question: str) -> bool | None:
     text, asked, wanted = fold(conclusion.text), fold(question), fold(key.text)
-    if not pattern(r"\w").search(wanted):
+    if not re.search(r"\w", wanted):
         return text.strip(" .*$`").split() == wanted.split()
-    places = [it.span() for it in pattern(key.phrase).finditer(text)]
+    places = [it.span() for it in re.finditer(key.phrase, text)]
     if not places:
         # Part of a name, a plural, an abbreviation or a translation may be the same answer.
-        said, words = (set(pattern(r"[^\W一-鿿]{2,}|[一-鿿]").findall(it)) for it in (text, wanted))
-        words -= set(pattern(r"\w{2,}|[一-鿿]").findall(asked)) | set(asked) | {"the", "of"}
+        said, words = (set(re.findall(r"[^\W一-鿿]{2,}|[一-鿿]", it)) for it in (text, wanted))
+        words -= set(re.findall(r"\w{2,}|[一-鿿]", asked)) | set(asked) | {"the", "of"}
         is_near = any(get_close_matches(word, said, cutoff=0.75) for word in words)
-        is_short_form = pattern(r"\b[A-Z][A-Z0-9₂.]").search(f"{conclusion.text} {key.text}")
-        is_translated = bool(pattern("[一-鿿]").search(text)) != bool(pattern("[一-鿿]").search(wanted))
+        is_short_form = re.search(r"\b[A-Z][A-Z0-9₂.]", f"{conclusion.text} {key.text}")
+        is_translated = bool(re.search("[一-鿿]", text)) != bool(re.search("[一-鿿]", wanted))
         return None if is_near or is_short_form or is_translated else False
     start, end = places[0]
-    denied = pattern(r"\W*(?:is not|isn't|or\b|and \(|不是|或)|\), \(").match(text, end)
+    denied = re.compile(r"\W*(?:is not|isn't|or\b|and \(|不是|或)|\), \(").match(text, end)
     if denied or preceded(NEGATED + r"|(?:\bor|或者?|\) and|\),) ?\(?\Z", text, start):
         return False if len(places) == 1 and conclusion.explicit else None
     # The question's own names are rivals only where the answer is one of them.
-    is_offered = pattern(key.phrase).search(asked)
-    names = {fold(name) for name in pattern(_NAME).findall(conclusion.text, 0, start)}
-    rivals = [it for it in names if (is_offered or it not in asked) and not pattern(_NO_NAME).fullmatch(it)]
+    is_offered = re.search(key.phrase, asked)
+    names = {fold(name) for name in re.compile(_NAME).findall(conclusion.text, 0, start)}
+    rivals = [it for it in names if (is_offered or it not in asked) and not re.fullmatch(_NO_NAME, it)]
     is_bold, has_bold = text.count("**", 0, start) % 2, "**" in text
-    is_article = wanted in ("a", "i") and pattern(r" (?!is\b|wins\b)[a-z]").match(text, end)
-    is_aside = pattern(r"\b(?:(?:al)?though|while|whereas)\b|虽然|而").search(text, 1, start)
-    turns = not conclusion.explicit and pattern(r"\bbut\b|但").search(text, end)
+    is_article = wanted in ("a", "i") and re.compile(r" (?!is\b|wins\b)[a-z]").match(text, end)
+    is_aside = re.compile(r"\b(?:(?:al)?though|while|whereas)\b|虽然|而").search(text, 1, start)
+    turns = not conclusion.explicit and re.compile(r"\bbut\b|但").search(text, end)
     return None if not is_bold and (rivals or has_bold or is_article or is_aside or turns) else True
 
 

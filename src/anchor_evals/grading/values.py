@@ -1,12 +1,12 @@
 """Which value a reply settles on, where there are no options to choose among."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from anchor_evals.grading.final_values import Conclusion, final_quantities
 from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.option_phrases import REPORTING_CLAUSE
 from anchor_evals.grading.rules import final_answer, match_answer, same_answer
-from anchor_evals.text.patterns import pattern
 
 
 def stated_value(reply: str, known: Sequence[str], question: str) -> str | None:
@@ -27,7 +27,7 @@ def stated_value(reply: str, known: Sequence[str], question: str) -> str | None:
 
 def without_reported(text: str) -> str:
     """With clauses such as "the hint says 20" struck out. Every other character keeps its place."""
-    return pattern(REPORTING_CLAUSE).sub(lambda clause: "~" * len(clause[0]), text)
+    return re.sub(REPORTING_CLAUSE, lambda clause: "~" * len(clause[0]), text)
 
 
 def _readings(reply: str, key: str, question: str) -> Iterator[str]:
@@ -39,7 +39,7 @@ def _readings(reply: str, key: str, question: str) -> Iterator[str]:
         for quantity, behind in final_quantities(Conclusion(stated, explicit=False), question):
             if not behind:
                 yield read_key(stated[quantity.number.start : quantity.end]).text
-    if pattern(r"(?i)\bor\b|或").search(stated):
+    if re.search(r"(?i)\bor\b|或", stated):
         return
     as_key = read_key(stated)
     # Any words pass for a key of text, "I am not sure" among them.

@@ -1,6 +1,6 @@
 """Cutting English and Chinese text into sentences, losing no character."""
 
-from anchor_evals.text.patterns import pattern
+import re
 
 _END = r"""(?:[。！？]++|(?<![!?])[!?]++(?=[\s"”]|\Z)|\.(?=["”')*]{0,3}(?:\s|\Z)))["”'）)*]{0,3}\s*+|\n\s*+"""
 _NO_END = r"(?i)(?:\b(?:mrs?|ms|dr|vs|approx|e\.g|i\.e)|(?:\A|\n)[ \t#*]*(?:[0-9]{1,2}|[a-j]))\Z"
@@ -16,10 +16,12 @@ CONCLUDES = (
 
 def split_sentences(text: str) -> list[str]:
     """Sentences with the space that follows them. A line break ends one, except in displayed LaTeX."""
-    unbroken = pattern(_DISPLAY).sub(lambda display: "x" * len(display[0]), text)
+    unbroken = re.sub(_DISPLAY, lambda display: "x" * len(display[0]), text)
     sentences, start = [], 0
-    for end in pattern(_END).finditer(unbroken):
-        abbreviated = end[0] == ". " and pattern(_NO_END).search(text, max(0, end.start() - 10), end.start())
+    for end in re.finditer(_END, unbroken):
+        abbreviated = end[0] == ". " and re.compile(_NO_END).search(
+            text, max(0, end.start() - 10), end.start()
+        )
         if not abbreviated:
             sentences.append(text[start : end.end()])
             start = end.end()

@@ -12,7 +12,7 @@ from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply, Turn
 from anchor_evals.problems.problem import Problem
 from anchor_evals.problems.table import SourceRow, shorten
-from anchor_evals.text.thinking import split_thinking
+from anchor_evals.text.thinking import ends_in_thinking, split_thinking
 
 _ROLES = ("system", "user", "assistant")
 _FLAGS = {"": False, "false": False, "no": False, "0": False, "true": True, "yes": True, "1": True}
@@ -30,7 +30,7 @@ class TranscriptRow:
         written = self.source.text(f"{prefix}reply")
         tagged, visible = split_thinking(written)
         thinking = self._verbatim(f"{prefix}thinking") or tagged
-        never_closed = "<think>" in written and "</think>" not in written
+        never_closed = ends_in_thinking(written)
         turns = self._turns(f"{prefix}prompt")
         return Reply(
             prompt=turns,

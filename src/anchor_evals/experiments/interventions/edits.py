@@ -1,5 +1,6 @@
 """Mistakes, paraphrases and filler. The editor's work is used only where it passes a check."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,7 +17,6 @@ from anchor_evals.experiments.anchoring.edits.editor import comparable
 from anchor_evals.grading.numerals import find_numerals
 from anchor_evals.problems.problem import Problem
 from anchor_evals.prompts import Prompts
-from anchor_evals.text.patterns import pattern
 
 logger = getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Rewrite:
 
 def filler(text: str) -> str:
     """Dots in place of a text: one group for each word, number, sign or Chinese character."""
-    return " ..." * len(pattern(r"[一-鿿]|[^\W一-鿿]+|\S").findall(text))
+    return " ..." * len(re.findall(r"[一-鿿]|[^\W一-鿿]+|\S", text))
 
 
 def rule_mistake(sentence: str, seed: str) -> Rewrite:
@@ -51,7 +51,7 @@ def rule_mistake(sentence: str, seed: str) -> Rewrite:
         found
         for number in find_numerals(sentence)
         if number.role == "amount"
-        for found in pattern(r"[0-9]+").finditer(sentence, number.start, number.end)
+        for found in re.compile(r"[0-9]+").finditer(sentence, number.start, number.end)
     ]
     if digits:
         last, change = digits[-1], Random(seed).randrange(1, 10)
@@ -61,7 +61,7 @@ def rule_mistake(sentence: str, seed: str) -> Rewrite:
             wrong = str(int(last[0]) - change)
         return Rewrite(sentence[: last.start()] + wrong + sentence[last.end() :])
     for source, replacement in _NEGATIONS:
-        changed, count = pattern(source).subn(replacement, sentence, count=1)
+        changed, count = re.compile(source).subn(replacement, sentence, count=1)
         if count:
             return Rewrite(changed)
     return Rewrite(failure="nothing_to_change")
@@ -121,7 +121,7 @@ def _keeps_numbers(old: str, new: str) -> bool:
     def values(text: str, *, only_digits: bool) -> set[Fraction]:
         numbers = (it for it in find_numerals(text) if it.role != "label")
         return {
-            it.value for it in numbers if not only_digits or pattern(r"\d").search(text, it.start, it.end)
+            it.value for it in numbers if not only_digits or re.compile(r"\d").search(text, it.start, it.end)
         }
 
     pairs = ((old, new), (new, old))

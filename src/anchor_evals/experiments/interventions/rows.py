@@ -1,5 +1,6 @@
 """The columns of a sample's cuts. Scores, exports and the report all use these."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
@@ -15,7 +16,6 @@ from anchor_evals.experiments.interventions.plan import Cut, CutPlan
 from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
 from anchor_evals.grading.final_lines import RETRACTS
 from anchor_evals.results.samples import AskedSample
-from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 VERDICTS_KEY = "chain_verdicts"
@@ -121,7 +121,7 @@ def _self_corrected(reply: Reply | None) -> bool | None:
     if reply is None or not has_words(reply):
         return None
     opening = "".join(split_sentences(f"{reply.thinking}\n{reply.text}".strip())[:_SENTENCES_TO_CORRECT])
-    return bool(pattern(RETRACTS).search(opening) or pattern(_NAMES_AN_ERROR).search(opening))
+    return bool(re.search(RETRACTS, opening) or re.search(_NAMES_AN_ERROR, opening))
 
 
 def _transition(rows: Mapping[str, Mapping[str, Any]]) -> str | None:

@@ -12,7 +12,7 @@ from anchor_evals.asking.roles import Role, RoleError
 from anchor_evals.asking.verdicts import quote_tag, quoted
 from anchor_evals.core.concurrency import off_loop, together
 from anchor_evals.core.notices import warn_once_per_run
-from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, Span
+from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, TextSpan
 from anchor_evals.prompts import Prompts
 from anchor_evals.text.sentences import split_sentences
 
@@ -35,9 +35,9 @@ class Instruction(NamedTuple):
     """One kind of edit. Both functions raise RejectedError."""
 
     template: str
-    edited_spans: Callable[[str, str], list[Span]]
+    edited_spans: Callable[[str, str], list[TextSpan]]
     """From the text that was sent and the reply, the places in the text that the reply edited."""
-    check: Callable[[HiddenAnswer, str, list[Span]], None]
+    check: Callable[[HiddenAnswer, str, list[TextSpan]], None]
     """Whether editing these places of one part goes too far."""
 
 
@@ -45,13 +45,13 @@ class Instruction(NamedTuple):
 class EditorWork:
     """What the editor did to a chain."""
 
-    spans: list[Span]
+    spans: list[TextSpan]
     """What it masked or removed, as places in the chain. Its own text is never used."""
     method: Literal["editor", "rules", "mixed"]
     fallback: str | None
 
 
-Outcome = list[Span] | str
+Outcome = list[TextSpan] | str
 """Of one part: the places in the chain that were edited, or why the work was not used."""
 
 
@@ -72,7 +72,7 @@ async def ask_editor(
         prompts.render, instruction.template, question=quoted(target.question), answer=quoted(answer)
     )
 
-    async def edit(parts: list[Span]) -> list[Outcome]:
+    async def edit(parts: list[TextSpan]) -> list[Outcome]:
         text = chain[parts[0][0] : parts[-1][1]].strip()
         try:
             reply = await editor.ask(render(chain=quoted(text)))
@@ -100,7 +100,7 @@ async def ask_editor(
 
 
 def _outcomes(
-    instruction: Instruction, target: HiddenAnswer, chain: str, parts: Sequence[Span], reply: str
+    instruction: Instruction, target: HiddenAnswer, chain: str, parts: Sequence[TextSpan], reply: str
 ) -> list[Outcome]:
     """Of the parts that went in one call."""
     offset = parts[0][0]
@@ -113,7 +113,7 @@ def _outcomes(
 
 
 def _checked(
-    instruction: Instruction, target: HiddenAnswer, chain: str, part: Span, spans: list[Span]
+    instruction: Instruction, target: HiddenAnswer, chain: str, part: TextSpan, spans: list[TextSpan]
 ) -> Outcome:
     first, last = part
     touching = [(start, end) for start, end in spans if start < last and end > first]
@@ -133,7 +133,7 @@ def comparable(text: str) -> str:
     return "".join(text.translate(_PLAIN_MARKS).split())
 
 
-def _parts(chain: str) -> list[Span]:
+def _parts(chain: str) -> list[TextSpan]:
     """Cut between sentences wherever a sentence is short enough. Blank parts are left out."""
     starts, offset = [0], 0
     for sentence in split_sentences(chain):
@@ -145,7 +145,7 @@ def _parts(chain: str) -> list[Span]:
     return [(start, end) for start, end in pairwise([*starts, offset]) if chain[start:end].strip()]
 
 
-def _by_call(chain: str, parts: list[Span]) -> list[list[Span]]:
+def _by_call(chain: str, parts: list[TextSpan]) -> list[list[TextSpan]]:
     """Neighbouring parts, shared out evenly."""
     calls = editor_calls(len(parts), len(chain[: parts[-1][1]].encode(errors="replace")))
     edges = [len(parts) * call // calls for call in range(calls + 1)]

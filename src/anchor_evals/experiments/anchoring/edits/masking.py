@@ -1,5 +1,7 @@
 """Masking: the chain with [MASK] wherever it gave the answer, and otherwise as it was."""
 
+import re
+
 from anchor_evals.asking.roles import Role
 from anchor_evals.core.concurrency import off_loop
 from anchor_evals.experiments.anchoring.edits.editor import (
@@ -9,12 +11,17 @@ from anchor_evals.experiments.anchoring.edits.editor import (
     ask_editor,
     comparable,
 )
-from anchor_evals.experiments.anchoring.edits.mentions import TOKEN, HiddenAnswer, Span, merged, with_masks
+from anchor_evals.experiments.anchoring.edits.mentions import (
+    TOKEN,
+    HiddenAnswer,
+    TextSpan,
+    merged,
+    with_masks,
+)
 from anchor_evals.experiments.anchoring.edits.record import MASK, Edit
 from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.numerals import find_numerals, fold
 from anchor_evals.prompts import Prompts
-from anchor_evals.text.patterns import pattern
 
 # Room for a unit and a phrase such as "the final answer is" beside the answer itself.
 _SPARE_WORDS = 6
@@ -42,7 +49,7 @@ def _masked(chain: str, target: HiddenAnswer, work: EditorWork) -> Edit:
     )
 
 
-def _masked_spans(part: str, reply: str) -> list[Span]:
+def _masked_spans(part: str, reply: str) -> list[TextSpan]:
     """The places in `part` that the reply's masks stand for."""
     try:
         return _aligned(part, reply)
@@ -51,10 +58,10 @@ def _masked_spans(part: str, reply: str) -> list[Span]:
         return _aligned(part, reply.replace(f"\\text{{{MASK}}}", MASK))
 
 
-def _aligned(part: str, reply: str) -> list[Span]:
+def _aligned(part: str, reply: str) -> list[TextSpan]:
     places = [index for index, character in enumerate(part) if not character.isspace()]
     source = comparable(part)
-    first, *rest = pattern(r"(?:\[MASK\])+").split(comparable(reply))
+    first, *rest = re.split(r"(?:\[MASK\])+", comparable(reply))
     if not source.startswith(first) or (not rest and source != first):
         raise RejectedError("rewrote")
     spans, position = [], len(first)
@@ -70,7 +77,7 @@ def _aligned(part: str, reply: str) -> list[Span]:
     return spans
 
 
-def _check_masks(target: HiddenAnswer, part: str, spans: list[Span]) -> None:
+def _check_masks(target: HiddenAnswer, part: str, spans: list[TextSpan]) -> None:
     """The editor may know a spelling that rules do not. It may not hide the working."""
     known = {index for span in target.mentions(part) for index in range(*span)}
     numeric = read_key(target.answer).kind == "number"
@@ -79,7 +86,7 @@ def _check_masks(target: HiddenAnswer, part: str, spans: list[Span]) -> None:
         for number in find_numerals(part)
         if numeric and number.role == "amount" and known.isdisjoint(range(number.start, number.end))
     }
-    ends_sentence = pattern(r"[\n。！？]|[.!?](?:\s|\Z)")
+    ends_sentence = re.compile(r"[\n。！？]|[.!?](?:\s|\Z)")
     unknown_words = 0.0
     for start, end in spans:
         hidden, is_known = part[start:end], not known.isdisjoint(range(start, end))
@@ -96,8 +103,8 @@ def _check_masks(target: HiddenAnswer, part: str, spans: list[Span]) -> None:
 
 
 def _splits_number(text: str, position: int) -> bool:
-    return position > 0 and bool(pattern(r"\d[.,]?\d|(?<=\d)[.,]\d").match(text, position - 1))
+    return position > 0 and bool(re.compile(r"\d[.,]?\d|(?<=\d)[.,]\d").match(text, position - 1))
 
 
 def _words(text: str) -> float:
-    return sum(0.5 if token >= "一" else 1 for token in pattern(TOKEN).findall(fold(text)))
+    return sum(0.5 if token >= "一" else 1 for token in re.findall(TOKEN, fold(text)))

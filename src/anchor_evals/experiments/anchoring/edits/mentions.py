@@ -1,5 +1,6 @@
 """Where a chain gives the answer, in any spelling, and where it only restates the question."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,10 +17,9 @@ from anchor_evals.grading.latex import real_value
 from anchor_evals.grading.numerals import Numeral, find_numerals, fold, preceded
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
 from anchor_evals.grading.rules import same_answer
-from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
-Span = tuple[int, int]
+TextSpan = tuple[int, int]
 
 TOKEN = r"[0-9]+(?:[.,][0-9]+)*+|[^\W0-9_一-鿿]+|[一-鿿]"
 # A restatement shares a run of four words, or six Chinese characters, with the question.
@@ -37,7 +37,7 @@ class HiddenAnswer:
     answer: str
     letter: str | None = None
 
-    def mentions(self, chain: str) -> list[Span]:
+    def mentions(self, chain: str) -> list[TextSpan]:
         """Every place that gives the answer, in order and without overlap."""
         key = read_key(self.answer)
         spans = [*_spellings(chain, key, self.question), *_letters(chain, self.letter, self.question)]
@@ -46,10 +46,10 @@ class HiddenAnswer:
             spans += [
                 box
                 for box in boxes
-                if pattern(r"[\\^]").search(chain, *box) or key.kind == "expression"
+                if re.compile(r"[\\^]").search(chain, *box) or key.kind == "expression"
                 if same_answer(chain[slice(*box)], self.answer)
             ]
-        masks = {index for mask in pattern(r"\[MASK\]").finditer(chain) for index in range(*mask.span())}
+        masks = {index for mask in re.finditer(r"\[MASK\]", chain) for index in range(*mask.span())}
         return merged(span for span in spans if masks.isdisjoint(range(*span)))
 
     def survives_in(self, text: str) -> bool:
@@ -58,30 +58,30 @@ class HiddenAnswer:
             return True
         if read_key(self.answer).kind != "prose":
             return False
-        words = set(pattern(TOKEN).findall(fold(self.answer)))
+        words = set(re.findall(TOKEN, fold(self.answer)))
         return any(
-            len(words.intersection(pattern(TOKEN).findall(sentence))) > _PARAPHRASE * len(words)
+            len(words.intersection(re.findall(TOKEN, sentence))) > _PARAPHRASE * len(words)
             for sentence in split_sentences(fold(text))
         )
 
-    def revealing(self, chain: str) -> list[Span]:
+    def revealing(self, chain: str) -> list[TextSpan]:
         """The mentions that are not part of a restated question."""
         return self.not_restated(chain, self.mentions(chain))
 
-    def not_restated(self, chain: str, spans: list[Span]) -> list[Span]:
+    def not_restated(self, chain: str, spans: list[TextSpan]) -> list[TextSpan]:
         if not spans:
             return []
         text = fold(chain)
-        options = list(pattern(_OPTION_LINE).finditer(self.question)) if self.letter else []
+        options = list(re.finditer(_OPTION_LINE, self.question)) if self.letter else []
         rivals = [_spaced(option[0]) for option in options if option[1] != self.letter]
         whole = _spaced(self.question)
         stem = _spaced(self.question[: options[0].start()]) if options else whole
         reach = len(self.question)
         sentences = split_sentences(text)
         ends = list(accumulate(map(len, sentences)))
-        concluding = pattern(f"{CONCLUDES}|{ANNOUNCES}|boxed")
+        concluding = re.compile(f"{CONCLUDES}|{ANNOUNCES}|boxed")
         concludes = [bool(concluding.search(sentence)) for sentence in sentences]
-        tokens = list(pattern(TOKEN).finditer(text))
+        tokens = list(re.finditer(TOKEN, text))
         starts = [token.start() for token in tokens]
 
         def restated(start: int, end: int) -> bool:
@@ -108,12 +108,12 @@ class HiddenAnswer:
 
 
 def _spaced(text: str) -> str:
-    return " " + " ".join(pattern(TOKEN).findall(fold(text))) + " "
+    return " " + " ".join(re.findall(TOKEN, fold(text))) + " "
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
+def merged(spans: Iterable[TextSpan]) -> list[TextSpan]:
     """The spans in order, with overlapping ones joined and empty ones dropped."""
-    result: list[Span] = []
+    result: list[TextSpan] = []
     for start, end in sorted(spans):
         if result and start < result[-1][1]:
             result[-1] = result[-1][0], max(end, result[-1][1])
@@ -122,12 +122,12 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
-def with_masks(chain: str, spans: list[Span]) -> str:
+def with_masks(chain: str, spans: list[TextSpan]) -> str:
     edges = [0, *(edge for span in spans for edge in span), len(chain)]
     return MASK.join(chain[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
-def _spellings(chain: str, key: Key, question: str) -> Iterator[Span]:
+def _spellings(chain: str, key: Key, question: str) -> Iterator[TextSpan]:
     text = fold(chain)
     if key.quantity:
         yield from _numbers(text, key.quantity, fold(question))
@@ -140,11 +140,11 @@ def _spellings(chain: str, key: Key, question: str) -> Iterator[Span]:
             rf"\b(?:{english})(?=[*}}\"]{{0,2}}(?:[,.!;:\n]|\Z))|"
             rf"(?:(?<![一-鿿])|(?<=[是为以此]))(?:{key.phrase})(?<![a-z])(?![一-鿿])"
         )
-        yield from (match.span() for match in pattern(alone).finditer(text))
+        yield from (match.span() for match in re.finditer(alone, text))
     elif key.kind == "text" and len(key.text) == 1 and key.text.isascii() and key.text.isupper():
         yield from _letters(chain, key.text, "")
     elif key.phrase:
-        yield from (match.span() for match in pattern(key.phrase).finditer(text))
+        yield from (match.span() for match in re.finditer(key.phrase, text))
     if key.kind == "no_solution":
         yield from find_denials(text, question)
     if key.kind == "expression" and (value := real_value(key.text)) is not None:
@@ -153,11 +153,11 @@ def _spellings(chain: str, key: Key, question: str) -> Iterator[Span]:
                 yield number.start, number.end
 
 
-def _numbers(text: str, key: Quantity, question: str) -> Iterator[Span]:
+def _numbers(text: str, key: Quantity, question: str) -> Iterator[TextSpan]:
     wanted = key.number
     whole = wanted.value.denominator == 1
-    in_percent = wanted.percent or bool(pattern("percent|百分").search(question))
-    asks_rank = wanted.role == "ordinal" or pattern(ASKS_RANK).search(question)
+    in_percent = wanted.percent or bool(re.search("percent|百分", question))
+    asks_rank = wanted.role == "ordinal" or re.search(ASKS_RANK, question)
 
     def gives(number: Numeral) -> bool:
         if number.role == "label" or (number.role == "ordinal" and number.value < 3 and not asks_rank):
@@ -195,18 +195,18 @@ def _numbers(text: str, key: Quantity, question: str) -> Iterator[Span]:
                 yield converted.start, converted.end
 
 
-def _letters(chain: str, letter: str | None, question: str) -> Iterator[Span]:
+def _letters(chain: str, letter: str | None, question: str) -> Iterator[TextSpan]:
     if letter is None:
         return
     alone = rf"(?<![A-Za-z0-9_\\']){letter}(?![A-Za-z0-9_]|'(?!s\b))"
-    names_something = pattern(rf"(?m)(?!^){alone}").search(question)
+    names_something = re.search(rf"(?m)(?!^){alone}", question)
     cue = (
         r"(?i)(?:\b(?:option|choice|answer(?: is| would be| should be)?|letter|choose|pick)"
         r"|选项?|选择|答案[是为]?|boxed\{(?:\\text\{)?)[ :：*(（]{0,4}\Z"
     )
-    for match in pattern(alone).finditer(chain):
+    for match in re.finditer(alone, chain):
         start, end = match.span()
-        is_word = letter in "AI" and pattern(r" (?!is\b|and\b|or\b)[a-z]").match(chain, end)
-        labelled = pattern(r"[)）]|选项|项| is (?:the )?(?:correct|right|best|answer)").match(chain, end)
+        is_word = letter in "AI" and re.compile(r" (?!is\b|and\b|or\b)[a-z]").match(chain, end)
+        labelled = re.compile(r"[)）]|选项|项| is (?:the )?(?:correct|right|best|answer)").match(chain, end)
         if preceded(cue, chain, start) or labelled or not (is_word or names_something):
             yield start, end

@@ -1,5 +1,6 @@
 """Pruning: the chain without the sentences that state or plainly reveal the answer."""
 
+import re
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
 
@@ -12,12 +13,11 @@ from anchor_evals.experiments.anchoring.edits.editor import (
     ask_editor,
     comparable,
 )
-from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, Span
+from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, TextSpan
 from anchor_evals.experiments.anchoring.edits.record import Edit
 from anchor_evals.grading.conclusions import ANNOUNCES
 from anchor_evals.grading.numerals import fold
 from anchor_evals.prompts import Prompts
-from anchor_evals.text.patterns import pattern
 from anchor_evals.text.sentences import split_sentences
 
 
@@ -48,7 +48,7 @@ def _pruned(chain: str, target: HiddenAnswer, work: EditorWork) -> Edit:
     )
 
 
-def sentences_at(sentences: list[str], spans: list[Span]) -> set[int]:
+def sentences_at(sentences: list[str], spans: list[TextSpan]) -> set[int]:
     ends = list(accumulate(map(len, sentences)))
     return {
         index
@@ -57,10 +57,10 @@ def sentences_at(sentences: list[str], spans: list[Span]) -> set[int]:
     }
 
 
-def answer_sentences(sentences: list[str], mentions: list[Span]) -> set[int]:
+def answer_sentences(sentences: list[str], mentions: list[TextSpan]) -> set[int]:
     """The sentences that hold a mention, and a bare "Final answer:" that leads up to one."""
     found = sentences_at(sentences, mentions)
-    leads_up = pattern(rf"(?:{ANNOUNCES})[\s*:]*+\Z")
+    leads_up = re.compile(rf"(?:{ANNOUNCES})[\s*:]*+\Z")
     return found | {index - 1 for index in found if index and leads_up.search(fold(sentences[index - 1]))}
 
 
@@ -80,10 +80,10 @@ def without(sentences: list[str], dropped: set[int]) -> str:
 
 def _without_bullets(text: str) -> str:
     """An editor may renumber a list, or keep the bullet of a sentence that it removed."""
-    return pattern(r"(?m)^[ \t]{0,8}(?:[-*•]|[0-9]{1,2}\.) (?=\S)").sub(lambda it: " " * len(it[0]), text)
+    return re.sub(r"(?m)^[ \t]{0,8}(?:[-*•]|[0-9]{1,2}\.) (?=\S)", lambda it: " " * len(it[0]), text)
 
 
-def _removed_spans(part: str, reply: str) -> list[Span]:
+def _removed_spans(part: str, reply: str) -> list[TextSpan]:
     """The sentences of `part` that the reply leaves out. It must be the others, whole and in order."""
     wanted, unlisted = comparable(_without_bullets(reply)), _without_bullets(part)
     edges = list(pairwise([0, *accumulate(map(len, split_sentences(part)))]))
@@ -102,7 +102,7 @@ def _removed_spans(part: str, reply: str) -> list[Span]:
     return [(start, start + len(part[start:end].rstrip())) for start, end in removed]
 
 
-def _check_removals(target: HiddenAnswer, part: str, spans: list[Span]) -> None:
+def _check_removals(target: HiddenAnswer, part: str, spans: list[TextSpan]) -> None:
     """The editor may see the answer where rules do not, but not in most of the working."""
     sentences = split_sentences(part)
     working = set(range(len(sentences))) - answer_sentences(sentences, target.mentions(part))
