@@ -97,7 +97,7 @@ class Knot:
 
 
 @dataclass(frozen=True)
-class Family:
+class KnotFamily:
     """Knots that differ only in their numbers."""
 
     name: str
@@ -106,6 +106,6 @@ class Family:
     """Returns None where the numbers make a poor problem."""
 
 
-def family(category: str) -> Callable[[Callable[[Draw], Knot | None]], Family]:
+def family(category: str) -> Callable[[Callable[[Draw], Knot | None]], KnotFamily]:
     """Make a family of a function, which gives it its name."""
-    return lambda build: Family(build.__name__, category, build)
+    return lambda build: KnotFamily(build.__name__, category, build)

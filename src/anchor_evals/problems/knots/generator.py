@@ -6,7 +6,7 @@ from itertools import count
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.knots.families import FAMILIES
-from anchor_evals.problems.knots.family import DIFFICULTIES, Draw, Family
+from anchor_evals.problems.knots.family import DIFFICULTIES, Draw, KnotFamily
 from anchor_evals.problems.knots.options import options_for
 from anchor_evals.problems.knots.screening import flaw_of, pilot_of
 from anchor_evals.problems.problem import Language, Problem, ProblemSet
@@ -50,7 +50,7 @@ def knots(
     return ProblemSet(f"knots-d{difficulty}", take_in_turns(families, size, "knots"), version=VERSION)
 
 
-def family_problems(family: Family, language: Language, seed: int, difficulty: int) -> Iterator[Problem]:
+def family_problems(family: KnotFamily, language: Language, seed: int, difficulty: int) -> Iterator[Problem]:
     """The draws that pass screening. One id is one problem, options and all, under every seed."""
     pilot = pilot_of(family, difficulty)
     seen: set[str] = set()

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
-from anchor_evals.problems.knots.family import Draw, Family, Knot
+from anchor_evals.problems.knots.family import Draw, Knot, KnotFamily
 
 SMALLEST_KEY = 8
 FEWEST_PARTS = 4
@@ -22,7 +22,7 @@ class UsualKeys:
 
 
 @cache
-def pilot_of(family: Family, difficulty: int) -> UsualKeys:
+def pilot_of(family: KnotFamily, difficulty: int) -> UsualKeys:
     """The same for every seed, so that a knot is kept under all seeds or under none."""
     draws = (Draw(f"{family.name}/{difficulty}/pilot/{n}", difficulty) for n in range(PILOT_DRAWS))
     keys = Counter(knot.solution.answer for knot in map(family.build, draws) if knot)

@@ -63,7 +63,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Family:
+class TwistFamily:
     name: str
     category: str
     space: dict[str, Sequence[int]]
@@ -81,9 +81,9 @@ class Family:
                 yield "-".join([self.name, *map(str, numbers.values())]), pair
 
 
-def family(category: str, /, **space: Sequence[int]) -> Callable[[Callable[..., Pair | None]], Family]:
+def family(category: str, /, **space: Sequence[int]) -> Callable[[Callable[..., Pair | None]], TwistFamily]:
     """Make a family of a function, which gives it its name."""
-    return lambda build: Family(build.__name__, category, space, build)
+    return lambda build: TwistFamily(build.__name__, category, space, build)
 
 
 def ceil_div(dividend: int, divisor: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from anchor_evals.problems.problem import Language, Problem, ProblemSet
 from anchor_evals.problems.twists.assembly import as_problem, check_arguments, take_in_turns
 from anchor_evals.problems.twists.families import FAMILIES
-from anchor_evals.problems.twists.family import Family
+from anchor_evals.problems.twists.family import TwistFamily
 from anchor_evals.problems.twists.mentions import mentioned_numbers
 from anchor_evals.problems.twists.options import options_for
 
@@ -22,7 +22,7 @@ def twists(*, language: Language = "en", seed: int = 0, size: int = DEFAULT_SIZE
     return ProblemSet("twists", take_in_turns(families, size, "twists"), version=VERSION)
 
 
-def family_problems(family: Family, language: Language, seed: int) -> Iterator[Problem]:
+def family_problems(family: TwistFamily, language: Language, seed: int) -> Iterator[Problem]:
     """The seed sets only their order: one id is one problem, options and all, under every seed."""
     for pair_id, pair in family.pairs(seed):
         mentioned = mentioned_numbers(pair)

@@ -28,7 +28,7 @@ from anchor_evals.problems.twists.families import (
     resources,
     searches,
 )
-from anchor_evals.problems.twists.family import Family
+from anchor_evals.problems.twists.family import TwistFamily
 
 _MODULES = (
     rates,
@@ -46,12 +46,12 @@ _MODULES = (
 )
 
 
-def _spread_by_category() -> tuple[Family, ...]:
+def _spread_by_category() -> tuple[TwistFamily, ...]:
     """Each category is spaced evenly through the order, so that a short run has about the whole mix."""
     categories = defaultdict(list)
     for module in _MODULES:
         for member in vars(module).values():
-            if isinstance(member, Family):
+            if isinstance(member, TwistFamily):
                 categories[member.category].append(member)
     placed = [
         (Fraction(2 * rank + 1, len(members)), member)
