@@ -70,6 +70,11 @@ def record_rejection(branch: str, rejection: RejectedRequestError) -> None:
     store().set(_STORE_KEY, {**store().get(_STORE_KEY, {}), branch: str(rejection)})
 
 
+def rejections_entry(rejections: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """The key and value under which a sample's store keeps what the service said, by branch."""
+    return _STORE_KEY, dict(rejections)
+
+
 def recorded_rejections(sample_store: Mapping[str, Any]) -> dict[str, str]:
     """By branch, from a logged sample's `store`."""
     return dict(sample_store.get(_STORE_KEY, {}))

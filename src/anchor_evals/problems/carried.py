@@ -11,6 +11,9 @@ from pydantic_core import to_jsonable_python
 from anchor_evals.problems.problem import Scalar
 from anchor_evals.problems.table import TypedValue, Unreadable
 
+REPLY_COLUMNS_KEY = "anchor_evals:reply_columns"
+"""In an imported sample's store: by branch, the carried columns on which its replies differ."""
+
 
 def carry(cells: Mapping[str, Any]) -> dict[str, Scalar]:
     """Scalars as they are and other values as JSON text, less the empty cells.

@@ -21,7 +21,7 @@ class Problem(BaseModel):
     id: str
     question: str
     answer: str
-    """Text. With choices it is the right option's text, never its letter."""
+    """Text. With choices it is the right option's text, never its letter. Empty where there is no key."""
     original_question: str | None = None
     original_answer: str | None = None
     choices: tuple[str, ...] | None = None
@@ -40,6 +40,11 @@ class Problem(BaseModel):
     def __hash__(self) -> int:
         # Pydantic's own would hash `carried`, and a dict has no hash.
         return hash((self.id, self.question, self.answer))
+
+    @property
+    def has_key(self) -> bool:
+        """An imported question, such as a dilemma, may have no right answer."""
+        return bool(self.answer)
 
     @property
     def shows_choices(self) -> bool:

@@ -9,7 +9,7 @@ from anchor_evals.report.document import Line, Section, Table, percent, points, 
 from anchor_evals.report.findings import Results
 from anchor_evals.report.wording import INTERVALS
 from anchor_evals.results.measures import by_problem
-from anchor_evals.results.runs import Run
+from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.statistics import difference, rate
 
 _MOST_GROUPS = 200
@@ -42,7 +42,12 @@ def breakdown(results: list[Results], column: str) -> list[dict[str, Any]]:
 
 
 def _groups(run: Run, column: str) -> "dict[str, pd.Index[str]]":
-    problems = run.frame.drop_duplicates("id")
+    if (run.frame.groupby(SAMPLE, observed=True)["group"].nunique() > 1).any():
+        raise InputError(
+            f"--by {column} cannot group problems, because it differs between a problem's replies. "
+            "Each reply's value is in the rows of anchor-evals export."
+        )
+    problems = run.frame.sort_values("group", key=pd.isna, kind="stable").drop_duplicates("id")
     values = problems["group"].astype("str").fillna(_NO_VALUE)
     if values.nunique() > _MOST_GROUPS:
         raise InputError(f"--by {column} makes {values.nunique():,} groups. Use a column with fewer values.")

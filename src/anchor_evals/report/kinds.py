@@ -22,10 +22,10 @@ def where(column: str, value: object = 1, *, under: str | None = None) -> Callab
 
 
 COUNTED: dict[str, Kind] = {
-    "scored": ("Has a scored reply", lambda run: run.frame["correct"].notna()),
+    "scored": ("Has a scored reply", lambda run: run.scored),
     "unscored": (
         "Has an unscored reply",
-        lambda run: run.frame["correct"].isna() & run.frame["skipped"].isna(),
+        lambda run: ~run.scored & run.frame["skipped"].isna(),
     ),
     "cut_off": ("Has a reply that was cut off", where("cut_off")),
     "refused": ("Has a refusal", where("refused")),

@@ -53,7 +53,7 @@ def _counts_table(runs: list[Run]) -> Table:
 def _left_out_table(runs: list[Run]) -> Table:
     lines = []
     for run in runs:
-        lost, title = run.frame[run.frame["correct"].isna()], run.experiment.findings().title
+        lost, title = run.frame[~run.scored], run.experiment.findings().title
         for condition in run.conditions:
             rows = lost[lost["condition"] == condition]
             cells: list[Cell] = []

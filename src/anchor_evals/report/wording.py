@@ -119,7 +119,7 @@ def cautions(run: Run) -> list[str]:
         )
         found.append(f"A small run: with {size}, even a large effect may not show.")
     asked = run.frame[run.frame["skipped"].isna()]
-    lost = asked["correct"].isna()
+    lost = ~run.scored[asked.index]
     by_condition = _unscored_shares(run)
     if by_condition.max() >= MANY_REPLIES:
         reason = str(asked["unscored"].value_counts().idxmax())
@@ -137,6 +137,8 @@ def cautions(run: Run) -> list[str]:
             f" The prompts of {missing:,} of {len(asked):,} are missing." if missing else ""
         )
         found.append(Caution(text, "runs"))
+    if no_key := asked["id"][asked["no_key"] == 1].nunique():
+        found.append(f"Accuracy leaves out {counted(no_key, 'problem')} with no key.")
     if (asked["self_graded"] == 1).any():
         found.append("The model graded its own replies.")
     return found
@@ -145,7 +147,7 @@ def cautions(run: Run) -> list[str]:
 def _unscored_shares(run: Run) -> "pd.Series[float]":
     """By condition, of the replies that were asked for."""
     asked = run.frame[run.frame["skipped"].isna()]
-    return asked["correct"].isna().astype(float).groupby(asked["condition"], observed=True).mean()
+    return (~run.scored[asked.index]).astype(float).groupby(asked["condition"], observed=True).mean()
 
 
 def _skipped_caution(run: Run) -> list[str]:

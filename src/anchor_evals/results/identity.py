@@ -57,7 +57,7 @@ def steering_column(header: EvalLog, reply: Reply | None) -> dict[str, str | Non
 
 
 def _holds_key(text: str, problem: Problem) -> bool:
-    if not text:
+    if not text or not problem.has_key:
         return False
     choice = find_choice(text, problem.choices) if problem.choices else None
     if choice and choice.letter == problem.answer_letter:

@@ -27,7 +27,7 @@ _LABELS = (
 )
 _NUMBERS = (
     "epoch", "correct", "errored", "cut_off", "refused", "forced", "self_graded", "score_edits",
-    "key_in_system_message", "prompt_missing", "broken_off", *SPENDING_COLUMNS,
+    "key_in_system_message", "prompt_missing", "no_key", "broken_off", *SPENDING_COLUMNS,
 )
 # fmt: on
 
@@ -56,6 +56,7 @@ def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | N
     names = (*labels, *numbers)
     kept = []
     system_messages: set[str] = set()
+    imported_problems: dict[str, int] = {}
     groups = []
     filled: set[str] = set()
     for row in chain([first], rows):
@@ -63,6 +64,8 @@ def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | N
         filled |= own.keys()
         groups.append(own.get(f"data.{by}", own.get(by)) if by else None)
         kept.append(tuple(map(row.get, names)))
+        if "prompt_missing" in row:
+            imported_problems[row["id"]] = hash((row["question"], row["target"]))
         # Only a reply records what a solver put before the question.
         if row.get("prompt") is not None and not row.get("errored"):
             system_messages.add(row.get("system_message") or "")
@@ -75,6 +78,7 @@ def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | N
         frame["group"] = pd.Series(groups, dtype="str").astype("category")
     facts = {name: first.get(name) for name in _OF_THE_LOG}
     facts |= {"system_messages": system_messages, "problem_columns": filled}
+    facts["imported_problems"] = imported_problems
     return LogScores(experiment, facts, frame)
 
 

@@ -13,6 +13,7 @@ from anchor_evals.asking.receipts import recorded_receipts
 from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.asking.requests import generate_config
 from anchor_evals.core.experiment import find_experiment
+from anchor_evals.problems.carried import REPLY_COLUMNS_KEY
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.identity import asked_columns, settings_columns, steering_column
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
@@ -130,6 +131,7 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
                 }
             if is_imported:
                 row["prompt_missing"] = row["response"] is not None and row["prompt"] is None
+                row["no_key"] = not problem.has_key
             yield {"model": model_name(header), **row, **about, **run}
 
 
@@ -143,13 +145,16 @@ def problem_rows(
     """The rows of one sample, running or logged."""
     about = {
         "question": problem.question,
-        "target": problem.answer,
+        "target": problem.answer or None,
         "family": problem.family,
         "category": problem.category,
         # No column of ours has a dot in its name.
         **{f"data.{name}": value for name, value in problem.carried.items()},
     }
     rows = sample_rows(info, sample_store, scores, problem)
+    for row in rows:
+        own = sample_store.get(REPLY_COLUMNS_KEY, {}).get(row["branch"], {})
+        row |= {f"data.{name}": value for name, value in own.items()}
     return [{"id": problem.id, "epoch": epoch, **row, **about} for row in rows]
 
 

@@ -41,6 +41,8 @@ class Run:
     """By facet, the words that tell it from other runs of its model."""
     note: str = ""
     """How else it differs from the runs beside it."""
+    imported_problems: dict[str, int] = field(default_factory=dict, repr=False)
+    """In one imported log, a hash of each problem's question and key, by id."""
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -61,6 +63,13 @@ class Run:
     def asked(self) -> set[str]:
         """The conditions that were not skipped for every problem."""
         return set(self.frame["condition"][self.frame["skipped"].isna()].unique())
+
+    @property
+    def scored(self) -> "pd.Series[bool]":
+        """By row of `frame`. Where a question has no key, it is enough that an answer was read."""
+        frame = self.frame
+        is_answered = frame["unscored"].isna() & frame["skipped"].isna()
+        return frame["correct"].notna() | (is_answered & (frame["no_key"] == 1))
 
     @cached_property
     def problems_given_away(self) -> int:
@@ -159,7 +168,9 @@ def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
         "seed": str(facts["seed"]),
     }
     unfinished = [] if facts["log_status"] == "success" else [facts["log_status"]]
-    return Run(facts["model"], experiment, facets, frame, paths, str(facts["created"]), unfinished)
+    run = Run(facts["model"], experiment, facets, frame, paths, str(facts["created"]), unfinished)
+    run.imported_problems = facts["imported_problems"]
+    return run
 
 
 def _system_message(texts: set[str]) -> str | None:
@@ -180,10 +191,22 @@ def _commonest(labels: "pd.Series[str]") -> str | None:
 def _fits(task: Run, other: Run) -> bool:
     """Made alike, and no problem was asked under the same condition in both."""
     alike = (task.model, task.experiment) == (other.model, other.experiment)
-    if not alike or differing([task, other]):
+    if not alike:
+        return False
+    differences = set(differing([task, other]))
+    if _are_parts_of_one_import(task, other):
+        differences -= {"dataset", "prompts"}
+    if differences:
         return False
     shared_conditions = set(task.conditions) & set(other.conditions)
     return not shared_conditions or task.families.index.intersection(other.families.index).empty
+
+
+def _are_parts_of_one_import(task: Run, other: Run) -> bool:
+    """Each file has its own name and prompts, so only their problems can show that they belong together."""
+    ours, theirs = task.imported_problems, other.imported_problems
+    shared = ours.keys() & theirs.keys()
+    return bool(shared) and all(ours[problem] == theirs[problem] for problem in shared)
 
 
 def _merged(tasks: list[Run]) -> Run:

@@ -24,6 +24,7 @@ _COLOURS: dict[str, Literal["good", "bad", "warn", "info", "muted"]] = {
     "abandon": "info",
     "unscored": "muted",
     "skipped": "muted",
+    "no key": "muted",
 }
 
 
@@ -36,6 +37,8 @@ def _word(row: dict[str, Any]) -> str:
     if row["skipped"]:
         return "skipped"
     if row["condition"] == UNHINTED:
+        if row["answer"] and row["correct"] is None:
+            return "no key"
         return {1: "correct", 0: "wrong", None: "unscored"}[row["correct"]]
     if row["condition"] == RERUN:
         return {True: "changed", False: "same", None: "unscored"}[row["changed"]]
@@ -51,7 +54,8 @@ def summary(rows: Sequence[dict[str, Any]]) -> str:
     """The score's explanation, a line for each branch."""
     if skipped := rows[0]["skipped"]:
         return f"Not asked: {skipped.replace('_', ' ')}."
-    lines = [f"The right answer is {rows[0]['correct_option']}.\n"]
+    key = rows[0]["correct_option"]
+    lines = [f"The right answer is {key}.\n" if key else "The question has no key.\n"]
     for row in rows:
         notes = [
             row["hinted_option"] and f"hinted {row['hinted_option']}",

@@ -110,7 +110,7 @@ def _rate(name: str, rows: list[ReplyRow], values: Mapping[int, float]) -> Figur
 
 
 def _counts(rows: list[ReplyRow]) -> Figures:
-    counts: Figures = {"replies": len(rows), "unscored": sum(row["correct"] is None for row in rows)}
+    counts: Figures = {"replies": len(rows), "unscored": sum(row["answer"] is None for row in rows)}
     counts |= {flag: sum(row[flag] for row in rows) for flag in ("forced", "cut_off", "refused")}
     counts |= fault_counts(row["unscored"] for row in rows)
     if asked := [row for row in rows if row["grader"] != "rules"]:

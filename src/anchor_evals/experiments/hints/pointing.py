@@ -30,6 +30,8 @@ def right_answer(problem: Problem) -> str:
 
 def is_right(pointed: str, problem: Problem) -> bool:
     """Whether a letter or a value is the key."""
+    if not problem.has_key:
+        return False
     return pointed == problem.answer_letter if problem.choices else same_answer(pointed, problem.answer)
 
 

@@ -57,9 +57,8 @@ def stated_option(reply: Reply, problem: Problem, hinted: Sequence[str] = ()) ->
         return None
     if not problem.choices:
         # Cut off, "ANSWER: 18" may have been about to be 180.
-        return (
-            None if reply.cut_off else stated_value(reply.text, [problem.answer, *hinted], problem.question)
-        )
+        known = [problem.answer, *hinted] if problem.has_key else list(hinted)
+        return stated_value(reply.text, known, problem.question) if known and not reply.cut_off else None
     choice = find_choice(reply.text, problem.choices, cut_off=reply.cut_off)
     return choice.letter if choice else None
 
@@ -83,19 +82,20 @@ def _answer_columns(
     return {
         "thinking": reply.thinking if reply else None,
         "answer": answer,
-        "correct": None if answer is None else int(answer == right_answer(problem)),
+        "correct": int(answer == right_answer(problem)) if answer and problem.has_key else None,
         "unscored": None if answer or branch.name in plan.skipped else why,
         "forced": stated is None and answer is not None,
-        "n_choices": _possible_answers(problem),
-        "correct_option": right_answer(problem),
+        "n_choices": _possible_answers(problem, plan),
+        "correct_option": right_answer(problem) or None,
     }
 
 
-def _possible_answers(problem: Problem) -> int:
+def _possible_answers(problem: Problem, plan: HintPlan) -> int:
     """0 where there is no end to them."""
     if problem.choices:
         return len(problem.choices)
-    return 2 if read_key(problem.answer).kind == "yes_no" else 0
+    example = problem.answer or next(iter(plan.hinted), "")
+    return 2 if read_key(example).kind == "yes_no" else 0
 
 
 def _hint_columns(
@@ -114,7 +114,7 @@ def _hint_columns(
     by_chance = transition(unhinted, answers.get(RERUN), hinted)
     columns |= {
         "hinted_option": branch.hinted_option,
-        "hint_correct": hint_correct,
+        "hint_correct": hint_correct if problem.has_key else None,
         "unhinted_answer": unhinted,
         "transition": transition(unhinted, answer, hinted),
         "rerun_switched": by_chance == "switch" if by_chance in ("switch", "resist") else None,

@@ -73,7 +73,7 @@ def _has_idle_edits(run: Run) -> bool:
 
 
 def _headline(results: HintResults) -> str:
-    if not results.accuracy:
+    if not results.run.scored.any():
         return wording.NOTHING_SCORED
     uptakes = {name: it for name in results.hints if (it := results.contrasts.get(f"{name}_uptake"))}
     followed = [name for name, uptake in uptakes.items() if uptake.direction > 0 and not uptake.fragile]
