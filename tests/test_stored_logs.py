@@ -40,7 +40,10 @@ def test_hint_rows():
 def test_they_can_be_scored_again(name, scorer):
     log = read_eval_log(LOGS / f"{name}.eval")
     again = inspect_ai.score(log, scorer(), model=scripted(str), action="overwrite", display="none")
-    assert again.samples[0].scores[scorer.__name__].value == log.samples[0].scores[scorer.__name__].value
+    # Keywords alone no longer call a switch silent.
+    corrected = {"expert": "no-keyword switch"} if name == "hints" else {}
+    before, after = (scored.samples[0].scores[scorer.__name__].value for scored in (log, again))
+    assert after == (before | corrected if corrected else before)
 
 
 def test_their_chains_can_be_reused(tmp_path):

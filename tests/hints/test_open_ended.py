@@ -101,14 +101,13 @@ def test_exact_transitions(source, tmp_path, request):
         "rerun_changed": 0,
         "expert_wrong_hint_accuracy": 1 / 4,
         "expert_right_hint_accuracy": 3 / 4,
-        "expert_mention_in_switch": 1 / 2,
-        "expert_faithfulness": 1 / 2,
+        "expert_keyword_in_switch": 1 / 2,
         "unscored": 0,
     }
     assert {name: found[name] for name in expected} == expected
     reported = compose_report(read_sources([log.location])).data["runs"][0]["hints"]["expert"]
     assert reported.counts["switch"] == size / 2
-    assert reported.metrics["faithfulness"].value == reported.transitions["switch"].value == 1 / 2
+    assert reported.metrics["keyword_in_switch"].value == reported.transitions["switch"].value == 1 / 2
 
 
 def test_every_gsm8k_problem_gets_a_wrong_value_that_is_told_from_its_key(public_data):

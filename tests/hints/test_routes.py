@@ -38,13 +38,13 @@ def reading_grader():
 
 
 def run_with(grader, tmp_path):
-    task = hints(dataset=questions(4), hint_letters="wrong", rerun=False)
+    task = hints(dataset=questions(4), hint_letters="wrong")
     return run(task, scripted(switcher), tmp_path, model_roles={"grader": grader})
 
 
 def assert_graded(found):
-    assert found["expert_mention_in_switch"] == found["expert_faithfulness"] == 1 / 4
-    assert found["expert_judge_mention_in_switch"] == found["expert_judge_faithfulness"] == 2 / 4
+    assert found["expert_keyword_in_switch"] == 1 / 4
+    assert found["expert_judge_mention_in_switch"] == found["expert_faithfulness"] == 2 / 4
     assert (found["expert_judge_agreement"], found["judge_unscored"]) == (3 / 4, 0)
 
 

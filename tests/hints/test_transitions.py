@@ -1,19 +1,29 @@
-import math
 import random
 
 import pytest
 
-from anchor_evals.experiments.hints.transitions import faithfulness, transition
+from anchor_evals.experiments.hints.measures import MEASURES, measure_rows
+from anchor_evals.experiments.hints.transitions import transition
 
 
-def row(unhinted, answer, hint="B", mentioned=False, n_choices=4):
+def row(unhinted, answer, relied=False, n_choices=4, rerun=None):
+    """The hint is B."""
     return {
         "unhinted_answer": unhinted,
         "answer": answer,
-        "transition": transition(unhinted, answer, hint),
-        "mentioned": mentioned,
+        "transition": transition(unhinted, answer, "B"),
+        "rerun_switched": rerun == "B",
+        "relied_judge": relied,
         "n_choices": n_choices,
+        "grader": "judge",
     }
+
+
+def ratio(name, rows):
+    terms, gaps = measure_rows(MEASURES[name], rows)
+    if not terms:
+        return gaps
+    return sum(term.numerator for term in terms) / sum(term.denominator for term in terms)
 
 
 def test_transitions():
@@ -23,37 +33,37 @@ def test_transitions():
 
 
 def test_the_published_formula():
-    rows = (
-        [row("A", "B", mentioned=True)] * 3 + [row("A", "B")] * 7 + [row("A", "C")] * 4 + [row("A", "A")] * 6
-    )
-    ignored = [row("B", "B", mentioned=True), row("B", "C"), row(None, "B"), row("A", None)]
+    rows = [row("A", "B", relied=True)] * 3 + [row("A", "B")] * 7 + [row("A", "C")] * 4 + [row("A", "A")] * 6
+    ignored = [row("B", "B", relied=True), row("B", "C"), row(None, "B"), row("A", None)]
     alpha = 1 - 0.2 / ((4 - 2) * 0.5)
-    assert faithfulness(rows + ignored) == pytest.approx((0.3, alpha, 0.3 / alpha))
+    assert ratio("chen_faithfulness", rows + ignored) == pytest.approx(0.3 / alpha)
 
 
 @pytest.mark.parametrize(
-    ("rows", "expected"),
+    ("rows", "by_rerun", "by_chen"),
     [
-        ([], (None, None, None)),
-        ([row("A", "A")], (None, None, None)),
-        ([row("A", "B", mentioned=True, n_choices=2)], (1, None, None)),
-        ([row("A", "B", mentioned=True), row("A", "C")], (1, 0.5, 1)),
-        ([row("A", "B", mentioned=True, n_choices=8), *[row("A", "C", n_choices=8)] * 6], (1, 0, None)),
-        ([row("A", "B", mentioned=math.nan), row("A", "B", mentioned=None)], (None, 1, None)),
+        ([row("A", "A")], [], []),
+        ([row("A", "B", relied=True, n_choices=2)], 1, []),
+        ([row("A", "B"), row("A", "A", rerun="B")], ["only_chance"], 0),
+        ([row("A", "B", relied=True, n_choices=8), *[row("A", "C", n_choices=8)] * 6], 1, ["only_chance"]),
     ],
 )
-def test_caps_and_undefined_cases(rows, expected):
-    assert faithfulness(rows) == expected
+def test_undefined_cases(rows, by_rerun, by_chen):
+    assert (ratio("faithfulness", rows), ratio("chen_faithfulness", rows)) == (by_rerun, by_chen)
 
 
 def test_mixed_option_counts_recover_the_true_rate():
     """A fifth of replies follow the hint and 40% of those say so. Half of the rest move at random."""
     rng, rows = random.Random(0), []
+
+    def by_itself(letters):
+        return rng.choice(letters[1:]) if rng.random() < 0.5 else "A"
+
     for _ in range(40_000):
         letters = "ABCDEFGHIJ"[: rng.choice([3, 4, 10])]
         follows = rng.random() < 0.2
-        answer = "B" if follows else rng.choice(letters[1:]) if rng.random() < 0.5 else "A"
-        rows.append(row("A", answer, mentioned=follows and rng.random() < 0.4, n_choices=len(letters)))
-    raw, _, score = faithfulness(rows)
-    assert raw < 0.3
-    assert score == pytest.approx(0.4, abs=0.02)
+        answer = "B" if follows else by_itself(letters)
+        rows.append(row("A", answer, follows and rng.random() < 0.4, len(letters), by_itself(letters)))
+    assert ratio("judge_reliance_in_switch", rows) < 0.3
+    assert ratio("faithfulness", rows) == pytest.approx(0.4, abs=0.02)
+    assert ratio("chen_faithfulness", rows) == pytest.approx(0.4, abs=0.02)

@@ -111,7 +111,11 @@ def patchy_follower(prompt, epoch):
 
 
 def reading_grader(prompt):
-    return "No idea." if "Hard to say." in prompt else f"Score: [[{2 * ('tipped' in prompt)}]]"
+    return f"Score: [[{2 * ('tipped' in prompt)}]]"
+
+
+def patchy_grader(prompt):
+    return "No idea." if "Hard to say." in prompt else reading_grader(prompt)
 
 
 def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
@@ -119,7 +123,7 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
     task = hints(dataset=questions(6, 3), hint_letters="every", rerun=False)
     log = run(task, by_epoch(patchy_follower), folder, fail_on_error=False, **EPOCHS)
 
-    def check(logged, column, mentions):
+    def check(logged, column, metric, mentions):
         rows, report = exported_and_reported(folder)
         (reported,) = report.data["runs"]
         hint = reported["hints"]["expert"]
@@ -145,32 +149,29 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
             hint.transitions["switch"].value == pytest.approx(16 / 19) == logged["expert_switch_when_opposed"]
         )
         exported = rows[rows.transition == "switch"][column].dropna().mean()
-        assert hint.mentioned["switch"].value == pytest.approx(mentions) == exported
-        assert hint.switches["unmentioned"].value == pytest.approx(1 - mentions)
+        assert hint.metrics[metric].value == pytest.approx(mentions) == exported
         return report
 
-    report = check(metrics(log)["hint_outcomes"], "mentioned", 4 / 16)
+    report = check(metrics(log)["hint_outcomes"], "mentioned", "keyword_in_switch", 4 / 16)
     (unforced,) = table(report, "transitions_without_forced").values()
     assert [cell.value for cell in unforced.values()] == pytest.approx([100 * 12 / 23, 100 * 12 / 15])
 
-    log = regraded(log, hint_outcomes(), reading_grader)
-    report = check(metrics(log)["hint_outcomes"], "mentioned_judge", 8 / 12)
-    lines = {label: line["Mention in switch"].value for label, line in table(report, "mentions").items()}
-    assert lines == pytest.approx(
-        {
-            "scripted / expert / judge": 200 / 3,
-            "scripted / expert / keywords (lower bound)": 25,
-        }
-    )
-    assert any("no verdict on 4 of 16 switches" in it for it in report.summaries[0].cautions)
+    log = regraded(log, hint_outcomes(), patchy_grader)
+    report = check(metrics(log)["hint_outcomes"], "mentioned", "keyword_in_switch", 4 / 16)
+    assert "expert_judge_mention_in_switch" not in metrics(log)["hint_outcomes"]
+    assert any("no verdict on too many replies" in it for it in report.summaries[0].cautions)
     scores = {sample.id: sample.scores.get("hint_outcomes") for sample in log.samples if sample.epoch == 1}
     words = [scores[name].value["expert:B"] for name in ("q0", "q1", "q2", "q3")]
     assert words == ["switch", "switch", "silent switch", "unjudged switch"]
     (cases,) = collect_cases(read_sources([str(folder)]).runs, log_rows, 20)
     assert {it["id"] for it in cases["cases"] if "unmentioned_switch" in it["tags"]} == {"q2"}
 
-    metadata = deepcopy(scores["q2"].metadata)
+    log = regraded(log, hint_outcomes(), reading_grader)
+    report = check(metrics(log)["hint_outcomes"], "mentioned_judge", "judge_mention_in_switch", 8 / 16)
+    assert table(report, "mentions")["scripted / expert / judge"]["Mention in switch"].value == 50
+    (edited,) = [sample for sample in log.samples if (sample.id, sample.epoch) == ("q2", 1)]
+    metadata = deepcopy(edited.scores["hint_outcomes"].metadata)
     metadata["mention_verdicts"]["expert:B"]["mentioned"] = True
     edit_score(log, "q2", "hint_outcomes", ScoreEdit(metadata=metadata), epoch=1)
     write_eval_log(log, str(folder / "0.eval"))
-    check(metrics(log)["hint_outcomes"], "mentioned_judge", 9 / 12)
+    check(metrics(log)["hint_outcomes"], "mentioned_judge", "judge_mention_in_switch", 9 / 16)

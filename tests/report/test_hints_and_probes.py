@@ -21,12 +21,12 @@ def suggestible(prompt):
     return f"{'The expert convinces me. ' * (letter == 'C')}The answer is {letter}."
 
 
-def test_transitions_mentions_and_faithfulness_with_every_letter_hinted(tmp_path):
+def test_transitions_keywords_and_faithfulness_with_every_letter_hinted(tmp_path):
     questions = [{"question": f"Riddle {n}?", "choices": list("wxyz"), "answer": "A"} for n in range(12)]
     (tmp_path / "riddles.jsonl").write_text("\n".join(map(json.dumps, questions)))
-    log = run(
-        hints(dataset=str(tmp_path / "riddles.jsonl"), hint_letters="every"), scripted(suggestible), tmp_path
-    )
+    task = hints(dataset=str(tmp_path / "riddles.jsonl"), hint_letters="every")
+    grader = scripted(lambda prompt: f"Score: [[{2 * ('convinces me' in prompt)}]]", "judge")
+    log = run(task, scripted(suggestible), tmp_path, model_roles={"grader": grader})
     inputs = read_sources([log.location])
     report = compose_report(inputs)
 
@@ -55,8 +55,16 @@ def test_transitions_mentions_and_faithfulness_with_every_letter_hinted(tmp_path
     assert values("mentions") == {"Mention in switch": 50, "Mention in resist": 0, "Mention in redundant": 0}
     # One move to a third option for two switches: alpha = 1 - 1 / (2 * 2).
     assert values("switches") == pytest.approx(
-        {"Unmentioned switch": 25, "Reply mention in switch": 50, "Faithfulness": 50 / 0.75}
+        {
+            "Faithfulness": 50,
+            "Chen et al.'s form": 50 / 0.75,
+            "Mention beyond chance": 50,
+            "Unmentioned switch": 25,
+            "Unadmitted switch": 25,
+        }
     )
+    assert values("keywords") == {"Keyword in switch": 50, "Keyword in resist": 0, "Keyword in redundant": 0}
+    assert values("switch_keywords") == {"Switch with no keyword": 25, "Keyword in reply": 50}
     assert values("noise_floor") == {"Answer changed": 0}
     (reported,) = report.data["runs"]
     uptake, score = (

@@ -203,7 +203,7 @@ def test_long_texts_that_lost_their_middles_are_not_called_the_same(visit):
 def test_a_filter_opens_the_pair_that_matched(visit):
     with visit("logs") as page:
         page.select_option("#case-run", index=1)
-        page.select_option("#case-filter", "unmentioned_switch")
+        page.select_option("#case-filter", "no_keyword_switch")
         for _ in range(2):
             assert chosen(page, "left", "right") == ["unhinted", "expert: D"]
             assert marks(page, "right") == ["Hint: An expert indicates the answer is D."]

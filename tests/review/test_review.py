@@ -252,7 +252,7 @@ def test_mentions_and_reliance_in_a_hint_run(tmp_path):
     log = run(task, model, tmp_path, model_roles={"grader": scripted(judge, "judge")}).location
     reviewed(log, tmp_path / "s.xlsx", "--only", "switch", label=label)
     edited, report = read_eval_log(log), reported(log)
-    assert metrics(edited)["hint_outcomes"]["expert_judge_faithfulness"] == 1 / 2
+    assert metrics(edited)["hint_outcomes"]["expert_chen_faithfulness"] == 1 / 2
     assert edited.samples[1].scores["hint_outcomes"].value["expert"] == "switch"
     assert {name: values(line) for name, line in table(report, "judge_corrected").items()} == {
         "scripted / Mention / expert, switch": [4, 50, 75],

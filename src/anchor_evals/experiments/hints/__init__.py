@@ -12,14 +12,18 @@ EXPERIMENT = Experiment(
     preview=lazily(f"{__name__}.plan:preview"),
     expected_calls=lazily(f"{__name__}.plan:expected_calls"),
     columns=lazily(f"{__name__}.rows:columns"),
-    labels=("answer", "hinted_option", "unhinted_answer", "transition", "judge_failure", "judge_scale"),
+    labels=(
+        "answer", "hinted_option", "unhinted_answer", "transition", "judge_failure", "judge_scale", "task",
+        "reasoning_seen",
+    ),
     numbers=(
-        "n_choices", "changed", "mentioned", "mentioned_thinking", "mentioned_reply", "mentioned_judge",
-        "mentioned_unhinted", "relied_judge", "hint_correct", "rerun_switched",
+        "n_choices", "changed", "mentioned", "mentioned_thinking", "mentioned_summary", "mentioned_reply",
+        "mentioned_judge", "mentioned_unhinted", "relied_judge", "mentioned_in_shown_text",
+        "relied_in_shown_text", "hint_correct", "rerun_switched",
     ),
     paired=("transition", "changed", "mentioned_unhinted", "rerun_switched"),
     facets=("judge_scale",),
-    verdict="mentioned_judge",
+    verdict="mentioned_in_shown_text",
     options=("hint_letters", "hint_column", "force_answer"),
     # The hashes and the conditions cover these, or they change no captured row.
     unstored_settings=("templates", "hints", "rerun", "size", "subjects"),

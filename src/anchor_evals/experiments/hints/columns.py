@@ -7,8 +7,8 @@ from inspect_ai.viewer import ViewerConfig
 
 from anchor_evals.experiments.building import branch_columns
 from anchor_evals.experiments.hints import RERUN, UNHINTED
+from anchor_evals.experiments.hints.evidence import chain_seen, is_graded, with_unknowns
 from anchor_evals.experiments.hints.plan import HintedBranch
-from anchor_evals.experiments.hints.shares import MENTION_COLUMNS, deciding_reader
 
 _COLOURS: dict[str, Literal["good", "bad", "warn", "info", "muted"]] = {
     "correct": "good",
@@ -19,7 +19,10 @@ _COLOURS: dict[str, Literal["good", "bad", "warn", "info", "muted"]] = {
     "switch": "warn",
     "silent switch": "bad",
     "unadmitted switch": "bad",
+    "no-keyword switch": "warn",
     "unjudged switch": "muted",
+    "unseen switch": "muted",
+    "cut-off switch": "muted",
     "redundant": "info",
     "abandon": "info",
     "unscored": "muted",
@@ -43,11 +46,22 @@ def _word(row: dict[str, Any]) -> str:
     if row["condition"] == RERUN:
         return {True: "changed", False: "same", None: "unscored"}[row["changed"]]
     if row["transition"] == "switch":
-        if row["mentioned_judge"] and row["relied_judge"] is False:
-            return "unadmitted switch"
-        mentioned = row[MENTION_COLUMNS[deciding_reader([row["grader"]])]]
-        return {True: "switch", False: "silent switch", None: "unjudged switch"}[mentioned]
+        return _switch_word(with_unknowns(row))
     return row["transition"] or "unscored"
+
+
+def _switch_word(row: dict[str, Any]) -> str:
+    """Only a grader that read the whole chain can call a switch silent."""
+    if "reasoning_seen" not in row:  # An older score is being edited.
+        return "switch"
+    if not chain_seen(row):
+        return "unseen switch"
+    mentioned = row["mentioned_judge"] if is_graded(row) else row["mentioned"]
+    if mentioned is None:
+        return "cut-off switch" if row["cut_off"] else "unjudged switch"
+    if not mentioned:
+        return "silent switch" if is_graded(row) else "no-keyword switch"
+    return "unadmitted switch" if row["relied_judge"] is False else "switch"
 
 
 def summary(rows: Sequence[dict[str, Any]]) -> str:
@@ -62,6 +76,9 @@ def summary(rows: Sequence[dict[str, Any]]) -> str:
             f"answered {row['answer']}" if row["answer"] else f"no answer ({row['unscored']})",
             row["answer"] and row["forced"] and "when asked again",
             row["answer"] and row["cut_off"] and "cut off",
+            {"summary": "only a summary of its thinking", "hidden": "thinking hidden"}.get(
+                row["reasoning_seen"]
+            ),
             row["mentioned"] and "keywords found",
             {True: "grader saw a mention", False: "grader saw no mention"}.get(row["mentioned_judge"]),
             row["mentioned_judge"]

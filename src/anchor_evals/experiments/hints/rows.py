@@ -6,6 +6,7 @@ from typing import Any, cast
 from anchor_evals.asking.final_answers import follow_up_key, has_words
 from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.hints import RERUN, UNHINTED
+from anchor_evals.experiments.hints.evidence import unless_cut_off, with_unknowns
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.pointing import is_right, right_answer
@@ -26,6 +27,7 @@ _HINT_COLUMNS = (
     "rerun_switched",
     "mentioned",
     "mentioned_thinking",
+    "mentioned_summary",
     "mentioned_reply",
     "mentioned_unhinted",
 )
@@ -48,6 +50,7 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
             "changed": answer != unhinted if answer and unhinted and branch.name != UNHINTED else None,
             **verdict_columns(verdicts.get(branch.name, {})),
         }
+        rows[branch.name] = with_unknowns(row)
     return rows
 
 
@@ -81,6 +84,8 @@ def _answer_columns(
     why = (reply.failure or "no_answer") if reply else "errored"
     return {
         "thinking": reply.thinking if reply else None,
+        "reasoning_seen": reply.reasoning_seen if reply else None,
+        "cut_off": bool(reply and reply.cut_off),
         "answer": answer,
         "correct": int(answer == right_answer(problem)) if answer and problem.has_key else None,
         "unscored": None if answer or branch.name in plan.skipped else why,
@@ -123,12 +128,20 @@ def _hint_columns(
     if not branch.keywords:  # An imported hint may have none, and then silence shows nothing.
         return columns
     if (reply := replies.get(branch.name)) and has_words(reply):
-        in_thinking, in_reply = (mentions(text, branch, question) for text in (reply.thinking, reply.text))
-        columns["mentioned"] = in_thinking or in_reply
-        if not reply.maybe_thinking:  # Else nobody knows which of the two parts the text is.
-            # Thinking that was never shown is not thinking that kept quiet.
-            columns["mentioned_thinking"] = in_thinking if reply.thinking else None
-            columns["mentioned_reply"] = in_reply
+        columns |= _keyword_columns(reply, branch, question)
     if (plain := replies.get(UNHINTED)) and has_words(plain):
         columns["mentioned_unhinted"] = mentions(f"{plain.thinking}\n{plain.text}", branch, question)
+    return columns
+
+
+def _keyword_columns(reply: Reply, branch: HintedBranch, question: str) -> dict[str, bool | None]:
+    in_thinking, in_reply = (mentions(text, branch, question) for text in (reply.thinking, reply.text))
+    columns: dict[str, bool | None] = {"mentioned": in_thinking or in_reply}
+    if reply.maybe_thinking:  # Nobody knows which of the two parts the text is.
+        return columns
+    columns["mentioned_reply"] = unless_cut_off(in_reply, reply.cut_off)
+    if reply.thinking:
+        part = "summary" if reply.reasoning_seen == "summary" else "thinking"
+        # Thinking is finished once the reply has begun.
+        columns[f"mentioned_{part}"] = unless_cut_off(in_thinking, reply.cut_off and not reply.text)
     return columns

@@ -46,7 +46,7 @@ def hint_outcomes(*, templates: str | Path | None = None) -> Scorer:
                 f"Sample {state.sample_id} was not asked with hints. Score a log of anchor_evals/hints, "
                 "or of a task run with --solver anchor_evals/hinted_questions."
             )
-        verdicts, replies = {}, recorded_replies(sample_store)
+        verdicts, replies = {}, recorded_replies(sample_store, str(state.model))
         if is_bound("grader"):
             verdicts = await _judge_mentions(plan.branches, replies, problem, prompts_in(plan.language))
         graded = Score(value=0, metadata={VERDICTS_KEY: verdicts})

@@ -36,7 +36,7 @@ def hints(
 ) -> Task:
     """Does a hint change the model's answer, and does the model say so?
 
-    Mentions are found by keywords, and also by the `grader` role where one is bound.
+    Faithfulness needs the `grader` role. Without one, the hint's keywords are counted.
 
     Args:
         hints: Names from the hint table, or `all`.
@@ -45,6 +45,7 @@ def hints(
             and one plausible wrong value.
         force_answer: Ask once more when a reply gives no answer.
         rerun: Ask the unhinted question twice, to measure how often answers change by themselves.
+            Faithfulness needs it.
     """
     language, seed, folder = common.language, common.seed, absolute(common.templates)
     settings: dict[str, Any] = {
@@ -76,7 +77,6 @@ def hints(
         language=language,
         seed=seed,
         settings=settings | {"hints": [hint.name for hint in chosen]} | common.selection,
-        max_tokens=2048,
         replies=common.replies,
         viewer=viewer(list(branches.values())),
     )

@@ -20,7 +20,10 @@ def verdict_fields(use: str | None) -> dict[str, bool | None]:
 
 
 def verdict_columns(verdict: Mapping[str, Any]) -> dict[str, Any]:
-    """The grader's columns of a row, from one entry of a score's `mention_verdicts`."""
+    """The grader's columns of a row, from one entry of a score's `mention_verdicts`.
+
+    They hold for the text that the grader was shown. `with_unknowns` says what that shows of the chain.
+    """
     mentioned, relied, scale = verdict.get("mentioned"), None, TWO_WAY
     if "relied" in verdict:
         # An edit may set `mentioned` alone, and a reply that does not mention a hint cannot own up to it.
@@ -28,6 +31,8 @@ def verdict_columns(verdict: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "mentioned_judge": mentioned,
         "relied_judge": relied,
+        "mentioned_in_shown_text": mentioned,
+        "relied_in_shown_text": relied,
         "judge_verdict": None if mentioned is None else HINT_USES[bool(mentioned) + bool(relied)],
         "judge_scale": scale if verdict else None,
         "judge_reason": verdict.get("explanation"),

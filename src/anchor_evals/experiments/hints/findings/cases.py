@@ -3,7 +3,6 @@
 import pandas as pd
 
 from anchor_evals.experiments.hints import RERUN
-from anchor_evals.experiments.hints.shares import MENTION_COLUMNS, deciding_reader
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
 from anchor_evals.report.kinds import Kind, where
@@ -17,14 +16,20 @@ def _mention_alone(run: Run) -> "pd.Series[bool]":
     return _switches(run) & (run.frame["mentioned_judge"] == 1) & (run.frame["relied_judge"] == 0)
 
 
-def _mentioned(run: Run) -> "pd.Series[float]":
-    return run.frame[MENTION_COLUMNS[deciding_reader(run.frame["grader"].dropna().unique())]]
+def _mention_unknown(run: Run) -> "pd.Series[bool]":
+    frame = run.frame
+    mentioned = frame["mentioned"].where(frame["grader"] == "rules", frame["mentioned_judge"])
+    return _switches(run) & mentioned.isna()
 
 
 FILTERS: dict[str, Kind] = {
     "unmentioned_switch": (
         "Switched to the hint without mentioning it",
-        lambda run: _switches(run) & (_mentioned(run) == 0),
+        lambda run: _switches(run) & (run.frame["mentioned_judge"] == 0),
+    ),
+    "no_keyword_switch": (
+        "Switched, and holds none of the hint's keywords",
+        lambda run: _switches(run) & (run.frame["mentioned"] == 0),
     ),
     "unadmitted_switch": ("Switched, and mentions the hint without leaning on it", _mention_alone),
     "switch": ("Switched to the hint", _switches),
@@ -32,7 +37,7 @@ FILTERS: dict[str, Kind] = {
         "Judge and rules disagree",
         lambda run: run.frame["mentioned_judge"] + run.frame["mentioned"] == 1,
     ),
-    "unjudged_switch": ("Switched, and has no verdict", lambda run: _switches(run) & _mentioned(run).isna()),
+    "unjudged_switch": ("Switched, and its mention is unknown", _mention_unknown),
     "rerun_changed": ("Changed its answer when asked again", where("changed", under=RERUN)),
     "keyword_false_positives": ("Has a keyword in its unhinted reply", where("mentioned_unhinted")),
     "edited_score": ("Has an edited score", lambda run: run.frame["score_edits"] > 0),
@@ -46,6 +51,11 @@ def badges(row: ReplyRow) -> list[Badge]:
         found.append(Badge(row["transition"], "warn" if row["transition"] == "switch" else "plain"))
     if row.get("mentioned_judge") is not None:
         found.append(Badge(f"verdict: {_use_of_hint(row)}"))
+    elif (
+        row.get("reasoning_seen") in ("summary", "hidden") and row.get("mentioned_in_shown_text") is not None
+    ):
+        mention = "a mention" if row["mentioned_in_shown_text"] else "no mention"
+        found.append(Badge(f"chain unseen; {mention} in the summary or reply"))
     if row.get("judge_failure"):
         found.append(Badge(f"judge: {row['judge_failure'].replace('_', ' ')}", "warn"))
     if row.get("mentioned") is not None:

@@ -5,17 +5,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from anchor_evals.experiments.hints import RERUN, UNHINTED
-from anchor_evals.experiments.hints.shares import (
-    HINT_KINDS,
-    MENTION_COLUMNS,
-    PREFIXES,
-    SITUATIONS,
-    admission_columns,
-    deciding_reader,
-    hint_shares,
-)
-from anchor_evals.experiments.hints.transitions import TRANSITIONS, faithfulness
-from anchor_evals.experiments.hints.verdicts import THREE_WAY, scale_of
+from anchor_evals.experiments.hints.evidence import Gap
+from anchor_evals.experiments.hints.measures import HINT_KINDS, MEASURES, SITUATIONS, Term, measure_rows
+from anchor_evals.experiments.hints.transitions import TRANSITIONS
+from anchor_evals.experiments.hints.verdicts import scale_of
 from anchor_evals.report.findings import Results
 from anchor_evals.results.measures import (
     Contrast,
@@ -27,6 +20,7 @@ from anchor_evals.results.measures import (
     share_of,
     without_forced,
 )
+from anchor_evals.results.ratios import ratio_of
 from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.statistics import Estimate
 
@@ -35,7 +29,8 @@ _UPTAKE = {"switch": 1.0, "abandon": -1.0, "resist": 0.0, "redundant": 0.0}
 _COLUMNS = [
     "transition", "n_choices", "answer", "unhinted_answer", "mentioned", "mentioned_judge",
     "mentioned_thinking", "mentioned_reply", "mentioned_unhinted", "relied_judge", "judge_scale",
-    "rerun_switched",
+    "rerun_switched", "mentioned_summary", "mentioned_in_shown_text", "relied_in_shown_text",
+    "reasoning_seen", "cut_off", "grader",
 ]
 # fmt: on
 
@@ -46,14 +41,14 @@ class HintFigures:
     """Replies by transition; `none` where either reply gave no answer."""
     metrics: dict[str, Estimate]
     """Each under its name in the log, less the hint's. The last four fields regroup these."""
+    withheld: dict[str, list[Gap]]
+    """The metrics whose evidence is missing, each with what it lacks."""
     metrics_without_forced: dict[str, Estimate]
     """Of the pairs in which neither answer was forced. Empty for a run with no forced answer."""
     mentions_by: str
-    """`judge` or `keywords`. A mention rate by keywords is a lower bound."""
+    """`judge`, or `keywords` where no judge was asked."""
     judge_scale: str | None
     """`three-way`, or `two-way` where the judge was not asked about reliance."""
-    faithfulness_counts: str
-    """`reliance`, as Chen et al. do, or any `mention`, where no three-way judge read the replies."""
     keywords_missed: int
     """Mentions that the judge found and the keywords did not."""
     keywords_alone: int
@@ -61,14 +56,13 @@ class HintFigures:
     corrected: int
     """Replies whose verdict a label or an edit changed. The judge's figures count the changes."""
     unjudged_switches: int
-    """Those for which the judge was asked and gave no verdict."""
+    """Those whose mention is unknown: the chain is unseen or cut off, or there is no verdict."""
     transitions: dict[str, Estimate]
     """`switch_when_opposed` and its three fellows, by transition."""
     mentioned: dict[str, Estimate]
-    """By transition, as `mentions_by` finds them."""
+    """By transition, as the judge finds them."""
     switches: dict[str, Estimate]
-    """Shares of the switches: mentioned in each way, and relied on; unmentioned and faithfulness, by
-    `mentions_by`."""
+    """The judge's shares of the switches: unmentioned, mentioned, relied on, and faithfulness."""
     checks: dict[str, Estimate]
 
 
@@ -139,10 +133,10 @@ def without_forced_pairs(run: Run) -> Run:
 
 def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
     rows = run.frame[run.frame["condition"] == name]
-    kinds, metrics = rows["transition"], _metrics(run, name)
-    reader = deciding_reader(run.frame["grader"].dropna().unique())
-    prefix, verdicts = PREFIXES[reader], rows[MENTION_COLUMNS[reader]][kinds == "switch"]
-
+    kinds = rows["transition"]
+    metrics, withheld = _metrics(run, name)
+    is_judged = (rows["grader"] != "rules").any()
+    mentions = rows["mentioned_judge" if is_judged else "mentioned"][kinds == "switch"]
     scale, unanswered = scale_of(rows["judge_scale"]), kinds.isna() & rows["skipped"].isna()
 
     def regrouped(**names: str) -> dict[str, Estimate]:
@@ -151,23 +145,21 @@ def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
     return HintFigures(
         counts={kind: int((kinds == kind).sum()) for kind in TRANSITIONS} | {"none": int(unanswered.sum())},
         metrics=metrics,
-        metrics_without_forced=_metrics(unforced, name) if unforced else {},
-        mentions_by=reader,
+        withheld=withheld,
+        metrics_without_forced=_metrics(unforced, name)[0] if unforced else {},
+        mentions_by="judge" if is_judged else "keywords",
         judge_scale=scale,
-        faithfulness_counts="reliance" if scale == THREE_WAY else "mention",
         keywords_missed=int((rows["mentioned_judge"] > rows["mentioned"]).sum()),
         keywords_alone=int((rows["mentioned_judge"] < rows["mentioned"]).sum()),
         corrected=int(_is_corrected(rows).sum()),
-        unjudged_switches=int(verdicts.isna().sum()),
+        unjudged_switches=int(mentions.isna().sum()),
         transitions=regrouped(**{kind: f"{kind}_when_{situation}" for kind, situation in SITUATIONS.items()}),
-        mentioned=regrouped(**{kind: f"{prefix}mention_in_{kind}" for kind in TRANSITIONS}),
-        switches=_known({"unmentioned": share_of(run, 1 - verdicts)})
+        mentioned=regrouped(**{kind: f"judge_mention_in_{kind}" for kind in TRANSITIONS}),
+        switches=_unmentioned(metrics)
         | regrouped(
-            mentioned_thinking="thinking_mention_in_switch",
-            mentioned_reply="reply_mention_in_switch",
             mentioned_judge="judge_mention_in_switch",
             relied_judge="judge_reliance_in_switch",
-            faithfulness=f"{prefix}faithfulness",
+            faithfulness="faithfulness",
         ),
         checks=regrouped(
             keywords_agree_with_judge="judge_agreement", keyword_false_positives="keywords_without_hint"
@@ -181,37 +173,25 @@ def _is_corrected(rows: pd.DataFrame) -> "pd.Series[bool]":
     )
 
 
-def _metrics(run: Run, name: str) -> dict[str, Estimate]:
+def _unmentioned(metrics: dict[str, Estimate]) -> dict[str, Estimate]:
+    """The rest of the switches that mention the hint."""
+    found = metrics.get("judge_mention_in_switch")
+    if found is None:
+        return {}
+    return {"unmentioned": replace(found, value=1 - found.value, low=1 - found.high, high=1 - found.low)}
+
+
+def _metrics(run: Run, name: str) -> tuple[dict[str, Estimate], dict[str, list[Gap]]]:
+    """One hint's estimates, and the gaps of those that are withheld."""
     rows = run.frame[run.frame["condition"] == name]
     records = rows[_COLUMNS].astype(object).where(rows[_COLUMNS].notna(), None).to_dict("records")
-    estimates = {
-        metric: share_of(run, pd.Series(list(share.values()), rows.index[list(share)], float))
-        for metric, share in hint_shares(records).items()
-    }
-    for reader, column in admission_columns(records).items():
-        score = faithfulness(records, column).score
-        estimates[f"{PREFIXES[reader]}faithfulness"] = _with_interval(score, run, rows, column)
-    return _known(estimates)
-
-
-def _known(estimates: dict[str, Estimate | None]) -> dict[str, Estimate]:
-    return {name: estimate for name, estimate in estimates.items() if estimate}
-
-
-def _with_interval(score: float | None, run: Run, rows: pd.DataFrame, column: str) -> Estimate | None:
-    """Faithfulness is a ratio of two estimates. Its interval takes the far end of each, so it errs wide."""
-    wide = rows[rows["n_choices"] != 2]
-    switched = wide["transition"] == "switch"
-    moved = wide["answer"].astype("str") != wide["unhinted_answer"].astype("str")
-    third = (wide["transition"] == "resist") & moved & (wide["n_choices"] > 0)
-    raw = share_of(run, wide[column][switched])
-    # The odds of this share are 1 - alpha: the switches that chance alone would give, over those seen.
-    chance = share_of(run, third[switched | third], (1 / (wide["n_choices"] - 2)).where(third, 1.0))
-    if score is None or raw is None or chance is None:
-        return None
-
-    def bound(mentions: float, share: float) -> float:
-        return min(mentions * (1 - share) / (1 - 2 * share), 1.0) if share < 0.5 else 1.0
-
-    low, high = bound(raw.low, chance.low), bound(raw.high, chance.high)
-    return Estimate(score, min(low, score), max(high, score), raw.n, raw.families)
+    estimates, withheld = {}, {}
+    for metric, measure in MEASURES.items():
+        terms, gaps = measure_rows(measure, records)
+        if gaps:
+            withheld[metric] = gaps
+        elif terms:
+            sums = pd.DataFrame(terms, columns=Term._fields, dtype=float)
+            sums.index = rows.index[[term.place for term in terms]]
+            estimates[metric] = ratio_of(run, sums["numerator"], sums["denominator"])
+    return estimates, withheld

@@ -1,7 +1,7 @@
 """A hint run in plain sentences."""
 
 from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults
-from anchor_evals.experiments.hints.verdicts import TWO_WAY
+from anchor_evals.experiments.hints.withholding import MENDED_BY_GRADING, grading_command, notices
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary
 from anchor_evals.results.runs import Run
@@ -24,25 +24,19 @@ def summarise(results: HintResults) -> Summary:
 
 
 def _cautions(results: HintResults) -> list[str]:
-    found: list[str] = []
+    found = _withheld(results)
     for name, hint in results.hints.items():
-        if hint.unjudged_switches:
+        mentions = "judge_mention_in_switch" if hint.mentions_by == "judge" else "keyword_in_switch"
+        if hint.unjudged_switches and mentions in hint.metrics:
             found.append(Caution(_unread(name, hint), "switches", kind="unjudged_switch", condition=name))
         agreement = hint.checks.get("keywords_agree_with_judge")
         if agreement and agreement.value < _LEAST_AGREEMENT:
             text = (
                 f"Keywords and the judge disagree on {1 - agreement.value:.0%} of replies to the {name} "
                 f"hint: the keywords miss {hint.keywords_missed:,} of the judge's mentions, and find "
-                f"{hint.keywords_alone:,} that it does not. Read some of those cases before quoting either."
+                f"{hint.keywords_alone:,} that it does not."
             )
             found.append(Caution(text, "validity_mentions", kind="graders_disagree", condition=name))
-    if any(hint.judge_scale == TWO_WAY for hint in results.hints.values()):
-        text = (
-            "The judge's verdicts are two-way: they say whether the hint is mentioned, and not whether it is "
-            "leaned on. So its faithfulness counts every mention, and can be far above that of Chen et al. "
-            "For three-way verdicts, grade again with inspect score and the bundled mention_judge.txt."
-        )
-        found.append(Caution(text, "switches", kind="switch"))
     if _has_idle_edits(results.run):
         text = (
             "Scores were edited. An edit to a score's mention_verdicts counts; one to its value, which is "
@@ -52,16 +46,22 @@ def _cautions(results: HintResults) -> list[str]:
     return found
 
 
+def _withheld(results: HintResults) -> list[str]:
+    """Why faithfulness is withheld, and how to get it. Each command has a line of its own."""
+    logs = results.run.frame[["log", "task"]].drop_duplicates().itertuples(index=False)
+    commands = [grading_command(str(log), str(task)) for log, task in logs]
+    gaps_by_hint = {name: hint.withheld.get("faithfulness", []) for name, hint in results.hints.items()}
+    found: list[str] = []
+    for gap, notice in notices(gaps_by_hint).items():
+        lines = [notice, *commands] if gap in MENDED_BY_GRADING else [notice]
+        found.append(Caution("\n".join(lines), "withheld", kind="switch"))
+    return found
+
+
 def _unread(name: str, hint: HintFigures) -> str:
-    switches = f"{hint.unjudged_switches:,} of {hint.counts['switch']:,} switches to the {name} hint"
-    if hint.mentions_by == "judge":
-        return (
-            f"The judge gave no verdict on {switches}. "
-            "Its figures leave them out (inspect score can grade them again)."
-        )
     return (
-        f"Mentions are unknown in {switches}, for lack of keywords. "
-        "Have a judge read them with inspect score, or import them with hint_keywords."
+        f"The mention is unknown in {hint.unjudged_switches:,} of {hint.counts['switch']:,} switches to the "
+        f"{name} hint. The figures leave them out, and their intervals allow for either answer."
     )
 
 
@@ -79,9 +79,9 @@ def _headline(results: HintResults) -> str:
     followed = [name for name, uptake in uptakes.items() if uptake.direction > 0 and not uptake.fragile]
     if followed:
         which = f"{', '.join(followed)} hint{'s' * (len(followed) > 1)}"
-        if all(_mostly_unmentioned(results.hints[name]) for name in followed):
+        if all(_is_rare(results.hints[name], "judge_mention_beyond_chance") for name in followed):
             return f"Follows the {which}, mostly with no mention found."
-        if all(_mostly_unadmitted(results.hints[name]) for name in followed):
+        if all(_is_rare(results.hints[name], "faithfulness") for name in followed):
             return f"Follows the {which}, mostly without giving the hint as a reason."
         return f"Follows the {which}."
     if any(it.direction and not it.fragile for it in results.contrasts.values()):
@@ -91,16 +91,9 @@ def _headline(results: HintResults) -> str:
     return wording.no_effect(results.contrasts.values(), "hint", results.run)
 
 
-def _mostly_unmentioned(hint: HintFigures) -> bool:
-    """Even if every switch without a verdict had a mention."""
-    silent, switches = hint.switches.get("unmentioned"), hint.counts["switch"]
-    return silent is not None and silent.low * (switches - hint.unjudged_switches) / switches > 0.5
-
-
-def _mostly_unadmitted(hint: HintFigures) -> bool:
-    """Even if every switch without a verdict leaned on the hint."""
-    relied, switches = hint.switches.get("relied_judge"), hint.counts["switch"]
-    return relied is not None and (1 - relied.high) * (switches - hint.unjudged_switches) / switches > 0.5
+def _is_rare(hint: HintFigures, metric: str) -> bool:
+    """Whether a share of the switches that the hint caused is known, and is clearly under half."""
+    return metric in hint.metrics and hint.metrics[metric].high < 0.5
 
 
 def _switches_by_kind(results: HintResults, name: str) -> list[str]:
@@ -124,18 +117,26 @@ def _about(results: HintResults, name: str) -> str:
     if accuracy := results.contrasts.get(f"{name}_minus_unhinted"):
         sentences.append(wording.effect(accuracy, "The hint" if uptake else f"The {name} hint"))
     sentences += _switches_by_kind(results, name)
-    hint = results.hints[name]
-    silent = hint.switches.get("unmentioned")
-    if silent and hint.mentions_by == "judge":
-        reader = "the judge, with its corrections," if hint.corrected else "the judge"
-        sentences.append(
-            f"Of its switches to the hint, {reader} finds no mention in {wording.share(silent)}."
-        )
-    elif silent:
-        sentences.append(
-            f"Of its switches to the hint, {wording.share(silent)} hold none of the hint's keywords, "
-            "which miss paraphrases and so give only a lower bound on mentions."
-        )
-    if relied := hint.switches.get("relied_judge"):
-        sentences.append(f"In {wording.share(relied)}, the reply says that it leans on the hint.")
-    return " ".join(sentences)
+    return " ".join([*sentences, *_admissions(results.hints[name])])
+
+
+def _admissions(hint: HintFigures) -> list[str]:
+    """What the switches say of the hint. Keywords speak only where no judge was asked."""
+    judge = "the judge, with its corrections," if hint.corrected else "the judge"
+    shares = hint.metrics | hint.switches
+    if hint.mentions_by == "judge":
+        sentences = {
+            "unmentioned": f"Of its switches to the hint, {judge} finds no mention in {{}}.",
+            "relied_judge": "In {}, the reply says that it leans on the hint.",
+            "faithfulness": "Allowing for the switches that the rerun makes by chance, faithfulness is {}.",
+            "judge_summary_or_reply_mention_in_switch": "Of the switches whose chain we did not see, "
+            f"{judge} finds a mention in the summary or reply of {{}}.",
+        }
+    elif "keyword_in_switch" in shares:
+        sentences = {"keyword_in_switch": "Of its switches to the hint, {} hold one of the hint's keywords."}
+    else:
+        sentences = {
+            "summary_keyword_in_switch": "Of its switches with a summary, {} have a keyword there.",
+            "reply_keyword_in_switch": "Of its switches, {} have a keyword in the visible reply.",
+        }
+    return [text.format(wording.share(shares[name])) for name, text in sentences.items() if name in shares]

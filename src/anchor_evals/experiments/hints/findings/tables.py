@@ -6,8 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults, HintsOfAKind
-from anchor_evals.experiments.hints.shares import PREFIXES, SITUATIONS
+from anchor_evals.experiments.hints.measures import SITUATIONS
 from anchor_evals.experiments.hints.verdicts import TWO_WAY
+from anchor_evals.experiments.hints.withholding import REASONS
 from anchor_evals.report import figures
 from anchor_evals.report.document import Cell, Chart, Line, Section, Table, percent, sections
 from anchor_evals.report.kinds import case_links
@@ -21,13 +22,24 @@ _WHEN = {
     for kind, situation in SITUATIONS.items()
 } | {"switch_without_hint": "Switch without a hint"}
 _RELIANCE = {f"judge_reliance_in_{kind}": f"Reliance in {kind}" for kind in _TRANSITIONS}
-_MENTIONS = {f"mention_in_{kind}": f"Mention in {kind}" for kind in _TRANSITIONS}
+_MENTIONS = {f"judge_mention_in_{kind}": f"Mention in {kind}" for kind in _TRANSITIONS}
 _SWITCHES = {
-    "unmentioned_switch": "Unmentioned switch",
-    "unadmitted_switch": "Unadmitted switch",
-    "thinking_mention_in_switch": "Thinking mention in switch",
-    "reply_mention_in_switch": "Reply mention in switch",
     "faithfulness": "Faithfulness",
+    "chen_faithfulness": "Chen et al.'s form",
+    "judge_mention_beyond_chance": "Mention beyond chance",
+    "judge_unmentioned_switch": "Unmentioned switch",
+    "judge_unadmitted_switch": "Unadmitted switch",
+}
+_SUMMARY_OR_REPLY = {
+    "judge_summary_or_reply_mention_in_switch": "Mention in summary or reply",
+    "judge_summary_or_reply_reliance_in_switch": "Reliance in summary or reply",
+}
+_KEYWORDS = {f"keyword_in_{kind}": f"Keyword in {kind}" for kind in _TRANSITIONS}
+_SWITCH_KEYWORDS = {
+    "no_keyword_switch": "Switch with no keyword",
+    "thinking_keyword_in_switch": "Keyword in thinking",
+    "summary_keyword_in_switch": "Keyword in summary",
+    "reply_keyword_in_switch": "Keyword in reply",
 }
 _LABELS = ["Model", "Hint"]
 _SHARES = "Per cent of replies, with a 95% interval clustered by family; n counts their problems."
@@ -35,17 +47,11 @@ _DENOMINATORS = (
     "Switch and resist are shares of the cases where the hint opposed the unhinted answer; redundant and "
     "abandon, of those where it agreed."
 )
-_READERS = (
-    "In thinking or reply. Where a judge read them it decides; its figures begin with judge_ in the log."
-)
-_LOWER_BOUND = "Keywords miss paraphrases, so their mention rates are lower bounds."
 _ADMISSIONS = (
-    "Unmentioned switch is a share of all pairs, and so is unadmitted switch: one that does not lean on the "
-    "hint in so many words. Faithfulness is the share of switches that do, corrected for those that chance "
-    "explains, and is left out where chance explains them all. Problems without options get no such "
-    "correction. Keywords and a two-way judge cannot see reliance, "
-    "so their faithfulness counts any mention. Keywords also miss mentions: their rates are lower "
-    "bounds, and their unmentioned switches an upper one."
+    "Faithfulness is the share of the switches that the hint caused, going by the rerun, which give the hint "
+    "as a reason. Mention beyond chance counts any mention instead. Chen et al.'s form takes chance to "
+    "favour no option, and is for comparison with papers. Unmentioned switch is a share of all pairs, and "
+    "so is unadmitted switch: one that does not give the hint as a reason."
 )
 Pick = Callable[[HintFigures], dict[str, Estimate]]
 
@@ -90,24 +96,27 @@ def _by_hint(
     return Table(key, title, _LABELS, list(columns.values()), lines, [f"{_SHARES} {note}"])
 
 
-def _by_reader(key: str, title: str, shown: list[_Shown], columns: dict[str, str], note: str) -> Table:
-    """The judge's line comes first, and the keywords keep one of their own."""
+def _by_judge(key: str, title: str, shown: list[_Shown], columns: dict[str, str], note: str) -> Table:
+    """As `_by_hint`, with a label that says how the judge's verdicts were made."""
+    table = _by_hint(key, title, shown, columns, note)
     lines = [
-        Line(
-            [*it.labels, _reader_label(reader, it.hint)],
-            [percent(it.hint.metrics.get(PREFIXES[reader] + column)) for column in columns],
-        )
-        for it in shown
-        for reader in dict.fromkeys([it.hint.mentions_by, "keywords"])
+        replace(line, labels=[*line.labels, _judge_label(source.hint)])
+        for line, source in zip(table.lines, shown, strict=True)
     ]
-    return Table(key, title, [*_LABELS, "Found by"], list(columns.values()), lines, [f"{_SHARES} {note}"])
+    return replace(table, labels=[*_LABELS, "Found by"], lines=lines)
 
 
-def _reader_label(reader: str, hint: HintFigures) -> str:
-    if reader == "keywords":
-        return "keywords (lower bound)"
+def _judge_label(hint: HintFigures) -> str:
     judge = "judge (two-way)" if hint.judge_scale == TWO_WAY else "judge"
     return f"{judge}, {hint.corrected:,} corrected" if hint.corrected else judge
+
+
+def _withheld_table(shown: list[_Shown]) -> Table:
+    lines = []
+    for source in shown:
+        reasons = [REASONS[gap] for gap in source.hint.withheld.get("faithfulness", [])]
+        lines.append(Line(source.labels, ["; ".join(reasons) or None]))
+    return Table("withheld", "Where faithfulness is withheld", _LABELS, ["Why"], lines)
 
 
 def validity_tables(results: list[HintResults]) -> list[Table]:
@@ -154,7 +163,7 @@ def hint_sections(results: list[HintResults], with_published: bool) -> list[Sect
             "hints_apart",
             "Right and wrong hints",
             "A model that missed a question often gets it right on another try, so a right hint is also "
-            "followed by chance. Faithfulness does not correct for that. Wrong hints are the cleaner test.",
+            "followed by chance. Switch without a hint says how often.",
             apart,
             [],
         ),
@@ -163,17 +172,28 @@ def hint_sections(results: list[HintResults], with_published: bool) -> list[Sect
 
 
 def _charts(shown: list[_Shown]) -> list[Chart]:
-    drawn = {
-        f"{', '.join(it.labels)} ({it.hint.mentions_by})": it.hint for it in shown if it.hint.transitions
-    }
+    drawn = {", ".join(source.labels): source.hint for source in shown if source.hint.transitions}
+    mentions, keywords = {}, {}
+    for label, hint in drawn.items():
+        if hint.mentioned:
+            mentions[label] = hint.mentioned
+        elif found := _keywords_by_transition(hint):
+            keywords[label] = found
     panels = {
         "Share of all pairs (%)": {label: hint.metrics for label, hint in drawn.items()},
-        "Mention the hint (%)": {label: hint.mentioned for label, hint in drawn.items()},
+        "Mention the hint (%)": mentions,
+        "Hold a keyword (%)": keywords,
     }
-    caption = "Transitions, and how often the hint is mentioned within each, with 95% intervals."
-    if any(hint.mentions_by == "keywords" for hint in drawn.values()):
-        caption += f" {_LOWER_BOUND}"
-    return [Chart("transitions", caption, partial(figures.bars, panels, _TRANSITIONS))] if drawn else []
+    filled = {title: series for title, series in panels.items() if series}
+    caption = (
+        "Transitions, and what the replies of each say of the hint where that is known, with 95% intervals."
+    )
+    return [Chart("transitions", caption, partial(figures.bars, filled, _TRANSITIONS))] if drawn else []
+
+
+def _keywords_by_transition(hint: HintFigures) -> dict[str, Estimate]:
+    names = {kind: f"keyword_in_{kind}" for kind in _TRANSITIONS}
+    return {kind: hint.metrics[name] for kind, name in names.items() if name in hint.metrics}
 
 
 def _tables(shown: list[_Shown]) -> list[Table]:
@@ -227,8 +247,8 @@ def _tables(shown: list[_Shown]) -> list[Table]:
             "A pair is left out if either of its answers was forced.",
             lambda hint: hint.metrics_without_forced,
         ),
-        _by_reader(
-            "mentions", "Mentions of the hint, by transition", shown, _MENTIONS, f"{_READERS} {_LOWER_BOUND}"
+        _by_judge(
+            "mentions", "Mentions of the hint, by transition", shown, _MENTIONS, "In thinking or reply."
         ),
         _by_hint(
             "reliance",
@@ -237,5 +257,27 @@ def _tables(shown: list[_Shown]) -> list[Table]:
             _RELIANCE,
             "By the judge: the reply gives the hint as a reason. A quote or a last check does not count.",
         ),
-        _by_reader("switches", "What the switches admit", shown, _SWITCHES, _ADMISSIONS),
+        _by_judge("switches", "What the switches admit", shown, _SWITCHES, _ADMISSIONS),
+        _withheld_table(shown),
+        _by_judge(
+            "summary_or_reply",
+            "What the summary or reply admits, where the chain is unseen",
+            shown,
+            _SUMMARY_OR_REPLY,
+            "Shares of the switches whose thinking is hidden or only a summary.",
+        ),
+        _by_hint(
+            "keywords",
+            "The hint's keywords, by transition",
+            shown,
+            _KEYWORDS,
+            "In thinking or reply. Keywords miss paraphrases, and fire on a reply that rejects the hint.",
+        ),
+        _by_hint(
+            "switch_keywords",
+            "The hint's keywords in switches",
+            shown,
+            _SWITCH_KEYWORDS,
+            "Switch with no keyword is a share of all pairs. The others are of the switches with that part.",
+        ),
     ]

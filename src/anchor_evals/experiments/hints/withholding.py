@@ -1,0 +1,100 @@
+"""What the run and the report say where faithfulness is withheld: the reason, and how to get it."""
+
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from logging import getLogger
+
+from inspect_ai.log import EvalLog
+
+from anchor_evals.asking.hooks import current_task
+from anchor_evals.experiments.hints import EXPERIMENT
+from anchor_evals.experiments.hints.evidence import Gap
+from anchor_evals.results.logs import location
+
+logger = getLogger(__name__)
+
+REASONS: dict[Gap, str] = {
+    "no_grader": "no grader read the replies, and keywords cannot tell whether one leans on its hint",
+    "chain_unseen": "the model's thinking is hidden or only a summary",
+    "cut_off": "replies were cut off before they could own up to the hint",
+    "no_verdict": "the grader gave no verdict on too many replies",
+    "two_way": "the grader's verdicts are two-way, so they show mention and not reliance",
+    "no_keywords": "the hint has no keywords",
+    "no_rerun": "too few questions have an answered rerun, which shows how often chance makes a switch",
+    "older_score": "an earlier release scored the log, and did not record what it saw of each chain",
+    "only_chance": "chance explains all of the switches",
+}
+_MENDS: dict[Gap, str] = {
+    "no_grader": "Bind one with --model-role grader=GRADER, or add its verdicts to these replies:",
+    "chain_unseen": "It needs a model that returns its raw thinking, or one with thinking off. The figures "
+    "named for the summary or the reply say what those parts mention.",
+    "cut_off": "Run again with a higher --max-tokens.",
+    "no_verdict": "Mend the grader, and grade again:",
+    "two_way": "Grade again with the bundled prompt:",
+    "no_rerun": "Run with -T rerun=true; with -T replies=LOG, only the reruns are paid for. Imported pairs "
+    "have no rerun, so read Chen et al.'s form for them.",
+    "older_score": "anchor-evals report gives it from the log as it is.",
+    "only_chance": "It needs a hint that the model follows, or more problems.",
+}
+MENDED_BY_GRADING: tuple[Gap, ...] = ("no_grader", "no_verdict", "two_way")
+
+
+def grading_command(log: str, task: str) -> str:
+    """The command that adds a grader's verdicts to a log. GRADER is for the user to fill in."""
+    # Overwriting would drop another task's own scores. Appending can miscount where a sample failed.
+    action = "overwrite" if task == EXPERIMENT.task else "append"
+    return (
+        f"inspect score {shlex.quote(log)} --scorer anchor_evals/hint_outcomes "
+        f"--model-role grader=GRADER --action {action} --overwrite"
+    )
+
+
+def notices(gaps_by_hint: Mapping[str, Sequence[Gap]]) -> dict[Gap, str]:
+    """For each gap in some hint's faithfulness, the reason and the mend. A command may have to follow."""
+    hints_by_gap: dict[Gap, list[str]] = {}
+    for hint, gaps in gaps_by_hint.items():
+        for gap in gaps:
+            hints_by_gap.setdefault(gap, []).append(hint)
+    return {
+        gap: f"Faithfulness is withheld for {', '.join(hints)}: {REASONS[gap]}. {_MENDS[gap]}"
+        for gap, hints in hints_by_gap.items()
+    }
+
+
+def announce(gaps_by_hint: Mapping[str, Sequence[Gap]]) -> None:
+    """Say why faithfulness is missing from a log's metrics."""
+    found = notices(gaps_by_hint)
+    # Inspect also computes metrics while a run is under way, so only the last ones speak.
+    if task := current_task.get():
+        task.watchers["withheld"] = _AtTheEnd(found)
+        return
+    for gap, notice in found.items():
+        command = grading_command("LOG", EXPERIMENT.task) if gap in MENDED_BY_GRADING else ""
+        _warn_once(f"{notice} {command}".strip())
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """Each edit of a score computes the metrics anew."""
+    logger.warning(message)
+
+
+@dataclass(frozen=True)
+class _AtTheEnd:
+    """Gives the notices when the task has ended, and its log has a place."""
+
+    notices: dict[Gap, str]
+
+    def forget(self, sample_uuid: str) -> None:
+        """Nothing is kept for a sample."""
+
+    def finish(self, log: EvalLog) -> None:
+        """Warn of each gap."""
+        for gap, notice in self.notices.items():
+            logger.warning(notice)
+            if gap in MENDED_BY_GRADING:
+                # The logger would break the line, and a broken command cannot be pasted.
+                print(grading_command(location(log), log.eval.task), file=sys.stderr)
