@@ -31,13 +31,21 @@ def print_report(report: Report, console: Console, *, brief: bool = False) -> No
         console.print()
     for summary in report.summaries:
         console.print(_text(summary.label, "bold"), _text(f"({summary.scope})", "dim"))
-        sentences = [_text(summary.headline, "bold")]
-        sentences += [_text(f"Caution: {caution}", "yellow") for caution in summary.cautions]
-        for sentence in sentences + [_text(finding) for finding in summary.findings]:
-            console.print(Padding(sentence, (0, 0, 0, 2), expand=False))
+        _print_indented(_text(summary.headline, "bold"), console)
+        for caution in summary.cautions:
+            words, *commands = caution.split("\n")
+            _print_indented(_text(f"Caution: {words}", "yellow"), console)
+            for command in commands:  # A command that is broken across lines cannot be pasted.
+                console.print(_text(f"    {command}"), soft_wrap=True)
+        for finding in summary.findings:
+            _print_indented(_text(finding), console)
         console.print()
     for notice in report.notices:
         console.print(_text(f"Note: {notice}", "yellow"))
+
+
+def _print_indented(text: Text, console: Console) -> None:
+    console.print(Padding(text, (0, 0, 0, 2), expand=False))
 
 
 def short_report(report: Report) -> Report:
