@@ -58,6 +58,8 @@ class Chat:
         self._control_text = re.compile("|".join(map(re.escape, [_FENCE, *longest_first])))
         self.has_template = bool(tokenizer.chat_template)
         self._template: str = tokenizer.get_chat_template() if self.has_template else _TRANSCRIPT
+        self.stop_texts = () if self.has_template else ("\nUser:",)
+        """What ends a reply besides an end token. Given a transcript, a model would write both parts."""
         if not self.has_template:
             logger.warning(
                 "%s has no chat template, so it is prompted with a plain 'User: ... Assistant:' transcript.",

@@ -1,6 +1,7 @@
 """A local causal model that generates text and reads its own residual stream, for any number of callers."""
 
 import atexit
+import gc
 import logging
 import re
 import sys
@@ -9,9 +10,10 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
+from weakref import WeakSet, WeakValueDictionary
 
 import torch
 
@@ -50,7 +52,9 @@ def _check_within(name: str, values: Sequence[int], size: int) -> None:
 class Engine:
     """Every method is thread-safe. Cancelling a returned future stops its work."""
 
-    _loaded: ClassVar[dict[Source, "Engine"]] = {}
+    _loaded: ClassVar[WeakValueDictionary[Source, "Engine"]] = WeakValueDictionary()
+    _kept: ClassVar[set["Engine"]] = set()
+    """Those asked for since the last load. They stay, in use or not, until another needs the memory."""
     _loading: ClassVar[threading.Lock] = threading.Lock()
 
     def __init__(
@@ -69,6 +73,10 @@ class Engine:
         ends = model.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
         self.end_tokens = frozenset(token for token in ends if token is not None)
+        self.depends_on_batch = model.dtype.itemsize < 4
+        """Whether rounding can give a request another reply in another batch."""
+        self._writing: WeakValueDictionary[tuple[bool, tuple[int, ...]], Job] = WeakValueDictionary()
+        """Where it can: the latest request for each prompt, by whether it is a rerun."""
         self._source = source
         self._vocabulary: int = model.get_input_embeddings().num_embeddings
         self._stream = Stream(model)
@@ -77,12 +85,14 @@ class Engine:
             logger.warning("%s runs one request at a time, because %s.", self.name, reason)
             self._runner = PlainRunner(model, self._stream)
         else:
-            self._runner = Scheduler(PackedModel(model, self._stream), Budget.of(model, cache_tokens))
+            self._runner = Scheduler(
+                PackedModel(model, self._stream), partial(Budget.of, model, cache_tokens)
+            )
         self._inbox: deque[Job] = deque()
         self._lock = threading.Lock()
         self._worker: threading.Thread | None = None
         self._exiting = False
-        atexit.register(self._stop_for_exit)
+        _engines.add(self)
 
     @classmethod
     def load(
@@ -96,16 +106,39 @@ class Engine:
         trust_remote_code: bool = False,
         cache_tokens: int | None = None,
     ) -> "Engine":
-        """The engine for a hub id or folder. Asking again returns the same one, with its first cache."""
+        """The engine for a hub id or folder. Asking again returns the same one, with its first cache.
+
+        Before it loads new weights, it frees every engine that nobody holds any more.
+        """
         source = Source.of(model, dtype, device, device_map, revision, trust_remote_code)
         if cache_tokens is not None and (not isinstance(cache_tokens, int) or cache_tokens < 1):
             raise InputError(f"cache_tokens={cache_tokens!r} must be a whole number, 1 or more.")
         with cls._loading:
-            if source not in cls._loaded:
-                cls._loaded[source] = engine = cls(*source.load(), source, cache_tokens)
+            engine = cls._loaded.get(source)
+            if engine is None:
+                cls._free_unused()
+                engine = cls._loaded[source] = cls(*source.load(), source, cache_tokens)
                 if not source.saved_at:
                     cls._loaded.setdefault(replace(source, revision=engine.revision), engine)
-            return cls._loaded[source]
+            cls._kept.add(engine)
+            return engine
+
+    @classmethod
+    def _free_unused(cls) -> None:
+        cls._kept.clear()
+        if cls._loaded:  # A reference cycle may be all that holds one.
+            gc.collect()
+        torch.cuda.empty_cache()
+
+    @property
+    def tokens_computed(self) -> int:
+        """How many tokens have gone through the model, of prompts and of replies."""
+        return self._runner.tokens_computed
+
+    @property
+    def tokens_written(self) -> int:
+        """How many tokens it has added to replies."""
+        return self._runner.tokens_written
 
     @cached_property
     def revision(self) -> str:
@@ -127,13 +160,15 @@ class Engine:
         logprobs: int | None = None,
         steering: Steering | None = None,
         reply_start: int | None = None,
+        rerun: bool = False,
     ) -> Future[Generation]:
         """Continue a prompt, greedily unless `sampling` says otherwise.
 
         The reply ends before any text in `stop`, or once it holds a match of the regular expression `until`.
         With `logprobs`, each new token comes with its log probability, those of that many likeliest tokens,
         and those of `sampling.among`. `reply_start` tells a steering where a reply that `prompt_ids` has
-        begun starts.
+        begun starts. A `rerun` is to show what rounding alone changes. Where the reply depends on its batch,
+        it shares no cached token and no pass with the request that it repeats.
         """
         if max_tokens < 1:
             raise InputError(f"max_tokens={max_tokens} must be 1 or more.")
@@ -155,6 +190,8 @@ class Engine:
             until=re.compile(until) if until else None,
             decode=self.chat.text,
         )
+        if self.depends_on_batch and not sampling.random:
+            return self._submit_apart_from_twin(job, rerun)
         return self._submit(job)
 
     def check_site(self, site: Site) -> None:
@@ -245,6 +282,18 @@ class Engine:
             )
         return tokens
 
+    def _submit_apart_from_twin(self, job: GenerateJob, rerun: bool) -> Future[Any]:
+        """Of a request and its rerun, the later waits for the earlier. Side by side they round alike."""
+        job.shares_cache = not rerun
+        prompt = tuple(job.tokens)
+        with self._lock:
+            twin = self._writing.get((not rerun, prompt))
+            self._writing[rerun, prompt] = job
+        if twin is None or twin.future.done():
+            return self._submit(job)
+        twin.future.add_done_callback(lambda _: self._submit(job))
+        return job.future
+
     def _submit(self, job: Job) -> Future[Any]:
         with self._lock:
             self._inbox.append(job)
@@ -265,7 +314,16 @@ class Engine:
                 self._runner.step()
 
     def _stop_for_exit(self) -> None:
-        """A thread that is still inside torch when the interpreter ends aborts the process."""
         self._exiting = True
         if worker := self._worker:
             worker.join()
+
+
+_engines: WeakSet[Engine] = WeakSet()
+
+
+@atexit.register
+def _stop_engines() -> None:
+    """A thread that is still inside torch when the interpreter ends aborts the process."""
+    for engine in list(_engines):
+        engine._stop_for_exit()

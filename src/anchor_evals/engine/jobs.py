@@ -34,19 +34,30 @@ class Generation:
 class Job:
     tokens: list[int]
     steered: SteeredTokens | None = None
+    shares_cache: bool = True
+    """Whether it may use tokens that other requests have computed."""
     future: Future[Any] = field(default_factory=Future)
     """Stays pending while the job runs, so that it can be cancelled at any step."""
+    _own_mark: object = field(default_factory=object, init=False)
 
     @property
     def to_write(self) -> int:
         """The most tokens that may yet be added."""
         return 0
 
+    @property
+    def has_own_keys(self) -> bool:
+        """Whether the cache may know one of its tokens by more than its id."""
+        return self.steered is not None or not self.shares_cache
+
     def cache_key(self, position: int, token: int) -> Hashable:
         """What the cache knows a token by. A steered token, and so all after it, never passes for plain."""
+        key: Hashable = token
         if self.steered and self.steered.covers(self.tokens, position):
-            return token, self.steered.steering.digest
-        return token
+            key = token, self.steered.steering.digest
+        if position == 0 and not self.shares_cache:
+            return key, self._own_mark
+        return key
 
     def finish(self, result: object) -> None:
         with suppress(InvalidStateError):

@@ -97,8 +97,8 @@ class PackedModel:
         self._stream = stream
         self._same_in_any_batch = is_quantised(model)
 
-    def run(self, batch: Batch, cache: KeyValues) -> None:
-        """Compute the batch and hand each row what it wants."""
+    def run(self, batch: Batch, cache: KeyValues) -> int:
+        """Compute the batch and hand each row what it wants. Returns how many tokens replies gained."""
         by_kind: dict[type, dict[PackedRow, list[int]]] = {GenerateJob: {}, PredictJob: {}, ReadJob: {}}
         for row, at in batch.wanted.items():
             by_kind[type(row.job)][row] = at
@@ -120,7 +120,7 @@ class PackedModel:
             ).logits[0]
         _hand_out_vectors(readers, kept, batch.positions)
         _hand_out_predictions(predictors, logits[len(writing) :], batch.positions)
-        _hand_out_tokens(writers, Logits(logits[: len(writing)]))
+        return _hand_out_tokens(writers, Logits(logits[: len(writing)]))
 
 
 def _indices(wanted: dict[PackedRow, list[int]]) -> list[int]:
@@ -147,7 +147,7 @@ def _hand_out_predictions(
         row.collect([positions[i] for i in at], logprobs)
 
 
-def _hand_out_tokens(writers: dict[PackedRow, list[int]], logits: Logits) -> None:
+def _hand_out_tokens(writers: dict[PackedRow, list[int]], logits: Logits) -> int:
     """Each round gives one token to every row whose guesses have been right so far."""
     jobs: dict[int, GenerateJob] = {}
     guesses: dict[int, int] = {}
@@ -158,7 +158,9 @@ def _hand_out_tokens(writers: dict[PackedRow, list[int]], logits: Logits) -> Non
         if row.draft:
             guesses.update(enumerate(row.draft[: len(at) - 1], start))
         start += len(at)
+    written = 0
     while jobs:
+        written += len(jobs)
         choices = logits.choose({i: job.chooser for i, job in jobs.items()})
         for i, job in jobs.items():
             job.advance(choices.get(i))
@@ -168,3 +170,4 @@ def _hand_out_tokens(writers: dict[PackedRow, list[int]], logits: Logits) -> Non
             for i, guess in guesses.items()
             if i in jobs and jobs[i].tokens[-1] == guess and not jobs[i].future.done()
         }
+    return written

@@ -16,6 +16,7 @@ class PlainRunner:
         self._model = model
         self._stream = stream
         self._waiting: deque[Job] = deque()
+        self.tokens_computed = self.tokens_written = 0
         # A checkpoint's own defaults, such as a repetition penalty, would bend the logits.
         model.generation_config = GenerationConfig(pad_token_id=0)  # type: ignore[no-untyped-call]
 
@@ -32,6 +33,7 @@ class PlainRunner:
             return
         try:
             ids = torch.tensor([job.tokens], device=self._model.device)
+            self.tokens_computed += len(job.tokens)
             steerings = [job.steered.steering] if job.steered else []
             with self._stream.steering(steerings, lambda _, count: _steered_among_last(job, count)):
                 if isinstance(job, GenerateJob):
@@ -48,6 +50,8 @@ class PlainRunner:
         def choose(ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
             if not job.future.done():
                 job.advance(Logits(logits).choose({0: job.chooser}).get(0))
+                self.tokens_computed += 1
+                self.tokens_written += 1
             chosen = torch.full_like(logits, -torch.inf)
             chosen[0, job.tokens[-1]] = 0
             return chosen

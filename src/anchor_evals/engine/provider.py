@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -35,10 +34,12 @@ from anchor_evals.engine.chat import Begun
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.jobs import Generation, Sampling
 from anchor_evals.engine.messages import inspect_logprobs, read_messages, reply_content
+from anchor_evals.engine.pulse import Pulse
 from anchor_evals.engine.steer_arguments import STEER_ARGUMENTS, SteerArguments
 from anchor_evals.engine.steered_replies import KL_TOKENS, kl_from_plain, steering_record
 from anchor_evals.engine.steering import Steering
 from anchor_evals.engine.template import template_date, template_variables
+from anchor_evals.engine.turns import take_turns, when_no_task_needs_it
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +81,10 @@ class AnchorAPI(ModelAPI):
         folder = Path(model_name).expanduser()
         self._location = str(folder.resolve()) if folder.is_dir() else model_name
         self._load_arguments = load_arguments
-        self._loading: Future[Engine] | None = None
+        self._engine: Engine | None = None
+        self._loading: Future[None] | None = None
+        self._pulse = Pulse(Path(model_name).name)
+        take_turns()
         if not isinstance(enable_thinking, bool | None):
             raise InputError(f"enable_thinking={enable_thinking!r} must be true or false.")
         self._enable_thinking = enable_thinking
@@ -93,19 +97,30 @@ class AnchorAPI(ModelAPI):
         # Inspect builds a provider a second time to look up a model that it does not know.
         set_model_info(f"anchor/{model_name}", ModelInfo())
 
-    @cached_property
+    @property
     def engine(self) -> Engine:
         """Loaded on first use: `inspect score` builds the provider even for a scorer that never calls it."""
-        engine = Engine.load(self._location, **self._load_arguments)
+        when_no_task_needs_it(self.close)
+        if self._engine is None:
+            self._load()
+        assert self._engine is not None
+        return self._engine
+
+    def _load(self) -> None:
+        engine = self._engine = Engine.load(self._location, **self._load_arguments)
         if engine.context_length < sys.maxsize:
             set_model_info(f"anchor/{self.model_name}", ModelInfo(context_length=engine.context_length))
-        return engine
+
+    def close(self) -> None:
+        """Let go of the weights, which stay in memory only until another model loads."""
+        self._engine = self._loading = None
 
     async def load(self) -> None:
         """Wait for the weights. They load once for all who wait, in a thread so that the display goes on."""
+        when_no_task_needs_it(self.close)
         if self._loading is None or (self._loading.done() and self._loading.exception()):
             loader = ThreadPoolExecutor(1, "anchor-loading")
-            self._loading = loader.submit(lambda: self.engine)
+            self._loading = loader.submit(self._load)
             loader.shutdown(wait=False)
         if not self._loading.done() or self._loading.exception():
             await asyncio.shield(asyncio.wrap_future(self._loading))
@@ -160,7 +175,7 @@ class AnchorAPI(ModelAPI):
             config,
             max_tokens=_DEFAULT_MAX_TOKENS if config.max_tokens is None else config.max_tokens,
             sampling=self._sampling(config, prompt, input),
-            stop=config.stop_seqs or (),
+            stop=(*(config.stop_seqs or ()), *self.engine.chat.stop_texts),
             until=metadata.get("anchor_until"),
             logprobs=_top_logprobs(config),
         )
@@ -177,16 +192,18 @@ class AnchorAPI(ModelAPI):
         if self._steer:
             self._steer.current().probe.check_model(engine.name, engine.revision, "this run")
         steering = self.steering if request is None else Steering.from_request(request)
+        # A request that bypasses Inspect's cache is meant to be computed anew.
+        options["rerun"] = config.cache is False
         if steering is None:
-            return await asyncio.wrap_future(engine.generate(prompt, **options)), {}
+            return await self._pulse.wait_for(engine.generate(prompt, **options), engine), {}
         reply_start = min(len(before_reply), len(prompt))
         if request and request.get("measure_kl"):
             options["max_tokens"] = min(options["max_tokens"], KL_TOKENS)
             options["sampling"] = Sampling(among=options["sampling"].among)
-            plain = await asyncio.wrap_future(engine.generate(prompt, **options))
+            plain = await self._pulse.wait_for(engine.generate(prompt, **options), engine)
             return plain, {"kl_from_plain": await kl_from_plain(engine, steering, reply_start, plain)}
         writing = engine.generate(prompt, steering=steering, reply_start=reply_start, **options)
-        generation = await asyncio.wrap_future(writing)
+        generation = await self._pulse.wait_for(writing, engine)
         return generation, {"steering": steering_record(engine, steering, reply_start, generation)}
 
     def _template_variables(self, config: GenerateConfig) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import starmap
@@ -25,14 +25,15 @@ _A_LITTLE_MORE = 64
 
 
 class Scheduler:
-    def __init__(self, model: PackedModel, budget: Budget) -> None:
+    def __init__(self, model: PackedModel, plan_budget: Callable[[], Budget]) -> None:
         self._model = model
-        self._full_budget = budget
+        self._plan_budget = plan_budget
+        self._full_budget: Budget | None = None
+        self.tokens_computed = self.tokens_written = 0
         # Reads and forced answers follow a reply. They go first, while its keys are still cached.
         self._brief: deque[PackedRow] = deque()
         self._waiting: deque[PackedRow] = deque()
         self._running: list[PackedRow] = []
-        self._restart(budget)
 
     @property
     def busy(self) -> bool:
@@ -44,9 +45,14 @@ class Scheduler:
     def step(self) -> None:
         """Run one pass."""
         try:
+            # Only now, so that it counts the memory that other models have taken since this one loaded.
+            if self._full_budget is None:
+                self._full_budget = self._plan_budget()
+                self._restart(self._full_budget)
             batch = self._plan()
             if batch.tokens:
-                self._model.run(batch, self._cache)
+                self.tokens_written += self._model.run(batch, self._cache)
+                self.tokens_computed += len(batch.tokens)
         except Exception as error:
             self._recover(error)
         self._running = [row for row in self._running if self._settle(row)]
@@ -97,18 +103,18 @@ class Scheduler:
     def _place(self, row: PackedRow, batch: Batch) -> None:
         """Add the row's uncached and wanted tokens to the batch, as far as they fit."""
         job, slots, start, wanted = row.job, row.slots, len(batch.tokens), row.wanted()
-        index, positions = start, []
+        index, positions, has_own_keys = start, [], job.has_own_keys
         for position, token in enumerate(job.tokens[len(slots) :] + row.draft, len(slots)):
             if index >= self.budget.per_pass:
                 break
-            key = job.cache_key(position, token) if job.steered else token
+            key = job.cache_key(position, token) if has_own_keys else token
             if self._tree.extend(slots, key):
                 batch.to_store[index] = slots[-1]
             elif position not in wanted:
                 continue
             if position in wanted:
                 batch.wanted.setdefault(row, []).append(index)
-            if job.steered and key != token:
+            if job.steered and job.steered.covers(job.tokens, position):
                 batch.steered.setdefault(job.steered.steering, []).append(index)
             batch.tokens.append(token)
             positions.append(position)
@@ -145,6 +151,9 @@ class Scheduler:
 
     def _recover(self, error: Exception) -> None:
         """A failed pass leaves slots half filled, so every row starts again from its tokens."""
+        if self._full_budget is None:
+            (self._brief or self._waiting).popleft().job.fail(error)
+            return
         smaller = self.budget.halved() if is_out_of_memory(error) else None
         if smaller:
             logger.warning("Out of memory. Going on with a cache of %d tokens.", smaller.cached)
@@ -179,7 +188,7 @@ def _may_guess(row: PackedRow) -> bool:
 
 
 def _cache_keys(job: Job) -> Sequence[Hashable]:
-    return list(starmap(job.cache_key, enumerate(job.tokens))) if job.steered else job.tokens
+    return list(starmap(job.cache_key, enumerate(job.tokens))) if job.has_own_keys else job.tokens
 
 
 def _growth(row: PackedRow) -> int:
