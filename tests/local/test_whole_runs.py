@@ -110,14 +110,14 @@ def test_several_models_under_test_are_in_memory_one_at_a_time(tmp_path, held_at
     assert sorted(held_at_each_load) == [["A"], ["B"], ["C"]]
 
 
-def test_a_sweep_frees_each_checkpoint_and_keeps_its_grader(tmp_path, held_at_each_load):
+def test_a_sweep_frees_each_checkpoint_and_loads_none_twice_in_a_row(tmp_path, held_at_each_load):
     folders = {name: tiny_model(tmp_path / name) for name in "ABG"}
     roles = {"grader": get_model(f"anchor/{folders['G']}", config=GenerateConfig(max_tokens=2))}
     for number, name in enumerate("AAB"):
         arguments = {"dataset": questions(tmp_path, 1), "store": str(tmp_path / f"store{number}")}
         options = {"task_args": arguments, "model_roles": roles, "max_tokens": 2}
         run("anchor_evals/activations", f"anchor/{folders[name]}", tmp_path / "logs", **options)
-    assert held_at_each_load == [["G"], ["A", "G"], ["B", "G"]]
+    assert held_at_each_load == [["A"], ["A", "G"], ["B"], ["B", "G"]]
 
 
 def test_the_cache_is_sized_by_the_memory_that_other_models_have_left(tmp_path, monkeypatch):

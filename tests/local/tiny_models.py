@@ -7,7 +7,7 @@ from inspect_ai.model import GenerateConfig, get_model
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
-import anchor_evals.engine.registration  # noqa: F401
+import anchor_evals.local_provider  # noqa: F401
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CHAT_TEMPLATE = (

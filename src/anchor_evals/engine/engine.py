@@ -54,7 +54,7 @@ class Engine:
 
     _loaded: ClassVar[WeakValueDictionary[Source, "Engine"]] = WeakValueDictionary()
     _kept: ClassVar[set["Engine"]] = set()
-    """Those asked for since the last load. They stay, in use or not, until another needs the memory."""
+    """These stay, in use or not, until another needs the memory."""
     _loading: ClassVar[threading.Lock] = threading.Lock()
 
     def __init__(
@@ -128,6 +128,7 @@ class Engine:
         cls._kept.clear()
         if cls._loaded:  # A reference cycle may be all that holds one.
             gc.collect()
+        cls._kept.update(cls._loaded.values())
         torch.cuda.empty_cache()
 
     @property

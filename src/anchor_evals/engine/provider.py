@@ -5,11 +5,11 @@ import hashlib
 import logging
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import torch
@@ -35,7 +35,6 @@ from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.jobs import Generation, Sampling
 from anchor_evals.engine.messages import inspect_logprobs, read_messages, reply_content
 from anchor_evals.engine.pulse import Pulse
-from anchor_evals.engine.steer_arguments import STEER_ARGUMENTS, SteerArguments
 from anchor_evals.engine.steered_replies import KL_TOKENS, kl_from_plain, steering_record
 from anchor_evals.engine.steering import Steering
 from anchor_evals.engine.template import template_date, template_variables
@@ -62,6 +61,9 @@ _DEFAULT_MAX_TOKENS = 2048
 class AnchorAPI(ModelAPI):
     """A last assistant message is continued, and the output then holds only the continuation."""
 
+    arguments: ClassVar[tuple[str, ...]] = (*_LOAD_ARGUMENTS, "enable_thinking", "date")
+    """What `-M` may set."""
+
     def __init__(
         self,
         model_name: str,
@@ -74,9 +76,7 @@ class AnchorAPI(ModelAPI):
     ) -> None:
         super().__init__(model_name, base_url, api_key, [], config or GenerateConfig())
         for name in load_arguments:
-            check_option("-M", name, (*_LOAD_ARGUMENTS, *STEER_ARGUMENTS, "enable_thinking", "date"))
-        steer = {name: load_arguments.pop(name) for name in STEER_ARGUMENTS if name in load_arguments}
-        self._steer = SteerArguments(steer) if steer else None
+            check_option("-M", name, self.arguments)
         # A relative folder starts from here, wherever the weights are first needed.
         folder = Path(model_name).expanduser()
         self._location = str(folder.resolve()) if folder.is_dir() else model_name
@@ -127,8 +127,12 @@ class AnchorAPI(ModelAPI):
 
     @property
     def steering(self) -> Steering | None:
-        """That of `-M steer`."""
-        return self._steer.current().steering if self._steer else None
+        """The steering of every request, which a subclass may have."""
+        return None
+
+    def steering_for(self, request: Mapping[str, Any] | None) -> Steering | None:
+        """The steering of a request that has this, if anything, in `extra_body["steering"]`."""
+        return self.steering if request is None else Steering.from_request(request)
 
     @property
     def base_url(self) -> str | None:
@@ -187,11 +191,7 @@ class AnchorAPI(ModelAPI):
     ) -> tuple[Generation, dict[str, Any]]:
         """A reply, and the metadata of its steering. `prompt` is `before_reply`, then any begun reply."""
         engine, request = self.engine, (config.extra_body or {}).get("steering")
-        if self._steer and request is not None:
-            raise InputError("This task steers its own requests. Leave -M steer out.")
-        if self._steer:
-            self._steer.current().probe.check_model(engine.name, engine.revision, "this run")
-        steering = self.steering if request is None else Steering.from_request(request)
+        steering = self.steering_for(request)
         # A request that bypasses Inspect's cache is meant to be computed anew.
         options["rerun"] = config.cache is False
         if steering is None:

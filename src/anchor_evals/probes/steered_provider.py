@@ -1,4 +1,4 @@
-"""`-M steer=PROBE` and the arguments beside it: one steering for every request of a run."""
+"""The `anchor/` provider with `-M steer=PROBE`: one steering for every request of a run."""
 
 import asyncio
 from collections.abc import Mapping
@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from inspect_ai.model import GenerateConfig
+
 from anchor_evals.core.errors import InputError
+from anchor_evals.engine.provider import AnchorAPI
 from anchor_evals.engine.steering import Steering
 
 if TYPE_CHECKING:
@@ -45,7 +48,7 @@ class SteerArguments:
 
     def _read(self) -> ProbeSteering:
         """By default, towards the probe's positive class at the layer that it reads."""
-        from anchor_evals.probes.saved import Probe
+        from anchor_evals.probes.saved import Probe  # It brings scipy, which a run without a probe can spare.
 
         given, probe = self._arguments, Probe.load(self._folder)
         classes, ablate = probe.card.classes, given.get("steer_ablate", False)
@@ -59,6 +62,36 @@ class SteerArguments:
             parts=given.get("steer_parts", Steering.parts),
         )
         return ProbeSteering(probe, steering)
+
+
+class ProbeSteeredAPI(AnchorAPI):
+    """The engine knows a steering only as a direction. This reads one from a saved probe."""
+
+    arguments = (*AnchorAPI.arguments, *STEER_ARGUMENTS)
+
+    def __init__(
+        self,
+        model_name: str,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        config: GenerateConfig | None = None,
+        **arguments: Any,
+    ) -> None:
+        steer = {name: arguments.pop(name) for name in STEER_ARGUMENTS if name in arguments}
+        super().__init__(model_name, base_url, api_key, config, **arguments)
+        self._steer = SteerArguments(steer) if steer else None
+
+    @property
+    def steering(self) -> Steering | None:
+        """That of `-M steer`."""
+        return self._steer.current().steering if self._steer else None
+
+    def steering_for(self, request: Mapping[str, Any] | None) -> Steering | None:
+        if self._steer:
+            if request is not None:
+                raise InputError("This task steers its own requests. Leave -M steer out.")
+            self._steer.current().probe.check_model(self.engine.name, self.engine.revision, "this run")
+        return super().steering_for(request)
 
 
 def _numbers(given: Any) -> Any:

@@ -8,6 +8,6 @@ from anchor_evals.core.errors import require_extra
 @modelapi(name="anchor")
 def anchor() -> type[ModelAPI]:
     require_extra("local", "The anchor/ provider")
-    from anchor_evals.engine.provider import AnchorAPI
+    from anchor_evals.probes.steered_provider import ProbeSteeredAPI
 
-    return AnchorAPI
+    return ProbeSteeredAPI
