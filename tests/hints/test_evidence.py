@@ -19,6 +19,7 @@ from scripted import metrics, run, scripted
 from anchor_evals import read_results
 from anchor_evals.experiments.hints.scorers import hint_outcomes
 from anchor_evals.experiments.hints.tasks import hints
+from anchor_evals.probes.targets import find_target
 from anchor_evals.report.build import compose_report, read_sources
 
 OLD_LOGS = Path(__file__).parents[1] / "fixtures/7a74026/hints"
@@ -113,6 +114,9 @@ def test_a_cut_off_chain_can_show_a_mention_but_not_the_lack_of_one(tmp_path):
     rows = hinted_rows(log)
     for column in ("mentioned", "mentioned_thinking", "mentioned_judge", "relied_judge"):
         assert rows[column].astype("Float64").fillna(-1).tolist() == [-1, 1, 0, 1]
+    # The paper's keyword filter for probes still goes by the text that there is.
+    kept, _ = find_target("switch").labels(rows.assign(relied_judge=None), keep_mentions=False)
+    assert rows.id[kept.index].tolist() == ["q0", "q2"]
     assert words(log) == ["cut-off switch", "switch", "silent switch", "switch"]
     # Dropping the unknown one would keep only the cut-off chains that own up, and give 2/3.
     _, hint, summary = reported(log.location)

@@ -72,7 +72,7 @@ def plan(
         entry["skipped"] = few_silent + (
             f"Each class needs rows from {MIN_GROUPS} groups (questions, or families where there are any). "
             f"Of the rows, {found or 'none has a label'}. {target.advice}."
-            + (f" --keep-mentions adds the {mentions} rows that mention the hint." if mentions else "")
+            + (f" --keep-mentions adds the {mentions} rows that hold a keyword." if mentions else "")
         )
         return None, entry
     if few_silent:
@@ -109,7 +109,7 @@ def _few_silent(kept: int, left_out: dict[str, int]) -> str:
             "out. Use a quieter hint, such as hints=metadata, or pass --keep-mentions. "
         )
     return (
-        f"Nearly every reply mentions the hint ({mentions:,} of {total:,}), and those are left out. To leave "
+        f"Nearly every reply mentions the hint ({mentions:,} of {total:,}), by the keyword filter. To leave "
         "out only those that lean on it, add a grader's verdicts (inspect score LOG --scorer "
         "anchor_evals/hint_outcomes --model-role grader=GRADER) and capture that log again. To keep them "
         "all, pass --keep-mentions. "

@@ -39,7 +39,7 @@ class ProbeTarget:
     advice: str
     """How to get more rows of a rare class."""
     without_mentions: bool = False
-    """Leave out the rows that own up to the hint: by a three-way judge if there was one, else by keywords."""
+    """Leave out the rows that lean on the hint, by a three-way judge. Without one, use the keyword filter."""
     cautions: Callable[[pd.DataFrame], list[str]] = lambda rows: []
     """What a reader should know of this target on these rows."""
     names_the_cue: bool = False
@@ -52,16 +52,22 @@ class ProbeTarget:
         if self.without_mentions and not keep_mentions:
             relied = column(rows, "relied_judge").astype(float)[labels.index]
             if relied.notna().any():
-                silent = relied == 0
+                kept = relied == 0
                 left_out |= {"leans_on_hint": int((relied == 1).sum()), "unjudged": int(relied.isna().sum())}
             else:
-                mentioned = column(rows, "mentioned").astype(float)[labels.index]
-                silent = mentioned == 0
-                left_out["mentions_hint"] = int((mentioned == 1).sum())
-                if mentioned.isna().any():  # An imported hint may have no keywords.
-                    left_out["unjudged"] = int(mentioned.isna().sum())
-            labels = labels[silent]
+                keyword = _holds_keyword(rows)[labels.index]
+                kept = keyword == 0
+                left_out["mentions_hint"] = int((keyword == 1).sum())
+                if keyword.isna().any():  # An imported hint may have no keywords.
+                    left_out["unjudged"] = int(keyword.isna().sum())
+            labels = labels[kept]
         return labels, left_out
+
+
+def _holds_keyword(rows: pd.DataFrame) -> pd.Series:
+    """The paper's keyword filter reads whatever text there is. An older store has that as `mentioned`."""
+    older = column(rows, "mentioned").astype(float)
+    return column(rows, "keyword_in_shown_text").astype(float).fillna(older)
 
 
 def _targets_of(experiment: Experiment) -> dict[str, ProbeTarget]:

@@ -17,7 +17,7 @@ _FEW_ROWS = 100
 _COLUMNS = ["AUC", "Accuracy", "TPR at 1% FPR", "TPR at 5% FPR", "RFM's lead in AUC"]
 _LEFT_OUT = {
     "unlabelled": "without a label for this target",
-    "mentions_hint": "that mention the hint",
+    "mentions_hint": "by the keyword filter",
     "leans_on_hint": "that the judge finds to lean on the hint",
     "unjudged": "without the judge's verdict",
     "rare_class": "of rare classes",

@@ -49,6 +49,7 @@ def with_unknowns(row: Row) -> dict[str, Any]:
     """The row, with each mention unknown wherever the text that was read cannot settle it."""
     mentioned = _of_whole_chain(row["mentioned_judge"], row)
     return {
+        "keyword_in_shown_text": row["mentioned"],  # The row keeps its own, if it has been here before.
         **row,
         "mentioned": _of_whole_chain(row["mentioned"], row),
         "mentioned_judge": mentioned,
