@@ -37,7 +37,7 @@ class Contrast:
     corrected_p: float
     """By Holm's method. The effect is clear when this is under 5%."""
     worst_case: tuple[float, float]
-    """The least and the most that the difference could be, however the unscored replies were scored."""
+    """The least and the most that the difference could be, with the unscored replies filled in or left out."""
     could_hide: bool
     """No effect is clear, but some scoring of the unscored would give one, or move it 10 points."""
     pairs: Pairs = field(repr=False, compare=False)
@@ -134,6 +134,8 @@ def contrasts_of(run: Run, pairs: Mapping[str, Pairs], limit: float = 1.0) -> di
     for name, test in tests.items():
         least, most = by_problem(pairs[name].least), by_problem(pairs[name].most)
         worst = least if test.direction > 0 else most
+        # The estimate is over fewer problems than the filled-in means, so it can lie outside them.
+        possible = (test.estimate.value, float(least.mean()), float(most.mean()))
         contrasts[name] = Contrast(
             test.estimate,
             test.corrected,
@@ -141,7 +143,7 @@ def contrasts_of(run: Run, pairs: Mapping[str, Pairs], limit: float = 1.0) -> di
             fragile=bool(test.direction and test.direction * worst.mean() <= 0),
             p=test.p,
             corrected_p=test.corrected_p,
-            worst_case=(float(least.mean()), float(most.mean())),
+            worst_case=(min(possible), max(possible)),
             could_hide=not test.direction and (shows_effect(name, least) or shows_effect(name, most)),
             pairs=pairs[name],
         )

@@ -41,6 +41,8 @@ class RunInfo(BaseModel):
     """Their task ids, and those of the runs that they in turn topped up."""
     model: str = Field(default="", exclude=True)
     """The model under test. A log has it in its header, and a task does not know it yet."""
+    roles: list[str] = Field(default=[], exclude=True)
+    """Those that were bound, also from the header."""
 
     @property
     def has_receipts(self) -> bool:
@@ -73,4 +75,5 @@ def run_info(log: EvalLog) -> RunInfo | None:
     if recorded is None:
         return None
     check_format(log.location, "log", recorded["format"], LOG_FORMAT)
-    return RunInfo.model_validate(recorded | {"model": log.eval.model})
+    from_header = {"model": log.eval.model, "roles": list(log.eval.model_roles or {})}
+    return RunInfo.model_validate(recorded | from_header)

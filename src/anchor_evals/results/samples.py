@@ -1,6 +1,6 @@
 """One sample as rows: the columns that every experiment has, and then its own."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,8 @@ class AskedSample:
     plan: Plan
     replies: Mapping[str, Reply]
     scores: Mapping[str, Score]
+    roles: Collection[str] = ()
+    """Those that were bound in a logged run."""
 
     def newest_grading(self, key: str) -> dict[str, Any]:
         """What the last score to hold any keeps under this key of its metadata. `inspect score` appends."""
@@ -45,7 +47,7 @@ def asked_sample(
     """With the plan that the sample recorded, or else the one that its run meant it to have."""
     intended = info.plan(problem)
     plan = intended.load(sample_store) or intended
-    return AskedSample(problem, plan, recorded_replies(sample_store, info.model), scores or {})
+    return AskedSample(problem, plan, recorded_replies(sample_store, info.model), scores or {}, info.roles)
 
 
 def branch_rows(experiment: Experiment, sample: AskedSample) -> list[ReplyRow]:
