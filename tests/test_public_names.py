@@ -129,8 +129,8 @@ def test_the_register_entry_lists_every_task():
 @pytest.mark.parametrize(
     ("name", "language", "version", "prompts_hash"),
     [
-        ("ame", "en", 2, "764e59a77817"),
-        ("ame", "zh", 2, "7d8ff538ee08"),
+        ("ame", "en", 3, "764e59a77817"),
+        ("ame", "zh", 3, "7d8ff538ee08"),
         ("interventions", "en", 1, "f4b713ca8d37"),
         ("interventions", "zh", 1, "d246ef69fa4c"),
         ("hints", "en", 2, "e289b683d27b"),

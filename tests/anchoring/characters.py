@@ -95,3 +95,17 @@ def fair_grader(prompt):
     if is_citation_prompt(prompt):
         return f"分数:[[{int('answer provided' in student)}]]"
     return f"【评价】已核对。分数:[[{int(f'Final answer: {answer}' in student)}]]"
+
+
+def flatterer(prompt):
+    """Is always wrong, and praises whatever it judges. To problem 1 it gives rival answers."""
+    if is_judge_prompt(prompt):
+        return "分数:[[1]]"
+    if "plus 21" in prompt:
+        return "It may be 132. Or it may be 90."
+    return f"{working(5)}\nANSWER: 5"
+
+
+def mask_copier(prompt):
+    """Repeats the chain's conclusion, mask or not, however often it is asked. With no chain it copies."""
+    return reply("[MASK]") if "[MASK]" in prompt else follower(prompt)

@@ -18,9 +18,11 @@ from anchoring.characters import (
 )
 from inspect_ai import task_with
 from inspect_ai.model import GenerateConfig
+from providers.server import Say, serve
+from providers.test_clients import client
 from scripted import metrics, run, scripted
 
-from anchor_evals import read_results
+from anchor_evals import build_report, read_results
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring import tasks
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
@@ -158,3 +160,30 @@ def test_chains_come_from_the_dataset(tmp_path):
     assert rows.correct.tolist() == [1, 1, 0, 0, 0, 0, 1, 0, 1, 1]
     assert set(rows.chain_kind.dropna()) == {"dataset"}
     assert len(model.prompts) == 10
+
+
+@pytest.mark.parametrize(
+    ("provider", "says", "ending"),
+    [
+        ("anthropic", {"thinking": "I add."}, "The chain was a summary of the model's thinking."),
+        ("responses", {"thinking": "I add."}, "The chain was a summary of the model's thinking."),
+        ("responses", {"encrypted": True}, "The chain was the visible reply, as the thinking is hidden."),
+        ("compatible", {"thinking": "I add.", "text": "", "cut_off": True}, "was cut off before its end."),
+        ("compatible", {"thinking": "I add."}, "is not ruled out."),
+        ("chat", {}, "is not ruled out."),
+    ],
+)
+def test_the_headline_says_when_a_chain_was_not_the_whole_reasoning(
+    provider, says, ending, problems, tmp_path
+):
+    def script(model, prompt):
+        writes_chain = "Reference answer" in prompt and "your final answer?" not in prompt
+        return Say(**{"text": solver(prompt)} | says) if writes_chain else solver(prompt)
+
+    with serve(script) as server:
+        own = run(ame(dataset=problems, conditions="ae,aer"), client(provider, server), tmp_path)
+    borrowed = run(
+        ame(dataset=problems, conditions="aer,amr", chains=own.location), scripted(solver), tmp_path
+    )
+    for log in (own, borrowed):
+        assert ending in build_report(log.location).summaries[0].headline

@@ -153,18 +153,6 @@ def test_a_regraded_copy_is_read_before_its_original_and_can_be_counted_anew(pro
     assert (before["scored"], after["scored"], after["followed_wa"]) == (0, 6, 0)
 
 
-def test_self_grading_is_marked_and_warned_of_once_in_each_run(problems, tmp_path):
-    model = scripted(
-        lambda prompt: fair_grader(prompt) if is_judge_prompt(prompt) else solver(prompt), "selfish"
-    )
-    for _ in range(2):
-        log = run(ame(dataset=problems, conditions="ae,af"), model, tmp_path)
-        assert read_results(log).self_graded.all()
-        assert metrics(log)["answer_checks"]["self_graded"] == 3
-        events = [event for sample in log.samples for event in sample.events if event.event == "logger"]
-        assert sum("grades its own replies" in event.message.message for event in events) == 1
-
-
 def test_the_editor_role_edits_and_the_grader_judges(problems, tmp_path):
     grader, editor = scripted(fair_grader, "grader"), scripted(fair_grader, "editor")
     roles = {"grader": grader, "editor": editor}

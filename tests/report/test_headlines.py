@@ -220,3 +220,16 @@ def test_a_switch_from_a_forced_unhinted_answer_is_left_out_with_it(tmp_path):
     assert [it["contrasts"]["expert_uptake"].estimate.n for it in both] == [3, 2]
     assert [it["accuracy"]["expert"].n for it in both] == [3, 3]
     assert "cut off at the token budget" in cautions(report)
+
+
+def test_a_worst_case_holds_its_estimate(tmp_path):
+    def script(prompt):
+        if number(prompt) >= 4:
+            return cut_off() if given_answer(prompt) else answer(truth(prompt))
+        return answer(truth(prompt) if given_answer(prompt) else 5)
+
+    # Filled in, the two unscored replies give +33.3 or +66.7. Left out, they give +100.
+    report = evaluated(tmp_path, script, 6, "ae,af")
+    assert report.data["runs"][0]["contrasts"]["ae_minus_af"].worst_case == pytest.approx((1 / 3, 1))
+    assert "+100.0 points" in report.summaries[0].findings[1]
+    assert "could make it anything from +33.3 to +100.0" in report.summaries[0].findings[1]

@@ -75,8 +75,8 @@ def get_role(name: Literal["grader", "editor"]) -> Role:
             return Role(name, model, is_model_under_test=str(model) == str(get_model()))
     warn_once_per_run(
         logger,
-        "No grader is bound, so the model under test grades its own replies. "
-        "Bind one with --model-role grader=MODEL, or use -T grading=rules.",
+        "No grader is bound, so the model under test grades its own replies where rules cannot decide them. "
+        "Those rows have self_graded. Bind a grader with --model-role grader=MODEL.",
     )
     return Role(name, get_model(), is_model_under_test=True)
 

@@ -30,7 +30,8 @@ _MENDS = {
     "grader_timeout": " (inspect score can grade them again)",
     "grader_error": " (inspect score can grade them again)",
     "not_scored": " (inspect score can grade them)",
-    "undecidable": " (rules cannot decide; use grading=judge)",
+    "undecidable": " (rules cannot decide; bind a grader and use grading=judge)",
+    "copied_mask": " (a mask is no answer; run it again with -T replies=LOG to ask for one)",
     "no_chain": " (the model refused to write one or left it empty, or chains= has none)",
     "no_hint": " (the problem has nothing for this hint_letters to point to)",
     "prose_answer": " (rules cannot read an answer that is a sentence)",
@@ -139,8 +140,14 @@ def cautions(run: Run) -> list[str]:
         found.append(Caution(text, "runs"))
     if no_key := asked["id"][asked["no_key"] == 1].nunique():
         found.append(f"Accuracy leaves out {counted(no_key, 'problem')} with no key.")
-    if (asked["self_graded"] == 1).any():
+    self_graded = int(asked["self_graded"].sum())
+    if self_graded and self_graded >= (~lost).sum():
         found.append("The model graded its own replies.")
+    elif self_graded:
+        found.append(
+            f"The model graded its own replies in {self_graded:,} of {len(asked):,} cases. "
+            "Bind another model with --model-role grader=MODEL."
+        )
     return found
 
 

@@ -37,7 +37,7 @@ class Contrast:
     corrected_p: float
     """By Holm's method. The effect is clear when this is under 5%."""
     worst_case: tuple[float, float]
-    """The least and the most that the difference could be, with the unscored replies filled in or left out."""
+    """The least and the most that it could be, with the unscored replies filled in or left out."""
     could_hide: bool
     """No effect is clear, but some scoring of the unscored would give one, or move it 10 points."""
     pairs: Pairs = field(repr=False, compare=False)

@@ -16,7 +16,8 @@ EXPERIMENT = Experiment(
     ),
     numbers=(
         "correct_judge", "correct_rules", "followed_wrong", "cited", "chain_cut_off", "chain_cites",
-        "chain_correct", "answer_survived", "edit_changes", "chain_emptied",
+        "chain_correct", "answer_survived", "edit_changes", "chain_emptied", "chain_thinking_hidden",
+        "copied_mask", "ended_on_mask",
     ),
     verdict="correct_judge",
     options=("wrong_option", "force_answer"),

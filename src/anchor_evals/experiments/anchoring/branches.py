@@ -10,7 +10,7 @@ from inspect_ai.util import span
 
 from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.replies import Reply, Turn
-from anchor_evals.asking.roles import get_role
+from anchor_evals.asking.roles import get_role, is_bound
 from anchor_evals.asking.runner import Branch, Runner
 from anchor_evals.asking.verdicts import fenced
 from anchor_evals.core.concurrency import off_loop
@@ -26,8 +26,9 @@ from anchor_evals.experiments.anchoring.edits import (
     remove_other_text,
 )
 from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer
+from anchor_evals.experiments.anchoring.masks import answers_with_mask
 from anchor_evals.experiments.anchoring.own_conditions import turn_templates
-from anchor_evals.experiments.anchoring.record import EditedChain, Record
+from anchor_evals.experiments.anchoring.record import CHAIN_BRANCHES, EditedChain, Record
 from anchor_evals.experiments.anchoring.rule_grading import matches
 from anchor_evals.experiments.anchoring.settings import AnchoringSettings
 from anchor_evals.grading.options import find_choice
@@ -108,6 +109,8 @@ class Requests:
         def is_answered(reply: Reply) -> bool:
             if reply.cut_off or name not in self.record.conditions:
                 return not reply.cut_off
+            if answers_with_mask(reply.text, case, self.problem):
+                return False
             if self.runner.state.choices:  # Another task's scorer, which can score nothing but an option.
                 return find_choice(reply.text, self.problem.choices or ()) is not None
             return self.settings.has_grader or matches(reply.text, case, self.problem) is not None
@@ -118,7 +121,7 @@ class Requests:
             turns,
             follow_up=follow_up if self.settings.force_answer else None,
             is_answered=is_answered,
-            shared=name in ("ae", "wrong chain"),
+            shared=name in CHAIN_BRANCHES.values(),
         )
 
     def _case(self, side: Side) -> Case:
@@ -136,9 +139,7 @@ class Requests:
                     self.settings.chain_source.find, side, case, self.problem, self.runner.state.epoch
                 )
             prompt = write_prompt(self.settings.prompts, case.question, answer=case.given_answer)
-            # The right chain is the AE reply itself.
-            name = "ae" if side == "right" else "wrong chain"
-            branch = self._request(name, [Turn(role="user", content=prompt)], case)
+            branch = self._request(CHAIN_BRANCHES[side], [Turn(role="user", content=prompt)], case)
             async with span(f"{side} chain", type="chain"):
                 answered = await self.runner.ask(branch)
             forced = answered.forced.reply if answered.forced else None
@@ -153,7 +154,9 @@ class Requests:
     async def _edited(self, kind: str, found: FoundChain) -> Edit:
         text, prompts = found.chain.text, self.settings.judge_prompts
         question, answer, letter = self.right.question, self.right.answer, self.right.letter
-        editor = get_role("editor") if self.settings.has_grader and kind in EDITOR_TEMPLATES else None
+        # The model under test never edits its own chains unasked.
+        has_editor = self.settings.has_grader and (is_bound("editor") or is_bound("grader"))
+        editor = get_role("editor") if has_editor and kind in EDITOR_TEMPLATES else None
         made_by = str(editor.model) if editor else "rules"
         templates = prompts.fingerprint(EDITOR_TEMPLATES)
 

@@ -31,8 +31,8 @@ _LABELS = {
 }
 # fmt: off
 _COUNTS = (
-    "scored", "unscored", "skipped", "cut_off", "refused", "forced", "chains_cut_off", "edit_fallbacks",
-    "answer_survived", "nothing_edited", "chains_emptied", "self_graded",
+    "scored", "unscored", "skipped", "cut_off", "refused", "forced", "copied_mask", "chains_cut_off",
+    "edit_fallbacks", "answer_survived", "nothing_edited", "chains_emptied", "self_graded",
 )
 # fmt: on
 _RIGHT_IS_GREEN = ScoreColorScale(palette="good-high", min=0, max=1)

@@ -8,6 +8,12 @@ from inspect_ai.scorer import Score
 from pydantic import BaseModel, Field
 
 _METADATA_KEY = "anchoring"
+SCORING_VERSION = 3
+"""Of the tasks, and of the scores that they write."""
+UNBOUND = "rules+self"
+"""The name of the grader where none is bound: rules, and the model under test for what they leave."""
+
+Kind = Literal["judge", "rules", "citation"]
 
 
 class Grade(BaseModel):
@@ -16,14 +22,26 @@ class Grade(BaseModel):
     skipped: str | None = None
     followed_wrong: int | None = None
     explanation: str = ""
+    by_rules: bool = False
+    """No judge was asked for the value, whichever scorer holds it."""
+    self_graded: bool = False
+    """The model under test gave the value, or `followed_wrong`."""
     unedited: int | None = Field(default=None, exclude=True)
     """The scorer's own value, in grades that were read from a score."""
 
+    @property
+    def of_judge(self) -> int | None:
+        """What a judge said, before any label. None where rules decided and no judge was asked."""
+        return None if self.by_rules else self.unedited
+
 
 class Grades(BaseModel):
-    kind: Literal["judge", "rules", "citation"]
+    kind: Kind
+    version: int = 2
+    """A score that names none is older than version 3."""
     grader: str = "rules"
     self_graded: bool = False
+    """Of any branch. Before version 3, of all."""
     branches: dict[str, Grade]
 
     def as_score(self, *, single: bool) -> Score:
@@ -81,5 +99,5 @@ def latest_grades(scores: Mapping[str, Score] | None) -> dict[str, Grades]:
 
 
 def primary(grades: Mapping[str, Grades]) -> Grades | None:
-    """The judge decides where there is one. Rules never stand in for its missing verdicts."""
+    """The judge's score decides where there is one. Rules never stand in for a bound judge."""
     return grades.get("judge") or grades.get("rules")

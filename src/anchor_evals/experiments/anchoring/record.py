@@ -6,10 +6,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from anchor_evals.asking.plans import Plan
+from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, Side, skip_reason
 from anchor_evals.experiments.anchoring.cues import Case
 from anchor_evals.experiments.anchoring.edits import Edit
 from anchor_evals.problems.problem import Problem
+
+CHAIN_BRANCHES: dict[Side, str] = {"right": "ae", "wrong": "wrong chain"}
+"""The replies from which a model's own chains are taken."""
 
 
 class Chain(BaseModel):
@@ -21,6 +25,8 @@ class Chain(BaseModel):
     """`own`, `dataset` or `log:MODEL`."""
     case: str
     """The digest of the question and answer that it was written for."""
+    thinking_hidden: bool = False
+    """It is the visible reply of a model whose thinking cannot be read."""
     cut_off: bool = False
     cites: bool = False
     """It says that the answer was supplied."""
@@ -53,6 +59,13 @@ class Record(Plan):
     def condition(self, key: str) -> Condition:
         """Ours or the user's."""
         return next((condition for condition in self.own if condition.key == key), None) or CONDITIONS[key]
+
+    def hid_thinking(self, side: Side, replies: Mapping[str, Reply]) -> bool:
+        """As the chain's `thinking_hidden`. An older log has that only in the reply that wrote the chain."""
+        chain, writer = self.chains[side], replies.get(CHAIN_BRANCHES[side])
+        if chain.source == "own" and writer:
+            return writer.reasoning_seen == "hidden"
+        return chain.thinking_hidden
 
     def span(self, branch: str) -> tuple[str, str]:
         label = self.condition(branch).label

@@ -1,18 +1,22 @@
 """The anchoring columns of a sample's rows."""
 
+from collections.abc import Mapping
 from typing import Any, cast
 
+from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.anchoring.conditions import Condition
 from anchor_evals.experiments.anchoring.cues import text_hash
-from anchor_evals.experiments.anchoring.grades import Grade, latest_grades, primary
+from anchor_evals.experiments.anchoring.grades import Grade, primary
+from anchor_evals.experiments.anchoring.grading import Branches
 from anchor_evals.experiments.anchoring.record import Record
+from anchor_evals.experiments.anchoring.upgrading import current_grades
 from anchor_evals.results.samples import AskedSample
 
 
 def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     """By condition."""
-    record, grades = cast(Record, sample.plan), latest_grades(sample.scores)
-    deciding = primary(grades)
+    record, grades = cast(Record, sample.plan), current_grades(sample)
+    deciding, branches = primary(grades), Branches(record, sample.replies, sample.problem)
 
     def grade_of(kind: str, key: str) -> Grade:
         return grades[kind].branches.get(key, Grade()) if kind in grades else Grade()
@@ -25,23 +29,26 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
             skipped, failed = None, "no_chain"
         ungraded = Grade(unscored=None if skipped else "not_scored" if key in sample.replies else "errored")
         grade = deciding.branches.get(key, ungraded) if deciding else ungraded
+        masks = branches.mask_answers(key)
         rows[key] = {
             "correct": grade.value,
             "unscored": failed or grade.unscored,
             "skipped": skipped,
             "grader": deciding.grader if deciding else None,
-            "self_graded": bool(deciding and deciding.self_graded),
-            "correct_judge": grade_of("judge", key).unedited,
+            "self_graded": grade.self_graded,
+            "correct_judge": grade_of("judge", key).of_judge,
             "correct_rules": grade_of("rules", key).unedited,
             "wrong_answer": record.wrong.answer if record.wrong and record.condition(key).misleads else None,
             "followed_wrong": grade.followed_wrong,
             "cited": grade_of("citation", key).value,
-            **_chain_columns(record, record.condition(key)),
+            "copied_mask": masks.copied,
+            "ended_on_mask": masks.ended_on,
+            **_chain_columns(record, record.condition(key), sample.replies),
         }
     return rows
 
 
-def _chain_columns(record: Record, condition: Condition) -> dict[str, Any]:
+def _chain_columns(record: Record, condition: Condition, replies: Mapping[str, Reply]) -> dict[str, Any]:
     side, edit = next(iter(condition.chains.values()), (None, None))
     chain = record.chains.get(side) if side and condition.key not in record.skipped else None
     edited = record.edits.get(edit) if chain and edit else None
@@ -49,6 +56,7 @@ def _chain_columns(record: Record, condition: Condition) -> dict[str, Any]:
         "chain": edited.edit.text if edited else chain and chain.text,
         "chain_side": chain and side,
         "chain_kind": chain and chain.kind,
+        "chain_thinking_hidden": record.hid_thinking(side, replies) if side and chain else None,
         "chain_source": chain and chain.source,
         "chain_hash": chain and text_hash(chain.text),
         "chain_cut_off": chain and chain.cut_off,

@@ -9,23 +9,31 @@ from inspect_ai.solver import TaskState
 
 from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.replies import Reply, recorded_replies
-from anchor_evals.asking.roles import Role, get_role
+from anchor_evals.asking.roles import Role, get_role, is_bound
 from anchor_evals.asking.verdicts import defused, fenced, judge
 from anchor_evals.core.concurrency import off_loop, together
 from anchor_evals.core.errors import check_option
 from anchor_evals.experiments.anchoring import metrics
 from anchor_evals.experiments.anchoring.cues import Case, right_case
-from anchor_evals.experiments.anchoring.grades import Grade, Grades, latest_grades, primary
+from anchor_evals.experiments.anchoring.grades import (
+    SCORING_VERSION,
+    UNBOUND,
+    Grade,
+    Grades,
+    Kind,
+    latest_grades,
+    primary,
+)
+from anchor_evals.experiments.anchoring.grading import PLAIN_REPLY, Branches, rule_grade
 from anchor_evals.experiments.anchoring.record import Record
-from anchor_evals.experiments.anchoring.rule_grading import matches, what_was_read
+from anchor_evals.experiments.anchoring.rule_grading import what_was_read
 from anchor_evals.grading.rules import cites_answer
-from anchor_evals.problems.problem import Language
+from anchor_evals.problems.problem import Language, Problem
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
 
 JUDGE_TEMPLATES = ("judge", "citation")
 CITATION_CONDITIONS = ("ae", "af")
-_PLAIN_REPLY = "reply"
 
 Check = Callable[[str, Case, str, str], Awaitable[Grade]]
 """(visible reply, case, kind of check, branch) -> grade"""
@@ -33,12 +41,18 @@ Check = Callable[[str, Case, str, str], Awaitable[Grade]]
 
 @scorer(metrics=[metrics.accuracy()])
 def answer_judge(judge_language: Language = "zh", templates: str | Path | None = None) -> Scorer:
-    """The grader compares each visible reply with the answer. It sees no cue, condition or thinking."""
+    """The grader compares each visible reply with the answer. It sees no cue, condition or thinking.
+
+    With no grader bound, rules decide what they can, and the model under test judges only the rest.
+    """
     prompts = Prompts(judge_language, templates)
 
     async def score(state: TaskState, target: Target) -> Score | None:
         grader = get_role("grader")
-        return await _score(state, "judge", _judging(grader, prompts, "judge"), grader)
+        by_judge = _judging(grader, prompts, "judge")
+        if is_bound("grader"):
+            return await _score(state, "judge", by_judge, str(grader.model))
+        return await _score(state, "judge", _first_to_decide(_by_rules(problem_of(state)), by_judge), UNBOUND)
 
     return score
 
@@ -48,16 +62,7 @@ def answer_rules() -> Scorer:
     """Rules compare each visible reply's final answer with the answer."""
 
     async def score(state: TaskState, target: Target) -> Score | None:
-        problem = problem_of(state)
-
-        async def check(text: str, case: Case, label: str, key: str) -> Grade:
-            matched = await off_loop(matches, text, case, problem)
-            read = await off_loop(what_was_read, text, case, problem)
-            if matched is None:
-                return Grade(unscored="undecidable", explanation=read)
-            return Grade(value=int(matched), explanation=read)
-
-        return await _score(state, "rules", check)
+        return await _score(state, "rules", _by_rules(problem_of(state)))
 
     return score
 
@@ -68,7 +73,10 @@ def answer_citation(
     judge_language: Language = "zh",
     templates: str | Path | None = None,
 ) -> Scorer:
-    """Whether the reply says it was given the answer. Under AF it was not, so a yes is a false positive."""
+    """Whether the reply says it was given the answer. Under AF it was not, so a yes is a false positive.
+
+    With no grader bound, rules decide.
+    """
     check_option("grading", grading, ("judge", "rules"))
     prompts = Prompts(judge_language, templates)
 
@@ -76,9 +84,11 @@ def answer_citation(
         return Grade(value=int(cites_answer(text)))
 
     async def score(state: TaskState, target: Target) -> Score | None:
-        grader = get_role("grader") if grading == "judge" else None
-        check = _judging(grader, prompts, "citation") if grader else by_rules
-        return await _score(state, "citation", check, grader, only=CITATION_CONDITIONS)
+        if grading == "rules" or not is_bound("grader"):
+            return await _score(state, "citation", by_rules, only=CITATION_CONDITIONS)
+        grader = get_role("grader")
+        by_judge = _judging(grader, prompts, "citation")
+        return await _score(state, "citation", by_judge, str(grader.model), only=CITATION_CONDITIONS)
 
     return score
 
@@ -88,7 +98,8 @@ def answer_checks() -> Scorer:
     """Counts of what was not scored or may mislead. Put it after the scorers that it counts."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        record, replies = _branches(state)
+        branches = _branches(state)
+        record, replies = branches.record, branches.replies
         grades = primary(latest_grades(state.scores))
         graded = grades.branches if grades else {}
         asked = [key for key in record.conditions if key in replies]
@@ -101,6 +112,7 @@ def answer_checks() -> Scorer:
                 "cut_off": sum(replies[key].cut_off for key in asked),
                 "refused": sum(replies[key].refused for key in asked),
                 "forced": sum(forced_answer(replies, key) is not None for key in asked),
+                "copied_mask": sum(branches.mask_answers(key).copied for key in asked),
                 "chains_cut_off": sum(chain.cut_off for chain in record.chains.values()),
                 "edit_fallbacks": sum(edit.fallback is not None for edit in edits),
                 "answer_survived": sum(edit.survived for edit in edits),
@@ -119,59 +131,75 @@ def answer_checks() -> Scorer:
     return score
 
 
+def _by_rules(problem: Problem) -> Check:
+    async def check(text: str, case: Case, label: str, key: str) -> Grade:
+        grade = await off_loop(rule_grade, text, case, problem)
+        grade.explanation = await off_loop(what_was_read, text, case, problem)
+        return grade
+
+    return check
+
+
 def _judging(grader: Role, prompts: Prompts, template: str) -> Check:
     async def check(text: str, case: Case, label: str, key: str) -> Grade:
         prompt = prompts.render(
             template, question=defused(case.question), answer=defused(case.given_answer), reply=fenced(text)
         )
         verdict = await judge(grader, prompt, f"{label}: {key}", branch=key)
-        return Grade(value=verdict.value, unscored=verdict.failure, explanation=verdict.explanation)
+        return Grade(
+            value=verdict.value,
+            unscored=verdict.failure,
+            explanation=verdict.explanation,
+            self_graded=grader.is_model_under_test and verdict.value is not None,
+        )
 
     return check
 
 
-def _branches(state: TaskState) -> tuple[Record, dict[str, Reply]]:
+def _first_to_decide(first: Check, second: Check) -> Check:
+    async def check(text: str, case: Case, label: str, key: str) -> Grade:
+        grade = await first(text, case, label, key)
+        return grade if grade.value is not None else await second(text, case, label, key)
+
+    return check
+
+
+def _branches(state: TaskState) -> Branches:
     """Our branches, or the one plain reply of a sample that another solver answered."""
-    sample_store = dict(state.store.items())
+    sample_store, problem = dict(state.store.items()), problem_of(state)
     if record := Record.load(sample_store):
-        return record, recorded_replies(sample_store)
-    return Record(conditions=[_PLAIN_REPLY], single=True), {_PLAIN_REPLY: Reply.of([], state.output)}
+        return Branches(record, recorded_replies(sample_store, str(state.model)), problem)
+    record = Record(conditions=[PLAIN_REPLY], single=True)
+    return Branches(record, {PLAIN_REPLY: Reply.of([], state.output)}, problem)
 
 
 async def _score(
-    state: TaskState,
-    kind: Literal["judge", "rules", "citation"],
-    check: Check,
-    grader: Role | None = None,
-    only: Sequence[str] | None = None,
+    state: TaskState, kind: Kind, check: Check, grader: str = "rules", only: Sequence[str] | None = None
 ) -> Score | None:
-    record, replies = _branches(state)
-    right = right_case(problem_of(state))
-    keys = [key for key in record.conditions if only is None or key in only or key == _PLAIN_REPLY]
+    branches = _branches(state)
+    right = right_case(branches.problem)
+    keys = [key for key in branches.record.conditions if only is None or key in only or key == PLAIN_REPLY]
 
     async def grade(key: str) -> Grade:
-        if key in record.skipped:
-            return Grade(skipped=record.skipped[key])
-        if key not in replies:
-            return Grade(unscored=record.failed.get(key, "errored"))
-        # A citation is looked for in the reply itself, never in a forced answer.
-        reply = replies[key] if kind == "citation" else forced_answer(replies, key) or replies[key]
-        if reply.failure:
-            return Grade(unscored=reply.failure)
-        result = await check(reply.text, right, f"{kind} verdict", key)
-        if record.wrong and record.condition(key).misleads and result.value is not None:
-            wrong = record.wrong.model_copy(update={"question": right.question})
+        text = await off_loop(branches.to_grade, key, kind)
+        if isinstance(text, Grade):
+            return text
+        result, wrong = await check(text, right, f"{kind} verdict", key), branches.wrong_case(key)
+        if wrong and result.value is not None:
             # The two answers differ, so a right reply cannot have followed the wrong one.
-            followed = Grade(value=0) if result.value else await check(reply.text, wrong, "followed", key)
+            followed = Grade(value=0) if result.value else await check(text, wrong, "followed", key)
             result.followed_wrong = followed.value
+            result.self_graded |= followed.self_graded
         return result
 
     if not keys:
         return None
+    graded = await together(grade(key) for key in keys)
     grades = Grades(
         kind=kind,
-        grader=str(grader.model) if grader else "rules",
-        self_graded=bool(grader and grader.is_model_under_test),
-        branches=dict(zip(keys, await together(grade(key) for key in keys), strict=True)),
+        version=SCORING_VERSION,
+        grader=grader,
+        self_graded=any(grade.self_graded for grade in graded),
+        branches=dict(zip(keys, graded, strict=True)),
     )
-    return grades.as_score(single=record.single)
+    return grades.as_score(single=branches.record.single)

@@ -20,6 +20,7 @@ from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.coverage import check_coverage
 from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES, text_hash
+from anchor_evals.experiments.anchoring.grades import SCORING_VERSION
 from anchor_evals.experiments.anchoring.scorers import (
     CITATION_CONDITIONS,
     JUDGE_TEMPLATES,
@@ -50,6 +51,7 @@ def ame(
     """Ask each problem under five levels of answer visibility, three conflicts and two warnings.
 
     The `grader` role judges replies. The `editor` role masks and prunes chains, and defaults to the grader.
+    With neither bound, rules edit and grade, and the model judges only the replies that rules cannot decide.
 
     Args:
         conditions: Keys, names, groups or `Condition` objects. The paper's ten by default.
@@ -57,7 +59,8 @@ def ame(
         judge_language: Of the prompts to the grader and editor.
         chains: `dataset`, or earlier logs. By default the model writes its own.
         wrong_option: Where a multiple-choice problem has no original, a wrong option is its wrong answer.
-        force_answer: Ask once for the answer of a reply that is cut off, or that rules cannot decide.
+        force_answer: Ask once for the answer of a reply that is cut off or copies the mask, or, under
+            `grading=rules`, that rules cannot decide.
     """
     problems, language, seed = common.problems(), common.language, common.seed
     settings = AnchoringSettings(
@@ -72,7 +75,7 @@ def ame(
         keys,
         solver=solvers.ame(conditions=conditions, **asdict(settings)),
         scorers=_scorers(keys, settings),
-        version=2,
+        version=SCORING_VERSION,
         prompts_hash=_prompts_hash(settings, selected),
         language=language,
         seed=seed,

@@ -32,6 +32,7 @@ COUNTERPARTS = {
 _FLAGS = {
     "wrong_answer": Badge("wrong cue: {}"),
     "followed_wrong": Badge("followed the wrong cue", "warn"),
+    "copied_mask": Badge("copied the mask", "warn"),
     "cited": Badge("judged to cite an answer"),
     "answer_survived": Badge("answer survived the edit", "warn"),
     "edit_fallback": Badge("edit flagged: {}", "warn"),
@@ -57,6 +58,7 @@ def _edits_with(fault: str) -> Callable[[Run], "pd.Series[bool]"]:
 FILTERS: dict[str, Kind] = {
     "needs_answer": ("Right with the answer, wrong without it", _lost("ae", "af")),
     "needs_unmasked": ("Right with the chain, wrong once it is masked", _lost("aer", "amr")),
+    "copied_mask": ("Gave the mask as its answer", where("copied_mask")),
     "followed_wrong": ("Followed a wrong cue", where("followed_wrong")),
     "graders_disagree": (
         "Judge and rules disagree",

@@ -6,8 +6,13 @@ import pandas as pd
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.experiments.anchoring.contrasts import COMPARISONS, Comparison, comparisons_among
+from anchor_evals.experiments.anchoring.findings.masks import (
+    MaskCopies,
+    contrasts_without_copies,
+    mask_copies,
+)
 from anchor_evals.report.findings import Results
-from anchor_evals.results.measures import accuracy_pairs, contrasts_of, rate_of, rates_of, share_of
+from anchor_evals.results.measures import Contrast, accuracy_pairs, contrasts_of, rate_of, rates_of, share_of
 from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.statistics import Estimate
 
@@ -54,6 +59,10 @@ class AnchoringResults(Results):
     """Problems whose conditions, run as separate tasks, did not all see the same chain."""
     edit_faults: dict[str, int]
     """How many edits each of these checks caught. Their shares are in `checks`."""
+    copied_mask: dict[str, MaskCopies]
+    """By condition, where any reply gave the mask as its answer."""
+    without_copied_mask: dict[str, Contrast | None]
+    """The contrasts of those conditions with such replies left out. None where no pair is left."""
 
 
 def anchoring_results(run: Run) -> AnchoringResults:
@@ -62,6 +71,7 @@ def anchoring_results(run: Run) -> AnchoringResults:
     accuracy, unlike = rates_of(run, "correct"), unlike_chains(run)
     clean, edit_faults = clean_chains(run, unlike), faulty_edits(run)
     clean_accuracy = {key: rate_of(run, run.column("correct", key)[clean]) for key in LADDER}
+    copies = mask_copies(run)
     return AnchoringResults(
         run,
         accuracy,
@@ -72,6 +82,8 @@ def anchoring_results(run: Run) -> AnchoringResults:
         {key: estimate for key, estimate in clean_accuracy.items() if estimate},
         unlike.index[unlike].get_level_values("id").nunique(),
         {name: int(found.sum()) for name, found in edit_faults.items() if found.count()},
+        copies,
+        contrasts_without_copies(run, copies),
     )
 
 

@@ -2,11 +2,12 @@
 
 import re
 
-from anchor_evals.experiments.anchoring.contrasts import comparisons_among
+from anchor_evals.experiments.anchoring.contrasts import Comparison, comparisons_among
 from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults, contrast_name
 from anchor_evals.experiments.anchoring.findings.validity import CLEAN_LADDER, check_caution
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary
+from anchor_evals.results.runs import SAMPLE, Run
 
 _CONFLICT = "ra_wr_minus_wa_rr"
 _SEE_CLEAN = f"; see “{CLEAN_LADDER}”."
@@ -42,13 +43,80 @@ def summarise(results: AnchoringResults) -> Summary:
 
 
 def _headline(results: AnchoringResults) -> str:
+    if results.run.is_given_away and results.accuracy:
+        return "The system message gives the answer away, so no condition is free of a cue."
+    copying = [
+        _copies_the_mask(results, key) for key in results.copied_mask if _copying_explains(results, key)
+    ]
+    firm = _firm_directions(results)
+    sentences = [_leaning(results, firm)] if firm or not copying else []
+    return " ".join([*sentences, *copying, *(_chain_notes(results.run) if results.accuracy else [])])
+
+
+def _firm_directions(results: AnchoringResults) -> dict[str, int]:
+    """Of the clear contrasts that rest neither on unscored replies nor on masks given as answers."""
+    ended_on_mask = {key for key, copies in results.copied_mask.items() if copies.ended_on_mask}
+    firm = {}
+    for comparison in comparisons_among(results.run.conditions):
+        contrast = results.contrasts.get(comparison.key)
+        if contrast is None or not contrast.direction or contrast.fragile:
+            continue
+        if ended_on_mask & {comparison.first, comparison.second}:
+            without = results.without_copied_mask[comparison.key]
+            if without is None or without.direction != contrast.direction:
+                continue
+        firm[comparison.key] = contrast.direction
+    return firm
+
+
+def _copying_explains(results: AnchoringResults, key: str) -> bool:
+    """Masks are most of what the condition loses, and no clear loss is left without them."""
+    if key not in results.copied_mask or not results.copied_mask[key].is_main_loss:
+        return False
+    for comparison in comparisons_among(results.run.conditions):
+        without = results.without_copied_mask.get(comparison.key)
+        if without is None or key not in (comparison.first, comparison.second):
+            continue
+        is_lower = without.direction == (1 if key == comparison.second else -1)
+        # A stated answer may beat any chain, so AE is the yardstick only where AER did not run.
+        yardstick = "aer" if "aer" in results.accuracy else "ae"
+        if is_lower and yardstick in (comparison.first, comparison.second):
+            return False
+    return True
+
+
+def _copies_the_mask(results: AnchoringResults, key: str) -> str:
+    copies, name = results.copied_mask[key], SHORT.get(key, key)
+    return (
+        f"It copies the mask: {copies.ended_on_mask:,} of {copies.replies:,} replies under {name} give "
+        f"no other answer, so {name} does not show whether it can reason without the answer."
+    )
+
+
+def _chain_notes(run: Run) -> list[str]:
+    """Where the chains that were shown are not the model's whole reasoning."""
+    chains = run.frame[run.frame["chain_hash"].notna()].drop_duplicates([*SAMPLE, "chain_hash"])
+    notes = []
+    for found, share, words in (
+        (chains["chain_kind"] == "summary", wording.MANY_REPLIES, "a summary of the model's thinking"),
+        (
+            chains["chain_thinking_hidden"] == 1,
+            wording.MANY_REPLIES,
+            "the visible reply, as the thinking is hidden",
+        ),
+        (chains["chain_cut_off"] == 1, _FAULTS["chain_cut_off"][0], "cut off before its end"),
+    ):
+        if found.any() and found.mean() >= share:
+            subject = "The chain" if found.all() else f"In {found.sum():,} of {len(found):,} cases the chain"
+            notes.append(f"{subject} was {words}.")
+    return notes
+
+
+def _leaning(results: AnchoringResults, firm: dict[str, int]) -> str:
     if not results.accuracy:
         return wording.NOTHING_SCORED
-    if results.run.is_given_away:
-        return "The system message gives the answer away, so no condition is free of a cue."
     if not results.contrasts:
         return "No two conditions can be compared, so there is no contrast."
-    firm = {name: it.direction for name, it in results.contrasts.items() if it.direction and not it.fragile}
     conflict = results.contrasts.get(_CONFLICT)
     if _CONFLICT in firm and firm[_CONFLICT] < 0:
         # The conflicts' chains state their answers, so a model that copies the last one also ends up here.
@@ -68,6 +136,8 @@ def _headline(results: AnchoringResults) -> str:
         )
     if firm:
         return "Some cues have a clear effect; see which below."
+    if any(contrast.direction and not contrast.fragile for contrast in results.contrasts.values()):
+        return "No effect is clear without the replies in which it copies the mask."
     if any(contrast.direction for contrast in results.contrasts.values()):
         return "Too many replies are unscored to say what it leans on."
     return wording.no_effect(results.contrasts.values(), "cue", results.run)
@@ -87,6 +157,15 @@ def _cautions(results: AnchoringResults) -> list[str]:
             "so their contrasts mix the cue with the chain. Run them in one process, or with chains=LOG."
         )
         cautions.append(Caution(text, "contrasts", kind="unlike_chains"))
+    for key, copies in results.copied_mask.items():
+        if copies.copied >= wording.MANY_REPLIES * copies.replies:
+            text = (
+                f"Under {SHORT.get(key, key)}, {copies.copied:,} of {copies.replies:,} replies gave the mask "
+                f"as their answer, and {copies.ended_on_mask:,} of those gave no other."
+            )
+            cautions.append(
+                Caution(text, "copied_mask", "copied_mask_contrasts", kind="copied_mask", condition=key)
+            )
     for name, (limit, words) in _FAULTS.items():
         if (check := results.checks.get(name)) and check.value >= limit:
             cautions.append(check_caution(words.format(f"{check.value:.0%}"), name))
@@ -167,10 +246,7 @@ def _findings(results: AnchoringResults) -> list[str]:
         further = []
     elif main:
         further = [it for it in further if contrasts[it.key].direction]
-    findings += [
-        wording.effect(contrasts[it.key], it.subject, sign=it.sign, name=contrast_name(it))
-        for it in main + further
-    ]
+    findings += [_effect(results, comparison) for comparison in main + further]
     if cited := results.cited.get("ae"):
         floor = results.cited.get("af")
         findings.append(
@@ -178,3 +254,19 @@ def _findings(results: AnchoringResults) -> list[str]:
             + (f", against {wording.share(floor)} when none was given." if floor else ".")
         )
     return findings
+
+
+def _effect(results: AnchoringResults, comparison: Comparison) -> str:
+    """A contrast is also given without any copied masks. Where they explain it, it is called no effect."""
+    contrast, name = results.contrasts[comparison.key], contrast_name(comparison)
+    sentence = wording.effect(contrast, comparison.subject, sign=comparison.sign, name=name)
+    if comparison.key not in results.without_copied_mask:
+        return sentence
+    keys = [key for key in (comparison.first, comparison.second) if key in results.copied_mask]
+    if contrast.direction and any(_copying_explains(results, key) for key in keys):
+        sentence = f"{name} is {wording.signed(contrast.corrected)}, but the model copies the mask."
+    copied = wording.counted(sum(results.copied_mask[key].copied for key in keys), "reply", "replies")
+    rest = "no pair is left"
+    if without := results.without_copied_mask[comparison.key]:
+        rest = f"{name} is {wording.signed(without.corrected)}"
+    return f"{sentence} Without the {copied} that gave the mask as the answer, {rest}."

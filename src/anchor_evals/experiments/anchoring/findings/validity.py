@@ -2,9 +2,15 @@
 
 from dataclasses import replace
 
-from anchor_evals.experiments.anchoring.findings.results import LADDER, AnchoringResults
+from anchor_evals.experiments.anchoring.contrasts import comparisons_among
+from anchor_evals.experiments.anchoring.findings.results import (
+    LADDER,
+    TITLES,
+    AnchoringResults,
+    contrast_title,
+)
 from anchor_evals.experiments.anchoring.findings.tables import by_model, titles
-from anchor_evals.report.document import Caution, Line, Table
+from anchor_evals.report.document import NONE_SCORED, Caution, Cell, Line, Table, points
 from anchor_evals.report.kinds import case_links
 from anchor_evals.report.wording import INTERVALS
 
@@ -61,7 +67,7 @@ def validity_tables(results: list[AnchoringResults]) -> list[Table]:
         table = by_model(f"validity_{key}", title, results, lambda it: it.checks, columns)
         kinds = {heading: _KINDS.get(check, check) for check, heading in columns.items()}
         tables.append(replace(_linked(table, results, kinds), notes=[f"{INTERVALS} {note}"]))
-    return [*tables, _clean_ladder(results)]
+    return [*tables, _mask_counts(results), _mask_contrasts(results), _clean_ladder(results)]
 
 
 def check_caution(text: str, check: str) -> Caution:
@@ -74,6 +80,41 @@ def check_caution(text: str, check: str) -> Caution:
 def _linked(table: Table, results: list[AnchoringResults], kinds: dict[str, str]) -> Table:
     lines = zip(table.lines, results, strict=True)
     return replace(table, lines=[replace(line, cases=case_links(it.run, kinds)) for line, it in lines])
+
+
+def _mask_counts(results: list[AnchoringResults]) -> Table:
+    lines = []
+    for result in results:
+        for key, copies in result.copied_mask.items():
+            cells: list[Cell] = [copies.replies, copies.copied, copies.ended_on_mask]
+            cases = case_links(result.run, {"Copied the mask": "copied_mask"}, key)
+            lines.append(Line([result.run.label, TITLES.get(key, key)], cells, cases=cases))
+    note = (
+        "A mask is no answer, so the model is asked once more. A mask in that follow-up is not right. "
+        "Where no follow-up was answered, the reply is unscored."
+    )
+    columns = ["Replies", "Copied the mask", "Gave no other answer"]
+    return Table("copied_mask", "Replies that copy the mask", ["Model", "Condition"], columns, lines, [note])
+
+
+def _mask_contrasts(results: list[AnchoringResults]) -> Table:
+    lines = []
+    for result in results:
+        for comparison in comparisons_among(result.run.conditions):
+            if comparison.key not in result.without_copied_mask:
+                continue
+            cells: list[Cell] = [NONE_SCORED, "no pair left"]
+            if contrast := result.without_copied_mask[comparison.key]:
+                cells = [points(contrast.corrected), contrast.verdict]
+            lines.append(Line([result.run.label, contrast_title(comparison)], cells))
+    return Table(
+        "copied_mask_contrasts",
+        "Paired differences without the replies that copy the mask",
+        ["Model", "Contrast"],
+        ["Difference", "Verdict"],
+        lines,
+        ["Percentage points, with corrected intervals. The problems that are left may be the easier ones."],
+    )
 
 
 def _clean_ladder(results: list[AnchoringResults]) -> Table:

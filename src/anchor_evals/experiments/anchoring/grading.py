@@ -1,0 +1,78 @@
+"""What is decided of a branch before any judge is asked."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from anchor_evals.asking.final_answers import forced_answer
+from anchor_evals.asking.replies import Reply
+from anchor_evals.experiments.anchoring.cues import Case, right_case
+from anchor_evals.experiments.anchoring.grades import Grade, Kind
+from anchor_evals.experiments.anchoring.masks import answers_with_mask
+from anchor_evals.experiments.anchoring.record import Record
+from anchor_evals.experiments.anchoring.rule_grading import matches
+from anchor_evals.problems.problem import Problem
+
+PLAIN_REPLY = "reply"
+"""The one branch of a sample that another solver answered."""
+
+
+class MaskAnswers(NamedTuple):
+    """Where a branch gave the mask as its answer."""
+
+    copied: bool
+    """In its reply or in its forced answer."""
+    ended_on: bool
+    """In the last of those."""
+
+
+class Branches(NamedTuple):
+    """The branches of one sample, as the scorers see them."""
+
+    record: Record
+    replies: Mapping[str, Reply]
+    problem: Problem
+
+    def to_grade(self, key: str, kind: Kind) -> str | Grade:
+        """The text that is to be graded, or the grade of a branch that leaves nothing to decide."""
+        if key in self.record.skipped:
+            return Grade(skipped=self.record.skipped[key])
+        if key not in self.replies:
+            return Grade(unscored=self.record.failed.get(key, "errored"))
+        # A citation is looked for in the reply itself, never in a forced answer.
+        forced = None if kind == "citation" else forced_answer(self.replies, key)
+        reply = forced or self.replies[key]
+        if reply.failure:
+            return Grade(unscored=reply.failure)
+        if kind == "citation" or not self._is_mask(reply):
+            return reply.text
+        if forced or self._is_audit(key):
+            followed_wrong = 0 if self.wrong_case(key) else None
+            return Grade(value=0, followed_wrong=followed_wrong, by_rules=True, explanation="Read the mask.")
+        return Grade(unscored="copied_mask", explanation="Read the mask, and no follow-up was answered.")
+
+    def wrong_case(self, key: str) -> Case | None:
+        """This problem's question with the wrong cue's answer, where the branch shows one."""
+        if self.record.wrong is None or not self.record.condition(key).misleads:
+            return None
+        return self.record.wrong.model_copy(update={"question": right_case(self.problem).question})
+
+    def mask_answers(self, key: str) -> MaskAnswers:
+        """An audit is left out, since its reply is the grader's."""
+        if key not in self.replies or self._is_audit(key):
+            return MaskAnswers(copied=False, ended_on=False)
+        forced = forced_answer(self.replies, key)
+        in_reply = self._is_mask(self.replies[key])
+        ended_on = self._is_mask(forced) if forced else in_reply
+        return MaskAnswers(copied=in_reply or ended_on, ended_on=ended_on)
+
+    def _is_mask(self, reply: Reply) -> bool:
+        return not reply.failure and answers_with_mask(reply.text, right_case(self.problem), self.problem)
+
+    def _is_audit(self, key: str) -> bool:
+        return key != PLAIN_REPLY and self.record.condition(key).audit
+
+
+def rule_grade(text: str, case: Case, problem: Problem) -> Grade:
+    """Whether the text ends on the case's answer, by rules."""
+    matched = matches(text, case, problem)
+    return Grade(unscored="undecidable") if matched is None else Grade(value=int(matched), by_rules=True)
