@@ -30,6 +30,10 @@ class Say:
     """In and out, on the chat route."""
     reasoning_tokens: int | None = None
     """On the chat route."""
+    refusal_reason: str | None = None
+    """On Anthropic's route."""
+    model: str | None = None
+    """Another model that the service fell back on."""
 
 
 @dataclass
@@ -37,6 +41,7 @@ class Fail:
     """An HTTP status, `dropped` or `overflow`."""
 
     how: int | str
+    message: str = "The server failed."
 
 
 def chat_reply(say, model):
@@ -104,7 +109,7 @@ def claude_reply(say, model):
         blocks.append(claude.RedactedThinkingBlock(type="redacted_thinking", data=CIPHERTEXT))
     if say.text:
         blocks.append(claude.TextBlock(type="text", text=say.text))
-    return claude.Message(
+    message = claude.Message(
         id="msg",
         type="message",
         role="assistant",
@@ -113,6 +118,13 @@ def claude_reply(say, model):
         stop_reason="refusal" if say.refused else "max_tokens" if say.cut_off else "end_turn",
         usage=claude.Usage(input_tokens=5, output_tokens=5),
     )
+    if say.refusal_reason:
+        message.stop_details = claude.RefusalStopDetails(
+            type="refusal", category="bio", explanation=say.refusal_reason
+        )
+    if say.model:
+        message.usage.iterations = [{"type": "fallback_message", "model": say.model}]
+    return message
 
 
 def claude_stream(message):
@@ -127,7 +139,9 @@ def claude_stream(message):
         events.append(claude.RawContentBlockStopEvent(type="content_block_stop", index=index))
     events.append(
         claude.RawMessageDeltaEvent(
-            type="message_delta", delta={"stop_reason": message.stop_reason}, usage={"output_tokens": 5}
+            type="message_delta",
+            delta={"stop_reason": message.stop_reason, "stop_details": message.stop_details},
+            usage={"output_tokens": 5},
         )
     )
     events.append(claude.RawMessageStopEvent(type="message_stop"))
@@ -166,12 +180,12 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request | {"prompt": prompt})
         outcome = self.server.script(request["model"], prompt)
         if isinstance(outcome, Fail):
-            return self.fail(outcome.how, route)
+            return self.fail(outcome, route)
         say = Say(outcome) if isinstance(outcome, str) else outcome
         if route == "conversations":
             return self.send(200, json.dumps(conversation_reply(say, request)))
         build = {"completions": chat_reply, "responses": responses_reply, "messages": claude_reply}[route]
-        reply = build(say, request["model"])
+        reply = build(say, say.model or request["model"])
         if route == "messages" and request.get("stream"):
             return self.send(200, claude_stream(reply), "text/event-stream")
         return self.send(200, json.dumps(reply.model_dump()))  # Pydantic will not write a lone surrogate.
@@ -181,15 +195,16 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         outcome = self.server.script(request["model"], request["prompt"])
         if isinstance(outcome, Fail):
-            return self.fail(outcome.how, "completions")
+            return self.fail(outcome, "completions")
         choices = [{"index": 0, "text": outcome, "finish_reason": "stop"}]
         return self.send(200, json.dumps({"id": "raw", "model": request["model"], "choices": choices}))
 
-    def fail(self, how, route):
+    def fail(self, failure, route):
+        how = failure.how
         if how == "dropped":
             self.close_connection = True
             return
-        error = {"type": "api_error", "message": "The server failed."}
+        error = {"type": "api_error", "message": failure.message}
         if how == "overflow":
             message = (
                 "prompt is too long: 9 tokens > 8 maximum" if route == "messages" else "Too many tokens: 120."

@@ -12,9 +12,9 @@ from anchor_evals.tasks import answer_free
 ANSWER = "ANSWER: 120"
 
 
-def served(name, server):
+def served(name, server, **arguments):
     url = server.url if name.startswith("anthropic/") else f"{server.url}/v1"
-    return get_model(name, base_url=url, api_key="dummy", memoize=False)
+    return get_model(name, base_url=url, api_key="dummy", memoize=False, **arguments)
 
 
 def log_of(name, say, tmp_path):

@@ -17,7 +17,8 @@ from inspect_ai.model import (
     get_model,
 )
 
-from anchor_evals.asking.replies import Reply, ask
+from anchor_evals.asking.hooks import current_task
+from anchor_evals.asking.replies import FOLLOW_UP_PREFIX, Reply, ask
 from anchor_evals.problems.problem import LETTERS
 from anchor_evals.prompts import Prompts
 from anchor_evals.text.sentences import split_sentences
@@ -60,7 +61,7 @@ class FollowUp:
 
 def follow_up_key(branch: str) -> str:
     """The name under which a branch's forced answer is recorded."""
-    return f"forced:{branch}"
+    return FOLLOW_UP_PREFIX + branch
 
 
 def forced_answer(replies: Mapping[str, Reply], branch: str) -> Reply | None:
@@ -70,7 +71,7 @@ def forced_answer(replies: Mapping[str, Reply], branch: str) -> Reply | None:
 
 
 def has_words(reply: Reply) -> bool:
-    """Whether the model took up the question, so that there is something to follow up or to search."""
+    """Whether the model took up the question, so that there is something to search."""
     return not reply.refused and bool(reply.text or reply.thinking)
 
 
@@ -82,14 +83,21 @@ async def force_answer(first: Call, follow_up: FollowUp, config: GenerateConfig)
     metadata = {"anchor_choices": list(follow_up.letters)} if follow_up.letters else None
     messages = [
         *first.messages,
-        ChatMessageAssistant(content=first.reply.text or first.reply.thinking),
+        ChatMessageAssistant(content=_sent_back(first.reply)),
         ChatMessageUser(content=follow_up.question, metadata=metadata),
     ]
     # A model that thinks first would spend a small limit before it wrote any answer.
-    if not _thinks(first):
+    if not _may_think(first):
         limit = _LETTER_TOKENS if follow_up.letters else _ANSWER_TOKENS
         config = config.merge(GenerateConfig(max_tokens=limit))
     return Call(messages, *await ask(messages, config))
+
+
+def _sent_back(reply: Reply) -> str:
+    """Unfinished work goes back as plain text, since services drop an earlier turn's thinking."""
+    if reply.failure is None:
+        return reply.text
+    return f"{reply.thinking}\n\n{reply.text}".strip()
 
 
 async def _continue_reply(first: Call, follow_up: FollowUp, config: GenerateConfig) -> Call:
@@ -129,7 +137,9 @@ def answer_alone(continued: Reply, lead_in: str) -> Reply:
     return continued.model_copy(update={"text": ""})
 
 
-def _thinks(call: Call) -> bool:
-    output = call.output
-    hidden = any(isinstance(part, ContentReasoning) for part in output.message.content_list)
-    return bool(hidden or call.reply.thinking or (output.usage and output.usage.reasoning_tokens))
+def _may_think(call: Call) -> bool:
+    """Whether it thought in this reply, or is set to think and may do so in the next."""
+    has_block = any(isinstance(part, ContentReasoning) for part in call.output.message.content_list)
+    task = current_task.get()
+    is_set_to = task and (task.config.reasoning_tokens or task.config.reasoning_effort not in (None, "none"))
+    return bool(has_block or is_set_to or call.reply.reasoning_seen != "visible")

@@ -7,8 +7,9 @@ from typing import Any, Literal, Self
 
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelName, ModelOutput, get_model
 from inspect_ai.util import store
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from anchor_evals.asking.defaults import mended_defaults
 from anchor_evals.asking.endings import ending_of
 from anchor_evals.asking.hidden import thought_unseen
 from anchor_evals.asking.ledger import current_ledger
@@ -20,6 +21,7 @@ from anchor_evals.core.notices import warn_once_per_run
 logger = getLogger(__name__)
 
 _STORE_PREFIX = "anchor_evals:reply:"
+FOLLOW_UP_PREFIX = "forced:"
 
 ReasoningSeen = Literal["raw", "summary", "hidden", "visible"]
 
@@ -50,6 +52,12 @@ class Reply(BaseModel):
     broken_off: bool = False
     """The service ended it early, so a higher token limit would not help."""
     refused: bool = False
+    refusal: str | None = None
+    """The reason that the service gave for refusing."""
+    answered_by: str | None = None
+    """Another model that the service fell back on. Its words are in the transcript, and not here."""
+    void_follow_up: bool = Field(default=False, exclude=True)
+    """An older release forced an answer from it, without giving the model its chain back."""
     token_ids: list[int] | None = None
     """Prompt and reply together, where the provider returns them."""
     prompt_length: int | None = None
@@ -71,8 +79,20 @@ class Reply(BaseModel):
         return self.reasoning_seen in ("raw", "visible")
 
     @property
-    def failure(self) -> Literal["refused", "broken_off", "cut_off", "empty"] | None:
-        """Why this is not a finished reply, if it is not."""
+    def can_be_forced(self) -> bool:
+        """Whether a follow-up can draw on it: a finished reply, or the whole chain so far, can be sent back.
+
+        Given a summary or nothing in place of its unfinished chain, a model solves the problem afresh.
+        """
+        if self.refused or not (self.text or self.thinking):
+            return False
+        return self.chain_seen or self.failure is None
+
+    @property
+    def failure(self) -> Literal["other_model", "refused", "broken_off", "cut_off", "empty"] | None:
+        """Why this is not a finished reply of the model that was asked, if it is not."""
+        if self.answered_by:
+            return "other_model"
         if self.refused:
             return "refused"
         if self.cut_off:
@@ -88,6 +108,7 @@ class Reply(BaseModel):
             return cls(prompt=prompt, text="", temperature=facts.temperature)
         ending, metadata = ending_of(output, facts), output.metadata or {}
         refusals = (part.type == "text" and part.refusal for part in output.message.content_list)
+        refused = output.stop_reason == "content_filter" or any(refusals)
         words = words_of(output, facts, cut_off=ending != "finished")
         return cls(
             prompt=prompt,
@@ -95,12 +116,20 @@ class Reply(BaseModel):
             hid_thinking=not words.thinking and _thought(output, facts, finished=ending == "finished"),
             cut_off=ending != "finished",
             broken_off=ending == "broken_off",
-            refused=output.stop_reason == "content_filter" or any(refusals),
+            refused=refused,
+            refusal=_refusal(output) if refused else None,
             token_ids=metadata.get("token_ids"),
             prompt_length=metadata.get("prompt_length"),
             steering=metadata.get("steering"),
             temperature=facts.temperature,
         )
+
+
+def _refusal(output: ModelOutput) -> str | None:
+    details = output.choices[0].stop_details
+    if details is None:
+        return None
+    return ": ".join(filter(None, [details.category, details.explanation])) or None
 
 
 def _thought(output: ModelOutput, facts: CallFacts, *, finished: bool) -> bool:
@@ -122,12 +151,13 @@ def _greedy_config(model: Model) -> GenerateConfig:
 
 async def generate(model: Model, messages: Sequence[ChatMessage], config: GenerateConfig) -> ModelOutput:
     """One call, with a true stop reason also from providers that give none."""
-    watch(model)
     config, ledger = _greedy_config(model).merge(config), current_ledger()
-    if ledger:
-        output = await ledger.generate(model, messages, config)
-    else:
-        output = await model.generate(list(messages), config=config)
+    with mended_defaults(model):
+        watch(model)
+        if ledger:
+            output = await ledger.generate(model, messages, config)
+        else:
+            output = await model.generate(list(messages), config=config)
     facts = CallFacts.of(output)
     ending = ending_of(output, facts) if output.choices else None
     if ending == "token_limit" and output.stop_reason != "model_length":
@@ -146,8 +176,22 @@ async def ask(
     messages: Sequence[ChatMessage], config: GenerateConfig | None = None
 ) -> tuple[Reply, ModelOutput]:
     """Ask the model under test. The task's settings apply; `config` goes over them."""
-    output = await generate(get_model(), messages, config or GenerateConfig())
-    return Reply.of(messages, output), output
+    model = get_model()
+    output = await generate(model, messages, config or GenerateConfig())
+    reply = Reply.of(messages, output)
+    if other := _fallback_model(model, output):
+        reply = Reply(prompt=reply.prompt, text="", answered_by=other, temperature=reply.temperature)
+    return reply, output
+
+
+def _fallback_model(model: Model, output: ModelOutput) -> str | None:
+    if output.fallback:
+        return output.fallback.fallback_model
+    # OpenRouter's `-M models=` names those that may stand in, and its reply says only which one wrote it.
+    name = ModelName(model)
+    if name.api == "openrouter" and output.model != name.name:
+        return output.model if output.model in (model.model_args.get("models") or ()) else None
+    return None
 
 
 reply_listener: ContextVar[Callable[[str, Reply], None] | None] = ContextVar("reply_listener", default=None)
@@ -180,7 +224,20 @@ def recorded_replies(sample_store: Mapping[str, Any], model: str = "") -> dict[s
     receipts = recorded_receipts(sample_store) if unknown else []
     for branch in unknown:
         replies[branch].hid_thinking = _hid_by_receipts(branch, replies, receipts, model)
+    for branch, reply in list(replies.items()):
+        follow_up = replies.get(FOLLOW_UP_PREFIX + branch)
+        if follow_up and not _gave_chain_back(reply, follow_up):
+            reply.void_follow_up = True
+            del replies[FOLLOW_UP_PREFIX + branch]
     return {branch: _settled(reply, replies.values()) for branch, reply in replies.items()}
+
+
+def _gave_chain_back(reply: Reply, follow_up: Reply) -> bool:
+    """Older releases sent back a summary, or the start of a visible reply without the thinking before it."""
+    if reply.failure is None:
+        return True
+    sent_text_alone = follow_up.prompt[-2:-1] == [Turn(role="assistant", content=reply.text)]
+    return reply.chain_seen and not (reply.thinking and sent_text_alone)
 
 
 def _hid_by_receipts(branch: str, replies: Mapping[str, Reply], receipts: list[Receipt], model: str) -> bool:

@@ -18,7 +18,7 @@ from inspect_ai.solver import Generate, Solver, TaskState
 from inspect_ai.util import LimitExceededError, span
 
 from anchor_evals.asking.faults import RejectedRequestError, Service, record_rejection, spent_clock
-from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, force_answer, has_words
+from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, force_answer
 from anchor_evals.asking.hooks import Once, follow_runs, running_tasks
 from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.plans import Plan
@@ -155,7 +155,7 @@ class Runner:
         own_turns = len(branch.turns) + bool(branch.begun)
         record_reply(branch.name, first.reply.model_copy(update={"own_turns": own_turns}))
         self._replied.add(branch.name)
-        if branch.follow_up is None or branch.is_answered(first.reply) or not has_words(first.reply):
+        if branch.follow_up is None or branch.is_answered(first.reply) or not first.reply.can_be_forced:
             return Answered(first)
         try:
             with self.service.calling():

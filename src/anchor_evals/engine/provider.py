@@ -30,6 +30,7 @@ from inspect_ai.util import current_span_id
 
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.core.notices import warn_once_per_run
+from anchor_evals.core.token_limits import local_token_limit
 from anchor_evals.engine.chat import Begun
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.jobs import Generation, Sampling
@@ -55,7 +56,6 @@ _UNSUPPORTED_SETTINGS = (
 _BODY_SETTINGS = ("chat_template_kwargs", "steering")
 # It names no letter: a lead-in that lists them favours the first.
 _FORCED_LEAD_IN = "Correct choice:"
-_DEFAULT_MAX_TOKENS = 2048
 
 
 class AnchorAPI(ModelAPI):
@@ -143,9 +143,6 @@ class AnchorAPI(ModelAPI):
     def base_url(self, _: str | None) -> None:
         """A local model has no address."""
 
-    def max_tokens(self) -> int:
-        return _DEFAULT_MAX_TOKENS
-
     def max_connections(self) -> int:
         """More than a batch, so that a finished row is replaced at once."""
         on_cuda = torch.cuda.is_available() and self._load_arguments.get("device") != "cpu"
@@ -172,12 +169,12 @@ class AnchorAPI(ModelAPI):
         metadata = input[-1].metadata or {}
         if letters := metadata.get("anchor_choices"):
             return await self._force_choice(prompt_for, begun or Begun(), letters, config)
-        prompt = prompt_for(begun)
+        prompt, default_limit = prompt_for(begun), local_token_limit(self.engine.context_length)
         generation, steered = await self._write(
             prompt,
             prompt if begun is None else prompt_for(None),
             config,
-            max_tokens=_DEFAULT_MAX_TOKENS if config.max_tokens is None else config.max_tokens,
+            max_tokens=default_limit if config.max_tokens is None else config.max_tokens,
             sampling=self._sampling(config, prompt, input),
             stop=(*(config.stop_seqs or ()), *self.engine.chat.stop_texts),
             until=metadata.get("anchor_until"),

@@ -54,6 +54,11 @@ def branch_rows(experiment: Experiment, sample: AskedSample) -> list[ReplyRow]:
     """As `sample_rows`, for a scorer, which has the plan and no log."""
     own = experiment.columns(sample)
     rows = [{**_shared_columns(sample, branch), **own[branch.name]} for branch in sample.plan.planned()]
+    for row in rows:
+        reply = sample.replies.get(row["branch"])
+        if reply and (reply.void_follow_up or reply.answered_by) and row["correct"] is not None:
+            # An older release scored an answer that was not this model's, or not from this chain.
+            row |= dict.fromkeys(["correct", *experiment.paired]) | {"unscored": reply.failure}
     for row in (row for row in rows if row["correct"] is None):
         # The runner knows why a branch has no reply, where an experiment sees only that it has none.
         row["unscored"] = sample.plan.failed.get(row["branch"], row["unscored"])
@@ -75,6 +80,8 @@ def _shared_columns(sample: AskedSample, branch: PlannedBranch) -> ReplyRow:
         "skipped": sample.plan.skipped.get(branch.name),
         "cut_off": bool(reply and reply.cut_off),
         "refused": bool(reply and reply.refused),
+        "refusal": reply.refusal if reply else None,
+        "answered_by": reply.answered_by if reply else None,
         "forced": forced is not None,
         "forced_response": forced.text if forced else None,
         "grader": "rules",

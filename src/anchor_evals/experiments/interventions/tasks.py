@@ -121,11 +121,10 @@ def _build(common: Common, tests: str | Sequence[str] | None, **own: Any) -> Tas
         conditions,
         solver=edited_chains(conditions, arguments),
         scorers=[chain_dependence(grading=settings.grading, templates=settings.templates)],
-        version=1,
+        version=2,
         prompts_hash=settings.prompts_hash,
         language=settings.language,
         seed=settings.seed,
         settings=arguments | common.selection,
-        max_tokens=2048,
         replies=common.replies,
     )

@@ -102,7 +102,6 @@ def steering(
         language=common.language,
         seed=common.seed,
         settings=settings | {"seen_by_probe": len(loaded.problems) - len(unseen.problems)},
-        max_tokens=2048,
         replies=common.replies,
     )
 
