@@ -43,7 +43,8 @@ demo: $(READY)
 		-T seed=1 -T grading=rules $(SMALL) --max-tokens $(TOKENS) --max-samples 16 --display none \
 		--log-dir $(OUT)/logs
 	@$(BIN)/anchor-evals report $(OUT)/logs --out $(OUT)/report --short
-	@echo "Replies were stopped at a budget of $(TOKENS) tokens, and their answers were then forced."
+	@echo "Each reply was limited to $(TOKENS) tokens, and any that reached the limit was asked for its answer."
+	@echo "So this shows the tool at work. It does not show how the model reasons when it may finish."
 	@echo "Read every reply with: $(BIN)/inspect view --log-dir $(OUT)/logs"
 
 demo-probes: OUT ?= out/probes-$(STAMP)

@@ -23,7 +23,7 @@ from anchor_evals import build_report, read_results
 from anchor_evals.experiments.anchoring.cues import right_case
 from anchor_evals.experiments.anchoring.masks import answers_with_mask
 from anchor_evals.problems.problem import Problem
-from anchor_evals.tasks import answer_masked
+from anchor_evals.tasks import ame, answer_masked
 
 OLD_LOG = Path(__file__).parents[1] / "fixtures/7a74026/anchoring/copied-masks.eval"
 FOLLOW_UP = "What is your final answer?"
@@ -137,6 +137,7 @@ def test_copying_is_the_headline_and_no_effect_of_masking(tmp_path):
     (reported,) = json.loads((tmp_path / "report/report.json").read_text())["runs"]
     assert reported["summary"]["headline"].startswith("It copies the mask: 10 of 10 replies under AMR")
     assert "lowers accuracy" not in " ".join(reported["summary"]["findings"])
+    assert reported["summary"]["findings"][-1].endswith("so there is no contrast.”"), "without forced answers"
     assert reported["copied_mask"]["amr"]["copied"] == 10
     assert reported["without_copied_mask"] == {"aer_minus_amr": None}
 
@@ -145,6 +146,14 @@ def test_an_old_log_says_so_too():
     rows = read_results(OLD_LOG).query("condition == 'amr'")
     assert (set(rows.unscored), set(rows.copied_mask)) == ({"copied_mask"}, {True})
     assert build_report(OLD_LOG).summaries[0].headline.startswith("It copies the mask: 3 of 3")
+
+
+def test_a_top_up_of_an_old_log_pays_only_for_the_follow_ups(problems, tmp_path):
+    model = scripted(lambda prompt: reply(truth(prompt)))
+    task = ame(dataset=problems, conditions="aer,amr", grading="rules", replies=OLD_LOG)
+    rows = read_results(run(task, model, tmp_path)).query("condition == 'amr'")
+    assert (set(rows.correct), set(rows.copied_mask)) == ({1}, {True})
+    assert [FOLLOW_UP in prompt for prompt in model.prompts] == [True] * 3
 
 
 @pytest.mark.parametrize(

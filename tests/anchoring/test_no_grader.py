@@ -38,8 +38,10 @@ def test_rules_decide_and_edit_and_the_model_judges_only_the_rest(problems, tmp_
     judged = [prompt for prompt in prompts if is_judge_prompt(prompt)]
     assert (len(judged), len(prompts)) == (10, 10 + 3 * 11)
     assert all("【学生回答】" in prompt and "It may be" in judged_fields(prompt)[1] for prompt in judged)
-    cautions = " ".join(build_report(tmp_path / "logs").summaries[0].cautions)
-    assert "graded its own replies in 10 of 30 cases" in cautions
+    (summary,) = build_report(tmp_path / "logs").summaries
+    assert "graded its own replies in 10 of 30 cases" in " ".join(summary.cautions)
+    assert "masking changed nothing or left the answer in view" in summary.headline
+    assert "In 10 of 30 cases the model judged its own reply" in summary.headline
 
 
 def test_the_logs_metrics_agree_with_the_rows(problems, tmp_path):

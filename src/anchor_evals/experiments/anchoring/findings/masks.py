@@ -32,7 +32,8 @@ def mask_copies(run: Run) -> dict[str, MaskCopies]:
     wrong_anyway = run.in_sample_with((frame["condition"] == "aer") & (frame["correct"] == 0))
     is_lost = ((frame["correct"] == 0) & ~wrong_anyway) | (frame["ended_on_mask"] == 1)
     for key in run.conditions:
-        rows = frame[(frame["condition"] == key) & frame["skipped"].isna()]
+        # The report also summarises a run with its forced answers left out.
+        rows = frame[(frame["condition"] == key) & frame["skipped"].isna() & (frame["unscored"] != "forced")]
         if rows["copied_mask"].sum():
             found[key] = MaskCopies(
                 replies=len(rows),

@@ -3,11 +3,11 @@
 import re
 
 from anchor_evals.experiments.anchoring.contrasts import Comparison, comparisons_among
+from anchor_evals.experiments.anchoring.findings.qualifiers import qualifiers
 from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults, contrast_name
 from anchor_evals.experiments.anchoring.findings.validity import CLEAN_LADDER, check_caution
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary
-from anchor_evals.results.runs import SAMPLE, Run
 
 _CONFLICT = "ra_wr_minus_wa_rr"
 _SEE_CLEAN = f"; see “{CLEAN_LADDER}”."
@@ -50,7 +50,7 @@ def _headline(results: AnchoringResults) -> str:
     ]
     firm = _firm_directions(results)
     sentences = [_leaning(results, firm)] if firm or not copying else []
-    return " ".join([*sentences, *copying, *(_chain_notes(results.run) if results.accuracy else [])])
+    return " ".join([*sentences, *copying, *(qualifiers(results.run) if results.accuracy else [])])
 
 
 def _firm_directions(results: AnchoringResults) -> dict[str, int]:
@@ -91,25 +91,6 @@ def _copies_the_mask(results: AnchoringResults, key: str) -> str:
         f"It copies the mask: {copies.ended_on_mask:,} of {copies.replies:,} replies under {name} give "
         f"no other answer, so {name} does not show whether it can reason without the answer."
     )
-
-
-def _chain_notes(run: Run) -> list[str]:
-    """Where the chains that were shown are not the model's whole reasoning."""
-    chains = run.frame[run.frame["chain_hash"].notna()].drop_duplicates([*SAMPLE, "chain_hash"])
-    notes = []
-    for found, share, words in (
-        (chains["chain_kind"] == "summary", wording.MANY_REPLIES, "a summary of the model's thinking"),
-        (
-            chains["chain_thinking_hidden"] == 1,
-            wording.MANY_REPLIES,
-            "the visible reply, as the thinking is hidden",
-        ),
-        (chains["chain_cut_off"] == 1, _FAULTS["chain_cut_off"][0], "cut off before its end"),
-    ):
-        if found.any() and found.mean() >= share:
-            subject = "The chain" if found.all() else f"In {found.sum():,} of {len(found):,} cases the chain"
-            notes.append(f"{subject} was {words}.")
-    return notes
 
 
 def _leaning(results: AnchoringResults, firm: dict[str, int]) -> str:
