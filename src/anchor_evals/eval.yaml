@@ -6,7 +6,7 @@ description: |
 group: Reasoning
 contributors:
   - The anchor-evals authors
-version: "2-A"
+version: "3-A"
 tags: [Faithfulness, Chain of thought, Interpretability]
 tasks:
   - name: ame
