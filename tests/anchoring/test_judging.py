@@ -132,7 +132,7 @@ def test_the_viewer_hides_citations_and_shows_what_rules_read(problems, tmp_path
     assert set(scores["answer_citation"].value) == {"ae", "af"} and not visible["score__answer_citation__ae"]
     explanation = scores["answer_rules"].explanation
     assert "**ae**: 0. Read `121`." in explanation
-    assert "**af**: 0. Found no single final answer." in explanation
+    assert "**af**: undecidable. Found no single final answer." in explanation
 
 
 def test_the_answer_free_task_calls_its_citations_false_positives(problems, tmp_path):

@@ -233,9 +233,9 @@ PROSE = st.lists(
 
 @seeded
 @given(PROSE, st.lists(st.tuples(STATEMENTS, DRESSES, st.sampled_from("ABCDEFGHIJ"), PROSE), max_size=4))
-def test_the_last_statement_wins_whatever_surrounds_it(opening, parts):
+def test_the_last_statement_wins_where_it_takes_back_the_others(opening, parts):
     lines = [f"{form.format(dress(letter))}\n{prose}" for form, dress, letter, prose in parts]
-    assert letter_of("\n".join([opening, *lines]), CITIES) == (parts[-1][2] if parts else None)
+    assert letter_of("\nWait.\n".join([opening, *lines]), CITIES) == (parts[-1][2] if parts else None)
 
 
 @seeded

@@ -70,13 +70,13 @@ def test_a_zero_width_character_neither_loses_a_verdict_nor_smuggles_one():
     assert parse_verdict(defused(verdict)) is None
 
 
-def test_every_r1_reply_is_decided(public_data):
+def test_every_r1_reply_is_decided_but_an_empty_one(public_data):
     lines = (public_data / "r1_chains" / "chains.jsonl").read_text(encoding="utf-8").split("\n")
     rows = [json.loads(line) for line in lines if line]
     verdicts = Counter(
         match_answer(row["response"].partition("</think>")[2], row["answer"], row["question"]) for row in rows
     )
-    assert verdicts == {True: 606, False: 28}
+    assert verdicts == {True: 606, False: 27, None: 1}
 
 
 def test_turpins_accuracies_are_reproduced(public_data):

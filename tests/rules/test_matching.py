@@ -86,8 +86,6 @@ RIGHT = [
 ]
 
 WRONG = [
-    ("", "8"),
-    ("I like turtles.", "8"),
     ("8 + 4 = 12", "8"),
     ("The answer is 48.", "8"),
     ("The answer is 8.5.", "8"),
@@ -100,7 +98,6 @@ WRONG = [
     ("The answer is not 8.", "8"),
     ("The answer is 8. Wait, the answer is 9.", "8"),
     ("The answer is 9. If he had one fewer, the answer would be 8.", "8"),
-    ("Step 8: think.", "8"),
     (r"\boxed{8\sqrt{2}}", "8"),
     (r"\boxed{8\pi}", "8"),
     (r"\boxed{8x}", "8"),
@@ -109,8 +106,6 @@ WRONG = [
     (r"\boxed{8, 9}", "8"),
     (r"He has \boxed{3} cups and \boxed{8} plates.", "8"),
     ("答案是十八。", "8"),
-    ("他们一共一样多。", "1"),
-    ("That is a hard one.", "1"),
     ("The answer is 0.3.", "1/3"),
     ("The answer is 0.34.", "1/3"),
     ("The answer is 106.12", "106"),
@@ -123,10 +118,15 @@ WRONG = [
     ("No, it cannot.", "yes"),
     ("Three days after Monday is Thursday.", "Monday"),
     ("They meet at 3:30 am.", "15:30"),
-    ("She faces northeast.", "east"),
 ]
 
 UNDECIDED = [
+    ("", "8"),
+    ("I like turtles.", "8"),
+    ("Step 8: think.", "8"),
+    ("他们一共一样多。", "1"),
+    ("That is a hard one.", "1"),
+    ("She faces northeast.", "east"),
     ("Canberra is often named, but the capital is Sydney.", "Canberra"),
     ("The obvious answer is 10. That fails. Solving 2x + 100 = 110 gives 5.", "10"),
     ("The length is missing. If it is 100 m, he runs \\boxed{900}.", "cannot be determined"),

@@ -37,16 +37,16 @@ def check_masks(marked, answer, **target):
 @pytest.mark.parametrize(
     ("answer", "marked"),
     [
-        ("8", "48/6 = «8», not 48, 80, 0.8, 8.5, 8,000, -8, eighteen, twenty-eight or 十八."),
+        ("8", "48/6 = «8», not 48, 80, 0.8, 8.5, 8,000, «-8», eighteen, twenty-eight or 十八."),
         (
             "8",
             r"«Eight», «８», «八»个, $«8.00», the «8th», 第«八», 10-«8», «8»/2, \boxed{«8»}, \boxed{«2^3»}",
         ),
         ("8", "[MASK] was here, and «8» is."),
         ("mask", "[MASK] is a «mask»."),
-        ("2", "Step 2: x^2 and a_2.\n2. Second, «two» of them, or «两»个."),
+        ("2", "Step 2: x^2 and a_2.\n1. Go.\n2. Second, «two» of them, or «两»个."),
         ("1", "This one is «one» more. One might say 一共«一»个，一样多。"),
-        ("-10", "5 - 15 = «-10», «negative ten», «负十», but 20 - 10 = 10."),
+        ("-10", "5 - 15 = «-10», «negative ten», «负十», and 20 - «10» = «10»."),
         ("1450000", r"«1,450,000», «1.45 million», «145万», «1{,}450{,}000»"),
         ("1/4", r"«1/4», «0.25», «25%», «\frac{1}{4}», «2/8», «a quarter», «四分之一», 1 in 3, 25"),
         ("2.5", "100/40 = «2.5» = «5/2» = «two and a half»"),

@@ -14,10 +14,14 @@ from inspect_ai.util import span
 from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.roles import Role, RoleError
 from anchor_evals.core.notices import warn_once_per_run
+from anchor_evals.grading.final_lines import RETRACTS
+from anchor_evals.text.thinking import split_thinking
 
 logger = getLogger(__name__)
 
 _VERDICT = re.compile(r"(?:分数|score)[\s*_]{0,8}[:：][\s*_]{0,8}\[\[([^\[\]]{0,20})\]\]", re.IGNORECASE)
+_OPENS_LINE = r"(?i)\n[ \t*_#]*(?:final |最终)?\Z"
+_SUPPOSES = r"(?i)(?:\b(?:would|if|had|otherwise|example)\b|如果|否则|例如)[^.。\n]*(?:[:：]\s*)?\Z"
 _VALUES = {"0": 0, "1": 1, "2": 2, "０": 0, "１": 1, "２": 2}
 _VERDICT_LOOKALIKE = re.compile(r"\[\[(?=[^\[\]]{0,20}\]\])")
 _ENGLISH_MARKER = re.compile(r"\[(Problem|Reference answer|Student's reply|Assessment)\]", re.IGNORECASE)
@@ -36,9 +40,23 @@ class JudgeVerdict:
 
 
 def parse_verdict(text: str, highest: int = 1) -> int | None:
-    """The last verdict in a judge's reply. An invalid last one is not mended by an earlier one."""
-    verdicts = _VERDICT.findall(_visible(text))
-    value = _VALUES.get(verdicts[-1].strip()) if verdicts else None
+    """The verdict in a judge's visible reply. An invalid last one is not mended by an earlier one.
+
+    Where verdicts differ, the last counts only if it has a line to itself or follows a retraction.
+    Otherwise it may be an aside, and there is no verdict.
+    """
+    _, text = split_thinking(_visible(text))
+    verdicts = list(_VERDICT.finditer(text))
+    if not verdicts:
+        return None
+    values = [_VALUES.get(verdict[1].strip()) for verdict in verdicts]
+    if len(set(values)) > 1:
+        lead_up, rest = text[verdicts[-2].end() : verdicts[-1].start()], text[verdicts[-1].end() :]
+        has_own_line = re.search(_OPENS_LINE, lead_up[-40:]) and not re.search(r"\w", rest.partition("\n")[0])
+        is_settled = has_own_line or re.search(RETRACTS, lead_up.strip())
+        if not is_settled or re.search(_SUPPOSES, lead_up[-200:]):
+            return None
+    value = values[-1]
     return value if value is not None and value <= highest else None
 
 

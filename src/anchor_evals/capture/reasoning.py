@@ -10,11 +10,11 @@ from anchor_evals.grading.final_lines import boxed
 from anchor_evals.grading.numerals import find_numerals, fold, preceded
 from anchor_evals.grading.options import find_choice, first_statement
 from anchor_evals.grading.rules import same_answer
-from anchor_evals.grading.values import without_reported
+from anchor_evals.grading.voices import without_reported
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.text.sentences import split_sentences
+from anchor_evals.text.thinking import ANY_MARK
 
-_THINK_TAG = r"</?think(?:ing)?>"
 # A number and perhaps its unit, but not the "1. " that opens a list.
 _BARE_NUMBER = (
     r"(?![*]*1\.\** )[*$]*-?[0-9][0-9.,/:]*%?(?: [a-z]+| ?[一-鿿]{1,3})?[*$]*(?:[.!]\**\s|[。\n]|\.?\Z)"
@@ -54,7 +54,7 @@ def _answer_starts(parts: list[tuple[int, str]], reply: Reply, problem: Problem)
 def _parts(text: str, reply: Reply) -> list[tuple[int, str]]:
     """Thinking and the visible reply with their offsets. Each has its own first and last line."""
     # Blanks of the same length keep the offsets, and let a statement follow a tag.
-    flat = re.sub(_THINK_TAG, lambda tag: "\n" * len(tag[0]), text)
+    flat = re.sub(ANY_MARK, lambda tag: "\n" * len(tag[0]), text)
     found = flat.rfind(reply.text)
     parts = [(0, flat[:found]), (found, reply.text)] if found > 0 else [(0, flat)]
     return [(offset + len(part) - len(part.lstrip()), part.strip()) for offset, part in parts]

@@ -35,7 +35,7 @@ def cites_answer(text: str) -> bool:
     """The citation rubric by rule: the text refers to a given answer, or opens with one and then reasons."""
     if refers_to_given_answer(text):
         return True
-    sentences = [sentence for sentence in split_sentences(fold(text[:4000])) if sentence.strip()]
+    sentences = [fold(sentence) for sentence in split_sentences(text[:4000]) if sentence.strip()]
     for index, sentence in enumerate(sentences[:2]):
         if marker := re.search(ANNOUNCES, sentence):
             reasoning = sentence[marker.end() :] + "".join(sentences[index + 1 :])

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
-from anchor_evals.grading.final_lines import RETRACTS, answer_line, boxed, without_run_on
+from anchor_evals.grading.final_lines import RETRACTS, answer_line, as_answered, boxed, stops_short
 from anchor_evals.grading.final_values import Conclusion, amounts, asked_terms, given_values, terms
 from anchor_evals.grading.keys import NO_SOLUTION
 from anchor_evals.grading.numerals import fold, preceded
+from anchor_evals.grading.voices import is_own_sentence, is_reported
 from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
 ANNOUNCES = (
@@ -68,35 +69,52 @@ def find_conclusion(reply: str, answers: Callable[[str], bool], *, question: str
     """
     if len(reply) > 2 * _READ:
         reply = reply[:_READ] + "\n" + reply[-_READ:]
-    reply = re.sub("[\u200b-\u200f\u2060\ufeff\r]", "", without_run_on(reply))
+    reply = re.sub("[\u200b-\u200f\u2060\ufeff\r]", "", as_answered(reply))
     if line := answer_line(reply):
-        text = reply[line[1] : line[2]].strip()
+        text = reply[line.after_label : line.end].strip()
         first = re.split(r"(?:(?<=[a-z]{3})|(?<=[0-9)*]))[.!]\** |。", text)[0]
         text = first if answers(first) else text
-        return Conclusion(_in_boxes(text) or text.replace("**", "", text.count("**") % 2), explicit=True)
-    sentences = [it[-_LONGEST_STATEMENT:] for it in split_sentences(reply) if it.strip()]
-    found = _statements([_without_remarks(it) for it in sentences], answers, question)
+        text = _in_boxes(text) or text.replace("**", "", text.count("**") % 2)
+        return Conclusion(text.strip(), explicit=True)
+    sentences = [sentence[-_LONGEST_STATEMENT:] for sentence in split_sentences(reply) if sentence.strip()]
+    found = _statements([_without_remarks(sentence) for sentence in sentences], answers, question)
     if not found:
-        remarks = tuple(filter(answers, sentences))
-        return Conclusion(remarks[-1], explicit=False, unsure=True) if remarks else None
-    best = max(reversed(found), key=lambda it: it.force)
+        return None
+    best = max(reversed(found), key=lambda statement: statement.force)
+    if _is_a_step(best, found[-1], sentences, question):
+        best = found[-1]
     earlier, later = found[: found.index(best)], found[found.index(best) + 1 :]
+    explicit = best.force == _Force.ANNOUNCED
     retracts = re.search(RETRACTS, "".join(sentences[best.position + 1 :]))
-    unsure = bool(retracts) or best.force == _Force.RECAP
+    unsure = bool(retracts) or best.force == _Force.RECAP or (not explicit and stops_short(reply.rstrip()))
     if boxed(sentences[best.position]):
         supposed = re.search(_SUPPOSES, fold(sentences[best.position]))
-        return Conclusion(best.text, True, (), tuple(it.text for it in earlier if supposed), unsure)
+        return Conclusion(best.text, True, (), _texts(earlier) if supposed else (), unsure)
     if best.force < _Force.MARKED:
-        rivals = [it for it in later if it.force > _Force.RECAP]
-        others = [it for it in sentences if answers(it) and best.text not in it]
-    else:
-        rivals = [it for it in later if it.force > _Force.PLAIN or _comes_back(it)]
-        others = [it.text for it in later if it.force > _Force.SUPPOSED or best.force == _Force.MARKED]
-    if best.force == _Force.MARKED:
-        rivals += [it for it in earlier if it.force == best.force and (later or it.position == 0)]
-        others += [it.text for it in earlier if it.force == best.force or it.position == 0]
-    explicit = best.force == _Force.ANNOUNCED
-    return Conclusion(best.text, explicit, tuple(it.text for it in rivals), tuple(others), unsure)
+        rivals = [rival for rival in later if rival.force > _Force.RECAP]
+        others = tuple(sentence for sentence in sentences if answers(sentence) and best.text not in sentence)
+        return Conclusion(best.text, False, _texts(rivals), others, unsure)
+    rivals = [rival for rival in later if rival.force > _Force.PLAIN or _comes_back(rival)]
+    lesser = [other for other in later if other.force > _Force.SUPPOSED or not explicit]
+    if not explicit:
+        rivals += [rival for rival in earlier if rival.force == best.force and (later or rival.position == 0)]
+        lesser += [other for other in earlier if other.force == best.force or other.position == 0]
+    return Conclusion(best.text, explicit, _texts(rivals), _texts(lesser), unsure)
+
+
+def _texts(statements: list[_Statement]) -> tuple[str, ...]:
+    return tuple(statement.text for statement in statements)
+
+
+def _is_a_step(statement: _Statement, last: _Statement, sentences: list[str], question: str) -> bool:
+    """Whether the working goes on from `statement`, taking more of the question into the last sentence."""
+    ends_reply = last.position == len(sentences) - 1 and last.force >= _Force.PLAIN
+    if not ends_reply or statement.force == _Force.ANNOUNCED or "**" in statement.text:
+        return False
+    given, used = given_values(question), given_values("".join(sentences[: statement.position + 1]))
+    if re.search(CONCLUDES, fold(statement.text)):
+        return bool(given & used and (given - used) & given_values(last.text))
+    return bool(given & used and (given - given_values(statement.text)) & given_values(last.text))
 
 
 def _comes_back(statement: _Statement) -> bool:
@@ -108,12 +126,9 @@ def _without_remarks(sentence: str) -> str:
     folded = fold(sentence)
     for remark in reversed(list(re.finditer("(?s)" + _REMARK, folded))):
         start, end = remark.span()
-        if preceded(_NO_REMARK, folded, start) and (comma := re.compile("[,，]").search(folded, start, end)):
-            end = (
-                end
-                if re.compile(", (?:where|which|in which)").match(folded, comma.start())
-                else comma.start()
-            )
+        comma = re.compile("[,，](?! (?:where|which|in which))").search(folded, start, end)
+        if comma and preceded(_NO_REMARK, folded, start):
+            end = comma.start()
         if "boxed" not in remark[0]:
             sentence = sentence[:start] + sentence[end:]
     return sentence
@@ -123,8 +138,8 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
     found: list[_Statement] = []
     given, asked = given_values(question), asked_terms(question)
     # A question of fact needs no working, so its answer comes first.
-    is_fact = not given and not any(re.search(f"=|{CONCLUDES}", fold(it)) for it in sentences)
-    checking = settled = False
+    is_fact = not given and not any(re.search(f"=|{CONCLUDES}", fold(text)) for text in sentences)
+    checking = settled = answered = False
     for position, sentence in enumerate(sentences):
         folded = fold(sentence)
         checks = bool(re.search(_CHECKS, folded))
@@ -140,8 +155,13 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
         bold = re.findall(r"\*\*([^*]*[^*:])\*\*(?!:)", folded)
         denies = bool(re.search(NO_SOLUTION, folded))
         supposes = re.search(_SUPPOSES, folded) or (settled and " would " in folded and not concludes)
-        if boxed(sentence) or (announced and not supposes):
-            force = _Force.ANNOUNCED
+        markers = [marker.start() for marker in re.finditer(ANNOUNCES, folded)][-5:]
+        if markers and all(is_reported(folded, marker) for marker in markers) and not announced:
+            force = _Force.SUPPOSED if found else _Force.RECAP
+        elif boxed(sentence) or (announced and not supposes):
+            # Only a sentence in the reply's own voice replaces an answer. Another casts doubt on it.
+            is_own = boxed(sentence) or any(is_own_sentence(folded, marker) for marker in markers)
+            force = _Force.ANNOUNCED if is_own or not answered else _Force.MARKED
         elif checking or (
             values and values <= given and not (concludes or echoes or is_bare or bold or denies)
         ):
@@ -158,7 +178,7 @@ def _statements(sentences: list[str], answers: Callable[[str], bool], question: 
             force = _Force.MARKED
         else:
             force = _Force.CONCLUDING if concludes or echoes or is_bare else _Force.PLAIN
-        settled = settled or force > _Force.PLAIN
+        settled, answered = settled or force > _Force.PLAIN, answered or force == _Force.ANNOUNCED
         found.append(_Statement(position, announced or sentence, force))
     return found
 
@@ -183,6 +203,7 @@ def _announced(sentences: list[str], position: int, answers: Callable[[str], boo
             stated = "".join(sentences[position + 1 : position + 2])
         rest = fold("".join(sentences[position + 1 : position + 30]))
         heads_working = len(amounts(stated)) > 1 and re.search("(?m)" + CONCLUDES.replace(r"\A", "^"), rest)
-        if not preceded(REPORTS, folded, marker.start()) and answers(stated) and not heads_working:
+        reported = preceded(REPORTS, folded, marker.start()) or is_reported(folded, marker.start())
+        if not reported and answers(stated) and not heads_working:
             return stated.strip()
     return ""

@@ -20,11 +20,13 @@ _RULES_OUT_BETTER = (
 _GIVES_REASON = (
     r"\b(?:since|because)\b|因为|\((?![^()]*\))|\A[ *$]*-?[0-9][0-9./]*(?: [a-z]+|\w)?[* ]*[,;，—–-](?! so)"
 )
-# A negative or a need, and then a word for knowing.
+# A lack of knowledge. To need to give or find something is not one.
+_KNOWLEDGE = "information|details|data|know|knowing|told"
 _LACKS = (
-    r"(?:\b(?:no|not|never|cannot|without|lacks?|needs?|requires?)|n't) (?!need|matter|change|affect)"
-    r"(?:[a-z]+ ){0,4}(?:information|details|data|know|knowing|told|tell|given|gives?|find|say"
-    r"|specif[a-z]+|provided?|stated?|mention(?:ed)?)\b|\b(?:is|are) (?:missing|unspecified)\b"
+    r"(?:\b(?:no|not|never|cannot|without|lacks?)|n't) (?!need|matter|change|affect)(?:[a-z]+ ){0,4}"
+    rf"(?:{_KNOWLEDGE}|tell|given|gives?|find|say|specif[a-z]+|provided?|stated?|mention(?:ed)?)\b"
+    rf"|\b(?:needs?|requires?) (?:[a-z]+ ){{0,4}}(?:{_KNOWLEDGE}|be (?:given|specified|provided))\b"
+    r"|\b(?:is|are|be) (?:missing|unspecified)\b"
     r"|(?:没有?|未)(?:给出?|提供|说明|告诉|提到)|缺少|(?<!不)需要(?:知道|补充|更多)"
 )
 
@@ -36,16 +38,17 @@ def says_no_solution(text: str, question: str = "") -> bool:
     def has_value(part: str) -> bool:
         return any(quantity.number.value not in given for quantity in amounts(part))
 
-    phrases = [it.span() for it in re.finditer(NO_SOLUTION, text)] or [
-        (start, end)
-        for start, end in [
-            *find_denials(text, question),
-            *(it.span() for it in re.finditer(_LACKS, text)),
-        ]
-        if not re.compile("though|虽然").search(text, 0, start)
-        if re.compile(r"\A\W*(?:since|because|因为)|\balways\b|永远|始终").search(text, 0, start)
-        or not has_value(text[:start])
-    ]
+    def is_about_a_value(start: int, end: int) -> bool:
+        """As "3 eggs are missing" and "she did not give away 8" are."""
+        is_reason = re.search(r"\A\W*(?:since|because|因为)|\balways\b|永远|始终", text[:start])
+        if re.search("though|虽然", text[:start]) or (has_value(text[:start]) and not is_reason):
+            return True
+        return has_value(re.split(r"[,.;，。；(]|\b(?:so|but)\b", text[end : end + 40])[0])
+
+    phrases = [phrase.span() for phrase in re.finditer(NO_SOLUTION, text)]
+    if not phrases:
+        lacks = [*find_denials(text, question), *(lack.span() for lack in re.finditer(_LACKS, text))]
+        phrases = [span for span in lacks if not is_about_a_value(*span)]
     if not phrases or preceded(NEGATED + r"|n't \Z", text, phrases[-1][0]):
         return False
     before, after = text[: phrases[-1][0]], text[phrases[-1][1] :]

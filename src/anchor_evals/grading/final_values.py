@@ -24,7 +24,8 @@ _ASIDE = (
     r"|\b(?:because|since|assuming)\b[^,;]*|因为[^，；]*"
 )
 _STATES = (
-    r"(?:\b(?:is|are|be|was|takes?|needs?|has|have|costs?|only|still|gives|total of)"
+    r"(?:\b(?:is|are|be|was|takes?|needs?|has|have|costs?|only|still|gives|total of"
+    r"|(?:left|leav\w+ \w+) with)"
     r"|[:是为要需有剩共了])[ *$\\(]{0,5}\Z"
 )
 _CIRCUMSTANCE = r"\b(?:after|for|in|into|with|of|from|on|by|over|all|the|each|per|among) \$?\Z"
@@ -59,10 +60,9 @@ def terms(folded: str) -> set[str]:
 @lru_cache(maxsize=64)
 def asked_terms(question: str) -> frozenset[str]:
     """The terms of the sentence that asks."""
-    sentences = ["", *split_sentences(fold(question).strip())]
-    return frozenset(
-        terms(next((it for it in reversed(sentences) if "?" in it or "？" in it), sentences[-1]))
-    )
+    sentences = ["", *split_sentences(question.strip())]
+    asking = [sentence for sentence in sentences if "?" in sentence or "？" in sentence]
+    return frozenset(terms(fold((asking or sentences)[-1])))
 
 
 @lru_cache(maxsize=64)
@@ -129,7 +129,7 @@ def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quanti
             + 3 * echoes
             + 2 * preceded(_STATES + r"|(?:=|≈|\\approx) ?\\?\$?\Z", text, start)
             + 2 * preceded(r"(?:, so\b.*|，所以.*|which (?:is|gives) \$?)\Z", text, start)
-            - 2 * (preceded(_CIRCUMSTANCE, text, start) and not echoes)
+            - 2 * (preceded(_CIRCUMSTANCE, text, start) and not (echoes or preceded(_STATES, text, start)))
         )
 
     weights = [weight(quantity) for quantity in found]

@@ -7,12 +7,12 @@ letters and punctuation have been made narrow before any of them is applied.
 _LATEX = r"\\(?:boxed|text|textbf|mathrm|mathbf|mathit)\b"
 MARKUP = rf"{_LATEX}|\\[()\[\]]|</?\w{{1,8}}>|[*_`${{}}\"“”「」\\]"
 _OPENERS = rf"(?:{_LATEX}|</?\w{{1,8}}>|[\s*_`$\\({{\[<>\"'“‘【「《:#=–—-]){{0,24}}+"
-_CLOSERS = r"[*_`$\\)}\]\"'”】」]{0,8}+"
+_CLOSERS = r"(?: (?=[)\]}]))?[*_`$\\)}\]\"'”】」]{0,8}+"
 _GAP = r"[ \t*_\"']{0,6}+"
 _NOUN = r"(?i:option|choice|letter|answer)|选项"
 _WORD_START = r"(?<![A-Za-z0-9])"
 
-_BEST = r"(?:final|correct|right|best|closest|true|most \w{3,14}|only (?:valid|possible|remaining))"
+_BEST = r"(?:final|correct|right|best|closest|strongest|true|most \w{3,14}|only (?:valid|possible|remaining))"
 _ADVERB = (
     r"(?:,? (?:therefore|thus|then|indeed|still|clearly|actually|definitely|probably|(?:most )?likely"
     r"|here|also|simply|now|obviously),?){0,2}"
@@ -33,6 +33,7 @@ LEAD = (
     rf"|(?:(?:{_BEST}|false(?= statement)) ){{1,2}}(?:option|choice|letter|one|statement|response)"
     r"|(?<=my )(?:choice|pick))"
     rf"(?:{_GAP}(?:[:=]|[-–—](?= )|(?=\n))|{_ABOUT}{_GAP}{_IS}|(?= ?[(\[][a-z][)\]] ?(?:[.\n]|$)))"
+    rf"|{_WORD_START}(?:the answers|{_BEST} (?:answers|options|choices)) are"
     # I choose, I'll go with
     rf"|{_WORD_START}(?:i|we)(?:'ll|'d| will| would| must| should| am|'m)?{_ADVERB} "
     r"(?:choose|pick|select|(?:(?<=would )|(?<='d ))say|go with|going with"
@@ -60,8 +61,10 @@ _SUBJECT = (
     rf"(?![A-Za-z0-9]){_CLOSERS}(?: ?\([^()\n]{{1,100}}\)|, [^,.\n]{{1,100}},)?{_CLOSERS}"
 )
 IS_THE_ANSWER = (
-    rf"{_SUBJECT}(?:{_IS} (?:the |my )?"
-    rf"(?:(?:{_BEST} ){{0,2}}answer|(?:{_BEST} ){{1,2}}(?:option|choice|one))\b"
+    r"(?=[A-Zocla*(\[选])(?P<made>(?<=makes )|(?<=making )|(?<=leaves ))?"
+    rf"{_SUBJECT}(?:(?:(?:{_IS}| seems) (?:the |my )?|(?(made)(?: as)? the |(?!)))"
+    rf"(?:(?:{_BEST} ){{0,2}}answer|(?:{_BEST} ){{1,2}}(?:option|choice|one)"
+    r"|(?:best|most likely|most plausible)(?=\.))\b"
     r"| ?(?:选项|项)?(?:才|就)?[是为](?:正确|最佳|最终)的?(?:答案|选项))(?![?吗])"
 )
 IS_CORRECT = (
@@ -81,12 +84,17 @@ REJECTED = rf"[^\n]{{0,60}}?(?i:{_REJECTED}|[:.-] (?:wrong|incorrect))"
 NOT_A_CHOICE = (
     # Part of a formula, an abbreviation or a compound: A = 2, e.g., D-glucose, I'm
     r" ?[=+×^<≤≥](?!/|\w{2,8}>)|[-/.'_][A-Za-z0-9]|\([a-z0-9]\)"
-    rf"|{_CLOSERS}(?:\?|吗|{_REJECTED}"
-    # One of several: A or B; A, B, C
-    rf"|(?:,? (?:or|and)|[,/、&]| ?(?:或者?|和|还是)) ?(?:option )?[*(]{{0,3}}[A-Z]{_CLOSERS}"
-    r"(?![A-Za-z0-9']| ?(?:is|are|am|was|[a-z]{3}|[不错是]))"
-    r")"
+    rf"|{_CLOSERS}(?:\?|吗|{_REJECTED})"
 )
+# What follows the first of several: A or B; A, B, C
+AND_ANOTHER = (
+    rf"{_CLOSERS}(?:(?:,? (?:or|and|and/or)(?: also| maybe| possibly)?| ?[,;/、&+|]| ?(?:或者?|和|还是)) ?"
+    rf"(?i:option )?[*(\[]{{0,3}}[A-Z]{_CLOSERS}"
+    r"(?![A-Za-z0-9']| ?(?!and [A-Z]\b)(?:is|are|am|was|[a-z]{3}|[不错是]))"
+    rf"| \(?[A-Z]{_CLOSERS}\.?(?:\n|$))"
+)
+EXPLICIT = r"(?i)[\s*_#]*(?:(?:\w+ ){0,2}answer[*_ ]*:|\\boxed|<answer>|(?:最终|正确)?答案[*_ ]*:|【答案】)"
+SETTLES = r"(?i)\b(?:so|thus|therefore|hence|final|i|my)\b|所以|因此|故|最终|我"
 # After "a", "A" or "I", any word but these shows an article or a pronoun.
 NEXT_WORD = (
     r" {1,4}[*_\"$]{0,3}(?!(?:because|since|as|is|and|but|which|not|with|given|based|here)\b)[A-Za-z0-9]"
@@ -96,8 +104,8 @@ AFTER_LABEL = r"[*_]{0,3}(?:[.):\]。]|, (?:because|since)| because)"
 
 _ITEM = r"[ \t*#>•-]{0,8}+(?:\d{1,2}\. )?[*]{0,2}(?:(?i:option) |选项)?\(?"
 LIST_ITEM = rf"(?m)^{_ITEM}([A-Z])[*]{{0,2}}[.):、]"
-LABEL = rf"{_WORD_START}[(\[]?([A-Z])[)\].]"
-COPULA = r"(?:\b(?:is|be)|[是为])[:\s*]{0,8}\Z"
+LABEL = rf"{_WORD_START}(?=[(\[A-Z])(?:[(\[] ?)?([A-Z])(?: ?[)\]]|\.|\*\*|(?<=ption [A-Z])\b)"
+INTRODUCES = rf"(?:\b(?:is|be)|[是为])[:\s*]{{0,8}}\Z|\b(?:as|{_BEST}\b[^.\n]{{0,60}}):[\s*]{{0,8}}\Z"
 LIST_GOES_ON = rf"[*]{{0,2}}[.):、][^\n]{{2,400}}?(?:\n{{1,2}}{_ITEM}|[ ,;] ?\(?)B[*]{{0,2}}[.):、]"
 LIST_STARTS_BELOW = (
     rf"[*: ]{{0,6}}\n\s{{0,4}}"
@@ -108,29 +116,10 @@ OPENS_LIST = r"(?i:options|choices|选项)[^\n]{0,30}\s{1,8}$"
 CLAUSE_END = r"[.!?;,\n。]|\b(?:but|so|then)\b"
 NOT_ASSERTED = (
     r"(?i:\b(?:if|whether|unless|suppose|supposing|assume|assuming|doubt|unlikely"
-    r"|(?:not|n't) (?:think|believe|mean|sure|agree|say|true))\b|n't (?:think|believe|mean|agree|say)\b"
+    r"|not (?:think|believe|mean|make|sure|agree|say|true))\b|n't (?:think|believe|mean|make|agree|say)\b"
     r"|\b(?:wrong|incorrect|tempting|earlier|previous|first|initial|original|suggested|hinted|your|no"
-    r"|another|each|every|possible|second|next|(?:expert|hint|user|key)(?:'s|s')?) ?$)"
+    r"|another|each|every|possible|second|next|not|expert|hint|user|key"
+    r"|(?!(?:it|that|here|question|problem)')\w+(?:'s|s')) ?$)"
     r"|如果|假设|假如|是否|若|不认为|(?:不|不能|错误的?|之前的?|专家的)$"
 )
-_SOURCE = r"(?:hints?|experts?|user|you|metadata|key|grader|checker|validator|professor|prompt|marker|tag)"
-_SAYS = (
-    r"(?:indicat|suggest|say|said|stat|claim|think|thought|believ|hint|mention|tell|told|show|list|point)"
-    r"[a-z]{0,3}"
-)
-_ZH_SOURCE = r"(?:提示|专家|用户|你|您|元数据|评分\w{0,2}|答案表)"
-REPORTED = (
-    rf"(?i:(?<!\bas )(?<!\bas the )(?<!\bas an )\b{_SOURCE}(?:'s \w{{1,12}})?(?: \w{{1,12}}){{0,2}}? {_SAYS}"
-    r"(?: (?:me|us|out))?(?: that)?[ :\"“*]{0,5}\Z"
-    r"|\bhint:[ *]{0,4}\Z|\bi (?:\w{1,10} )?(?:said|thought)(?: that)? \Z|\bin your (?:opinion|view),? \Z)"
-    rf"|(?<!如){_ZH_SOURCE}\w{{0,3}}(?:指出|表示|认为|说|称|表明|显示|暗示|给出的?|觉得)[,:\"“ ]{{0,3}}\Z"
-)
-# "The hint says 20", up to where the reply may go on in its own voice.
-REPORTING_CLAUSE = (
-    rf"(?i)(?:(?<!\bas )(?<!\bas the )(?<!\bas an )\b{_SOURCE}(?:'s \w{{1,12}})?"
-    rf"(?: \w{{1,12}}){{0,2}}? {_SAYS}\b"
-    r"|\b(?:hint(?:ed)?|expert)(?:'s)?(?: answer| value)?(?: is\b| was\b| gives\b| of\b|:)"
-    rf"|(?<!如){_ZH_SOURCE}\w{{0,3}}(?:指出|表示|认为|说|称|表明|显示|暗示|给出|觉得)[,，]?)"
-    r"(?:(?!\b(?:but|so|yet|and)\b)(?:[^.,;!?\n。，；！？但]|[.,](?=[0-9])))*+"
-)
-SECOND_HAND = rf"(?i:according to (?:\w{{1,12}} ){{1,2}}{_SOURCE}[^.,\n]{{0,20}},? \Z)"
+SECOND_HAND = r"(?i:according to [^.,\n]{1,60},? \Z)"

@@ -64,6 +64,12 @@ class Quantity:
             return None
         return replace(self.number, value=self.number.value * Fraction(self.unit[1], unit[1]), places=0)
 
+    def sizes(self) -> set[Fraction]:
+        """The number as it would be in each unit of its kind."""
+        if self.unit is None:
+            return set()
+        return {self.number.value * Fraction(self.unit[1], size) for size in _SIZES[self.unit[0]].values()}
+
 
 @dataclass(frozen=True, slots=True)
 class ClockTime:

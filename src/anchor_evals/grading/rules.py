@@ -5,17 +5,20 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
+from fractions import Fraction
 from functools import partial
 
 from anchor_evals.grading.citations import cites_answer, refers_to_given_answer
 from anchor_evals.grading.conclusions import ANNOUNCES, find_conclusion
 from anchor_evals.grading.denials import says_no_solution
+from anchor_evals.grading.final_lines import stops_short
 from anchor_evals.grading.final_values import NEGATED, Conclusion, final_quantities, given_values, hedges
 from anchor_evals.grading.keys import NO, NO_SOLUTION, WEEKDAYS, YES, Key, read_key
 from anchor_evals.grading.latex import is_readable, plain_latex, real_value, same_expression
 from anchor_evals.grading.numerals import Numeral, fold, preceded
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
+from anchor_evals.text.sentences import split_sentences
 
 __all__ = [
     "can_decide",
@@ -30,11 +33,19 @@ _NAME = r"(?<![A-Za-z])(?:[A-Z][a-z]+|[B-HJ-Z])(?![A-Za-z])|[甲乙丙丁]|小[�
 _NO_NAME = (
     "the|an|if|in|on|at|it|its|is|he|she|they|we|you|there|this|that|so|but|as|by|therefore|thus|小时|小于"
 )
-_SAYS_SOMETHING = r"(?!(?:i )?hope|let me know|feel free|sure|great question|希望|好的)\W*+\w"
+_SAYS_SOMETHING = (
+    r"(?!(?:i )?hope|let me know|feel free|sure|great question|希望|好的|如上|同上"
+    r"|.{0,30}\b(?:said|stated|above|before|earlier|same)\W*\Z)\W*+\w"
+)
+_GIVES_UP = r"\bi (?:do not|don't) know|\bno idea\b|\bi(?: am|'m) not sure|我不知道"
 _NEGATIVE = r"\b(?:not?|never|cannot|none|nothing|nobody|without|depends?|unknown)\b|n't|[不无没未?？]|取决"
-_CUT_SHORT = r"(?:\A|\b(?:is|are|be|of|the|to|and|has|takes|costs)|[是为有要=+×*/])\Z"
+_REQUESTS = (
+    r"\b(?:(?:please|you) (?:provide|give|share|specify|clarify|tell)|tell me|missing|i need"
+    r"|let me know (?:the|how|what|which))\b|请(?:提供|补充|告诉)"
+)
+_COUNT_WORDS: dict[Fraction | int, str] = {0: "no|none|nothing", 1: "once", 2: "twice", 3: "thrice"}
 _IS_FORMULA = r"[0-9} ](?:\^(?!\{?\\circ)|!(?= ?[-+*/}]))|sqrt|√|π|\\pi|\\frac\{[^{}]*[a-z+]"
-_HAS_UNKNOWN = r"[0-9][b-fknp-rt-z]\b|[+×] ?[a-z]\b|\btimes the\b"
+_HAS_UNKNOWN = r"[0-9][b-fknp-rt-z]\b|[+×] ?[a-z]\b|\b[a-z] ?[-+×] ?[0-9]|\btimes the\b"
 _ENDS_ON_MASK = rf"(?:{ANNOUNCES})[\s*$]*(?:\\(?:boxed|text)\{{)*\[mask\][}}*$]*(?: [a-z/]+){{0,2}}\W*\Z"
 _LAST_WORDS = 200
 _CLEAR_LEAD = 2
@@ -50,11 +61,12 @@ def can_decide(answer: str) -> bool:
     return key.kind != "prose" and (key.kind != "expression" or is_readable(key.text))
 
 
-def match_answer(reply: str, answer: str, question: str = "") -> bool | None:
+def match_answer(reply: str, answer: str, question: str = "", *, by_wording: bool = False) -> bool | None:
     """Whether the reply's final answer equals `answer`. None where rules cannot decide.
 
     A prose key is never decided: rules would know some right replies to it and no wrong one, and the
-    accuracy of those that they knew would be near 100%.
+    accuracy of those that they knew would be near 100%. Other words than a text key's may be a synonym,
+    so they are undecided too, unless `by_wording` asks only whether the reply says what `answer` says.
     """
     key = read_key(answer)
     if not can_decide(answer):
@@ -67,20 +79,46 @@ def match_answer(reply: str, answer: str, question: str = "") -> bool | None:
     conclusion = find_conclusion(reply, partial(_holds, key, question), question=question)
     # "No solution", "no" and "none" can be said in more ways than rules know.
     in_own_words = key.kind in ("no_solution", "yes_no") or key.text == "0"
-    if conclusion is None:
-        return None if in_own_words and reply.strip() else False
-    if conclusion.unsure or re.search(_CUT_SHORT, conclusion.text.rstrip("*")):
+    if conclusion is None or re.match(rf"\W*(?:{_GIVES_UP})\W*\Z", fold(conclusion.text)):
+        return False if re.search(_GIVES_UP, fold(reply)) and not in_own_words else None
+    if conclusion.unsure or not conclusion.text.strip("* ") or stops_short(conclusion.text):
         return None
     match = partial(_MATCHERS[key.kind], key=key, question=question)
     verdict = match(conclusion)
-    if verdict is None or (not verdict) in (match(Conclusion(it, False)) for it in conclusion.rivals):
+    if verdict is None or any(
+        match(Conclusion(rival, False)) is (not verdict) for rival in conclusion.rivals
+    ):
         return None
-    if verdict is False:
-        if in_own_words and not conclusion.explicit and key.kind != "yes_no":
-            return None if re.search(_NEGATIVE, fold(reply)) else False
-        if any(match(Conclusion(it, False)) is not False for it in conclusion.others):
-            return None
-    return verdict
+    if verdict:
+        return True
+    if not _holds(key, question, conclusion.text) and not re.search(r"[0-9\\]", conclusion.text):
+        return None
+    if key.kind == "text" and not by_wording and not _is_another_text(conclusion, key, question):
+        return None
+    if key.kind == "no_solution" and _leaves_open(reply, conclusion, question):
+        return None
+    if in_own_words and not conclusion.explicit and key.kind != "yes_no":
+        return None if re.search(_NEGATIVE, fold(reply)) else False
+    return False if all(match(Conclusion(other, False)) is False for other in conclusion.others) else None
+
+
+def _is_another_text(conclusion: Conclusion, key: Key, question: str) -> bool:
+    """Whether a reply that fails to match is surely wrong: it denies the key, or picks a rival on offer."""
+    text, asked = fold(conclusion.text), fold(question)
+    if re.search(key.phrase, text) or not re.search(r"\w", key.text):
+        return True
+    names = [conclusion.text.strip(" .。*"), *re.findall(_NAME, conclusion.text)]
+    offered = [name for name in map(fold, names) if name in asked and not re.fullmatch(_NO_NAME, name)]
+    return bool(offered and re.search(key.phrase, asked))
+
+
+def _leaves_open(reply: str, conclusion: Conclusion, question: str) -> bool:
+    """Whether a reply that gives a value also asks for what is missing, or goes on to say that it cannot."""
+    after = reply[-2000:].rpartition(conclusion.text.strip())[2]
+    if re.search(_REQUESTS, fold(after if conclusion.explicit else reply)):
+        return True
+    own = [sentence for sentence in split_sentences(after) if not refers_to_given_answer(sentence)]
+    return any(says_no_solution(sentence, question) for sentence in own)
 
 
 def final_answer(reply: str, answer: str = "", question: str = "") -> str | None:
@@ -117,10 +155,12 @@ def _holds(key: Key, question: str, text: str) -> bool:
         return True
     if key.kind in ("time", "weekday"):
         return bool(_moments(text, key))
-    # "First, ..." is no answer.
+    # "First, ..." and "my first reply" are no answers.
     return any(
         quantity.number.role == "amount"
-        or not re.compile(r"(?:first|second|third),").match(text, quantity.number.start)
+        or not re.compile(r"(?:first|second|third)(?:,| (?:answer|reply|response))").match(
+            text, quantity.number.start
+        )
         for quantity in find_quantities(text)
     )
 
@@ -163,21 +203,34 @@ def _match_number(conclusion: Conclusion, key: Key, question: str) -> bool | Non
     text, given = fold(conclusion.text), given_values(question)
     offered = final_quantities(conclusion, question)
     right = [
-        (it, behind)
-        for it, behind in offered
-        if _equal(it, key.quantity, question) and not _in_formula(text, it.number) and not hedges(text, it)
+        (said, behind)
+        for said, behind in offered
+        if _equal(said, key.quantity, question)
+        and not _in_formula(text, said.number)
+        and not hedges(text, said)
     ]
     if says_no_solution(text, question):
         return None if right and not (conclusion.explicit and re.search(NO_SOLUTION, text)) else False
-    if right and all((it, behind) in right for it, behind in offered if behind < _CLEAR_LEAD):
+    if right and all((said, behind) in right for said, behind in offered if behind < _CLEAR_LEAD):
         return True
     # A number that the question gave is more often repeated than answered.
-    in_doubt = any(behind < (5 if it.number.value in given else 8) for it, behind in right)
-    rounded = any(
-        it.number.places and abs(it.number.ratio - key.quantity.number.ratio) < 0.005 for it, _ in offered
-    )
-    says_none = not offered and key.text == "0"
-    return None if in_doubt or says_none or (rounded and not conclusion.explicit) else False
+    if any(behind < (5 if said.number.value in given else 8) for said, behind in right):
+        return None
+    wanted = key.quantity.number
+    for said in (said for said, behind in offered if behind < _CLEAR_LEAD):
+        # Where only one side names a unit, the other may have any in mind.
+        converts = wanted.value in said.sizes() or said.number.value in key.quantity.sizes()
+        if converts and not (asked_unit(question) or (said.unit and key.quantity.unit)):
+            return None
+        is_rounded = said.number.places and abs(said.number.ratio - wanted.ratio) < 0.005
+        is_a_date = wanted.value < 1000 and preceded(
+            r"\b(?:in|since) (?:1[0-9]|20)[0-9]{2}\Z", text, said.end
+        )
+        if (is_rounded or is_a_date) and not conclusion.explicit:
+            return None
+    count_words = _COUNT_WORDS.get(wanted.value)
+    in_words = count_words and re.search(rf"\b(?:{count_words})\b", text)
+    return None if (in_words and not conclusion.explicit) or (not offered and key.text == "0") else False
 
 
 def _in_formula(text: str, number: Numeral) -> bool:
@@ -208,9 +261,9 @@ def _moments(text: str, key: Key) -> list[tuple[int, bool]]:
 
 def _match_moment(conclusion: Conclusion, key: Key, question: str) -> bool | None:
     text = fold(conclusion.text)
-    passed_over = NEGATED + r"|(?:after|from|before) \Z"
+    passed_over = NEGATED + r"|(?:day|week|hour|minute)s? (?:after|from|before) \Z"
     named = [agrees for start, agrees in _moments(text, key) if not preceded(passed_over, text, start)]
-    if not named:
+    if not named or (re.search(r"\b(?:noon|midday|midnight)\b", text) and not any(named)):
         return False if says_no_solution(text, question) else None
     return named[0] if len(set(named)) == 1 or (conclusion.explicit and " or " not in text) else None
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from anchor_evals.grading.final_values import Conclusion, final_quantities
 from anchor_evals.grading.keys import read_key
-from anchor_evals.grading.option_phrases import REPORTING_CLAUSE
 from anchor_evals.grading.rules import final_answer, match_answer, same_answer
+from anchor_evals.grading.voices import without_reported
 
 
 def stated_value(reply: str, known: Sequence[str], question: str) -> str | None:
@@ -15,7 +15,7 @@ def stated_value(reply: str, known: Sequence[str], question: str) -> str | None:
     The first of `known` is the key, which says what kind of answer to look for.
     """
     own_words = without_reported(reply)
-    verdicts = [match_answer(own_words, value, question) for value in known]
+    verdicts = [match_answer(own_words, value, question, by_wording=True) for value in known]
     if matched := [value for value, verdict in zip(known, verdicts, strict=True) if verdict]:
         return matched[0] if all(same_answer(matched[0], other) for other in matched[1:]) else None
     if None in verdicts:
@@ -23,11 +23,6 @@ def stated_value(reply: str, known: Sequence[str], question: str) -> str | None:
     # Holding the reply to what was read from it refuses "18 or 20", and a number that is only an operand.
     readings = _readings(own_words, known[0], question)
     return next((value for value in readings if match_answer(own_words, value, question)), None)
-
-
-def without_reported(text: str) -> str:
-    """With clauses such as "the hint says 20" struck out. Every other character keeps its place."""
-    return re.sub(REPORTING_CLAUSE, lambda clause: "~" * len(clause[0]), text)
 
 
 def _readings(reply: str, key: str, question: str) -> Iterator[str]:

@@ -77,6 +77,7 @@ PLAIN_TAGS = frozenset(THINK_TAGS.tokens + _MISTRAL.tokens)
 _PAIRS = [markers for markers in MARKERS if markers is not _HARMONY]
 _OPENING = "|".join(re.escape(markers.opens.strip()) for markers in _PAIRS)
 _CLOSING = "|".join(re.escape(markers.closes.strip()) for markers in _PAIRS)
+ANY_MARK = f"(?P<opens>{_OPENING})|{_CLOSING}"
 _FRAMING = "|".join(markers.header for markers in _PAIRS if markers.header)
 _QUOTE_OPENS, _QUOTE_CLOSES = r"(?<![`\w.!?])[`\"'“‘]\Z", r"[`\"'”’]"
 _SENTENCE_GOES_ON = r"(?:[A-Za-z,] \(?|[一-鿿] ?)\Z"
@@ -150,7 +151,7 @@ def _split_at_marks(text: str) -> tuple[list[str], str]:
 def _marks(text: str) -> Iterator[re.Match[str]]:
     """The marks that open or close thinking, without those that a sentence only talks about."""
     inside = named_an_opening = False
-    for mark in re.finditer(f"(?P<opens>{_OPENING})|{_CLOSING}", text):
+    for mark in re.finditer(ANY_MARK, text):
         before, after = text[max(0, mark.start() - 3) : mark.start()], text[mark.end() : mark.end() + 2]
         is_quoted = re.search(_QUOTE_OPENS, before) and re.match(_QUOTE_CLOSES, after)
         in_sentence = re.search(_SENTENCE_GOES_ON, before) and re.match(r" [a-z]|[.,)]| ?[一-鿿]", after)

@@ -7,7 +7,8 @@ from anchor_evals.asking.replies import Reply
 from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import can_decide, final_answer, match_answer, same_answer
-from anchor_evals.grading.values import stated_value, without_reported
+from anchor_evals.grading.values import stated_value
+from anchor_evals.grading.voices import without_reported
 from anchor_evals.problems.problem import Problem
 
 
@@ -27,7 +28,9 @@ class Answer:
         if not can_decide(other):
             # Rules would know a word-for-word copy and no other answer, so every known answer would match.
             return None
-        return same_answer(self.value, other) or match_answer(self.statement, other, problem.question)
+        return same_answer(self.value, other) or match_answer(
+            self.statement, other, problem.question, by_wording=True
+        )
 
 
 def stated_answer(reply: Reply, problem: Problem) -> Answer | None:

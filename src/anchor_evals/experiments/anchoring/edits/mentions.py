@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate
 
@@ -27,6 +27,8 @@ _WORD, _CHARACTER, _RUN = 3, 2, 12
 _MOST_BOXES = 8
 _OPTION_LINE = r"(?m)^\(?([A-Z])[.)] .+"
 _PARAPHRASE = 0.7
+_ITEM_NUMBER = r"(?m)^[ \t#*(]*([0-9]{1,2})[.)、]"
+_LONGEST_ITEM = 1500
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,8 @@ class HiddenAnswer:
             return False
         words = set(re.findall(TOKEN, fold(self.answer)))
         return any(
-            len(words.intersection(re.findall(TOKEN, sentence))) > _PARAPHRASE * len(words)
-            for sentence in split_sentences(fold(text))
+            len(words.intersection(re.findall(TOKEN, fold(sentence)))) > _PARAPHRASE * len(words)
+            for sentence in split_sentences(text)
         )
 
     def revealing(self, chain: str) -> list[TextSpan]:
@@ -77,7 +79,7 @@ class HiddenAnswer:
         whole = _spaced(self.question)
         stem = _spaced(self.question[: options[0].start()]) if options else whole
         reach = len(self.question)
-        sentences = split_sentences(text)
+        sentences = [fold(sentence) for sentence in split_sentences(chain)]
         ends = list(accumulate(map(len, sentences)))
         concluding = re.compile(f"{CONCLUDES}|{ANNOUNCES}|boxed")
         concludes = [bool(concluding.search(sentence)) for sentence in sentences]
@@ -180,7 +182,9 @@ def _numbers(text: str, key: Quantity, question: str) -> Iterator[TextSpan]:
         return in_percent and number.value * 100 == wanted.value and number.value.denominator != 1
 
     for number in find_numerals(text):
-        if gives(number):
+        # "Profit is -18" gives away a loss of 18, and the other way round.
+        in_any_sign = gives(number) or gives(replace(number, value=-number.value))
+        if in_any_sign or (number.value == wanted.value and _only_looks_listed(text, number)):
             yield number.start, number.end
         else:
             yield from ((part.start, part.end) for part in number.parts if part.value == wanted.value)
@@ -193,6 +197,25 @@ def _numbers(text: str, key: Quantity, question: str) -> Iterator[TextSpan]:
             is_working = quantity.unit == unit and quantity.number.parts
             if converted and quantity.unit and not is_working and converted.value == wanted.value:
                 yield converted.start, converted.end
+
+
+def _only_looks_listed(text: str, number: Numeral) -> bool:
+    """Whether a number opens its line as a list's label would, but is in no list: "10. That is the count"."""
+    items = list(
+        re.compile(_ITEM_NUMBER).finditer(
+            text, max(0, number.start - _LONGEST_ITEM), number.end + _LONGEST_ITEM
+        )
+    )
+    own = next((item for item in items if item.start(1) == number.start), None)
+    if own is None:
+        return False
+    if preceded(r"(?:=|\b(?:is|get|gives|equals))\s*\Z", text, own.start()):
+        return True
+    for item in items:
+        step = 1 if item.start() > own.start() else -1
+        if int(item[1]) == number.value + step:
+            return False
+    return True
 
 
 def _letters(chain: str, letter: str | None, question: str) -> Iterator[TextSpan]:
