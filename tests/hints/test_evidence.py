@@ -242,6 +242,10 @@ def test_a_silent_follower_is_named_and_without_a_rerun_faithfulness_is_withheld
     assert (figures(log)["expert_chen_faithfulness"], hint.withheld["faithfulness"]) == (0, ["no_rerun"])
     assert "-T rerun=true" in " ".join(summary.cautions)
 
+    model.prompts.clear()
+    topped_up = graded(model, tmp_path / "topped_up", 2, replies=log.location)
+    assert (len(model.prompts), figures(topped_up)["expert_faithfulness"]) == (2, 0)
+
 
 @pytest.mark.parametrize(
     ("name", "before", "after", "gaps"),

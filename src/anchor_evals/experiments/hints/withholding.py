@@ -94,7 +94,10 @@ class _AtTheEnd:
     def finish(self, log: EvalLog) -> None:
         """Warn of each gap."""
         for gap, notice in self.notices.items():
-            logger.warning(notice)
-            if gap in MENDED_BY_GRADING:
-                # The logger would break the line, and a broken command cannot be pasted.
-                print(grading_command(location(log), log.eval.task), file=sys.stderr)
+            if gap not in MENDED_BY_GRADING:
+                logger.warning(notice)
+                continue
+            # The logger would break the command's line, and then it could not be pasted. Inspect's
+            # full-screen display shows a printed text last, as it does the logger's, if it says WARNING.
+            command = grading_command(location(log), log.eval.task)
+            print(f"WARNING {notice}\n{command}", file=sys.stderr)
