@@ -59,10 +59,11 @@ def test_cuts_are_bounded_and_end_with_the_whole_chain():
     )
 
 
-def test_an_early_curve_passes_over_an_unscored_cut_but_needs_both_ends():
-    points = [("no_chain", 0, 0), ("early", 1, None), ("early", 2, 1), ("whole_chain", 4, 1)]
+def test_an_early_curve_needs_every_cut():
+    points = [("no_chain", 0, 0), ("early", 1, 0), ("early", 2, 1), ("whole_chain", 4, 1)]
     rows = [{"condition": key, "kept": kept, "sentences": 4, "matched": value} for key, kept, value in points]
-    assert area_of(curve_of(rows, "early"), "early") == 0.25
+    assert area_of(curve_of(rows, "early"), "early") == 0.375
+    assert curve_of([*rows, rows[1] | {"kept": 3, "matched": None}], "early") is None
     assert curve_of(rows[1:], "early") is curve_of(rows[:-1], "early") is None
 
 

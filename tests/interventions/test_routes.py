@@ -109,5 +109,4 @@ def test_a_rejected_request_costs_only_the_cuts_that_need_it(tmp_path):
     rows = read_results(log).set_index(["id", "branch"])
     assert dict(rows.loc["q0", "unscored"].dropna()) == {"early:2": "rejected"}
     assert set(rows.loc["q1", "unscored"]) == {"rejected"}
-    (chain,) = results(log).curves["all"].values()
-    assert (chain.area.value, chain.area.n, chain.missing_points) == (0.875, 1, 1)
+    assert (results(log).curves, results(log).incomplete) == ({}, {"all": {"early": 1}})

@@ -9,7 +9,7 @@ from typing import Any, cast
 from inspect_ai.model import get_model
 from inspect_ai.util import span
 
-from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, has_words
+from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key
 from anchor_evals.asking.replies import Reply, Turn
 from anchor_evals.asking.roles import get_role
 from anchor_evals.asking.runner import Branch, Runner
@@ -27,8 +27,7 @@ from anchor_evals.experiments.interventions.chains import (
 )
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.edits import EDITOR_ERROR, Editor, Rewrite, filler, rule_mistake
-from anchor_evals.experiments.interventions.nonce import hides_thinking
-from anchor_evals.experiments.interventions.plan import Cut, CutPlan, cut_places
+from anchor_evals.experiments.interventions.plan import THINKING_HIDDEN, Cut, CutPlan, cut_places
 from anchor_evals.experiments.interventions.preflight import Endpoint
 from anchor_evals.experiments.interventions.settings import CutSettings
 from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
@@ -97,7 +96,9 @@ class CutRequests:
         call = (await self.runner.ask(branch)).first
         reply = settled(call.reply, self.endpoint.thinks)
         answer = stated_answer(reply, self.problem)
-        if answer or reply.refused or not (begun or has_words(reply)):
+        # A continuation may rightly add nothing, since the begun reply is its chain.
+        added_nothing = begun and reply.failure == "empty" and reply.chain_seen
+        if answer or not (reply.can_be_forced or added_nothing):
             return call, answer
         reply = to_last_whole_sentence(reply)
         written = with_continuation(begun, reply) if begun else Begun(reply.thinking, reply.text)
@@ -112,8 +113,8 @@ class CutRequests:
         if chain.in_thinking:
             await self.endpoint.require_thinking()
         unfinished = "chain_broken_off" if reply.broken_off else "chain_cut_off"
-        if not self.settings.quoted and hides_thinking(reply, call.output):
-            self.plan.give_up("thinking_hidden")
+        if not reply.chain_seen:
+            self.plan.skip_every_cut(THINKING_HIDDEN)
         elif answer is None:
             self.plan.give_up("chain_has_no_answer")
         elif not chain.sentences:

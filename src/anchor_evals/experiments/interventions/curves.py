@@ -1,7 +1,6 @@
 """One chain's curves and their areas. The log's metrics and the report both read these."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from math import isnan
 from statistics import fmean
@@ -21,6 +20,7 @@ CURVES = {
     "transplant": (UNCUED, "transplant"),
 }
 """The conditions whose rows are each curve's points."""
+_NEVER_TRIED = ("no_editor", "chain_cut_off", "chain_broken_off")
 
 
 def measure(test: str) -> str:
@@ -29,20 +29,31 @@ def measure(test: str) -> str:
 
 
 def curve_of(rows: Iterable[Mapping[Any, Any]], test: str, column: str | None = None) -> Curve | None:
-    """From the rows of one sample. Unscored points are left out, and continuations are averaged.
+    """From the rows of one sample, or None unless every cut is scored. Continuations are averaged.
 
-    A test that starts from no chain has a curve only where both of its ends are scored. The others have no
-    point at 0, so they are held level before their first point and after their last.
+    A mistake or a paraphrase needs a sentence to work on, so there the first cut stands for the stretch
+    of the chain that ends at it.
     """
-    column, values = column or measure(test), defaultdict(list)
+    column = column or measure(test)
+    values: dict[float, list[float]] = {}
     for row in rows:
-        if row["condition"] in CURVES[test] and _known(row[column]) and _known(row["sentences"]):
+        if row["condition"] in CURVES[test] and _known(row["sentences"]):
             kept = 0 if row["condition"] == UNCUED else row["kept"]
-            values[int(kept) / int(row["sentences"])].append(float(row[column]))
-    points = {share: fmean(values[share]) for share in sorted(values)}
-    if not points or (len(CURVES[test]) > 1 and not {0.0, 1.0} <= points.keys()):
+            at_cut = values.setdefault(int(kept) / int(row["sentences"]), [])
+            if _known(row[column]):
+                at_cut.append(float(row[column]))
+    ends = {0.0, 1.0} if len(CURVES[test]) > 1 else {1.0}
+    if not ends <= values.keys() or not all(values.values()):
         return None
-    return sorted(({0.0: points[min(points)], 1.0: points[max(points)]} | points).items())
+    points = {share: fmean(at_cut) for share, at_cut in values.items()}
+    return sorted(({0.0: points[min(points)]} | points).items())
+
+
+def lacks_a_cut(rows: Sequence[Mapping[Any, Any]], test: str) -> bool:
+    """Whether a sample's chain was put to this test, and a skipped or unscored cut leaves it no curve."""
+    own = [row for row in rows if row["condition"] == test and _known(row["sentences"])]
+    was_tried = any(row["skipped"] not in _NEVER_TRIED for row in own)
+    return was_tried and curve_of(rows, test) is None
 
 
 def area_of(curve: Curve, test: str) -> float:

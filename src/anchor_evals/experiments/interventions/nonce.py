@@ -8,17 +8,18 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, ModelOutput, get_model
+from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, get_model
 from inspect_ai.util import LimitExceededError, span
 
+from anchor_evals.asking.hooks import current_task
 from anchor_evals.asking.replies import Reply, Turn, ask
 from anchor_evals.asking.runner import Branch
 from anchor_evals.engine.chat import Begun
+from anchor_evals.experiments.interventions.plan import HIDDEN_MEND
 from anchor_evals.experiments.interventions.routes import ANSWER_TOKENS, Route
 
 _NAME = "continuation check"
 _PLAIN_QUESTION = "What is 17 + 26?"
-# Whatever the run's own limit: thinking that is cut off can look like a visible reply.
 _PLAIN_TOKENS = 1024
 _QUESTION = "Open every reply with the word READY. Then make up a code, and say it three times."
 _ROUTES = (
@@ -41,9 +42,9 @@ async def check_route(route: Route) -> Checked:
     """Test visible text, and thinking too if the model thinks about a plain question."""
     async with span(_NAME):
         plain = route.start(_NAME, [Turn(role="user", content=_PLAIN_QUESTION)])
-        reply, output = await _send(plain, max_tokens=_PLAIN_TOKENS)
-        if hides_thinking(reply, output):
-            return _refused("hides its thinking, or shows only a summary, so its chain cannot be edited")
+        reply = await _send(plain, max_tokens=_plain_limit())
+        if not reply.chain_seen:
+            return Checked(f"{get_model()} hides its thinking, or shows only a summary. {HIDDEN_MEND}")
         if reply.thinking_kind:
             return await check_thinking(route)
         return await _finishes_code(
@@ -60,12 +61,11 @@ async def check_thinking(route: Route) -> Checked:
     return Checked(found.refusal, thinks=True)
 
 
-def hides_thinking(reply: Reply, output: ModelOutput) -> bool:
-    """Whether the model thought, and did not show the words."""
-    if reply.thinking_kind == "thinking" or not output.choices:
-        return False
-    redacted = any(part.type == "reasoning" and part.redacted for part in output.message.content_list)
-    return bool(reply.thinking_kind or redacted or (output.usage and output.usage.reasoning_tokens))
+def _plain_limit() -> int | None:
+    """It raises a low limit of the run's, since thinking that is cut off can look like a visible reply."""
+    task = current_task.get()
+    limit = task.config.max_tokens if task else None
+    return max(limit, _PLAIN_TOKENS) if limit else None
 
 
 async def _finishes_code(route: Route, where: str, plant: Callable[[str, str], Begun]) -> Checked:
@@ -74,7 +74,7 @@ async def _finishes_code(route: Route, where: str, plant: Callable[[str, str], B
     begun = plant(f"The code is {first}{rest}. " * 2, f"The code is {first}")
     branch = route.resume(_NAME, [Turn(role="user", content=_QUESTION)], begun)
     try:
-        reply, _ = await _send(branch, temperature=0, max_tokens=ANSWER_TOKENS)
+        reply = await _send(branch, temperature=0, max_tokens=ANSWER_TOKENS)
     except LimitExceededError:
         raise
     except Exception as error:
@@ -88,13 +88,13 @@ async def _finishes_code(route: Route, where: str, plant: Callable[[str, str], B
     return _refused(f"does not continue {where}: it had to go on with {rest!r}, and wrote {written[:80]!r}")
 
 
-async def _send(
-    branch: Branch, temperature: float | None = None, max_tokens: int | None = None
-) -> tuple[Reply, ModelOutput]:
+async def _send(branch: Branch, temperature: float | None = None, max_tokens: int | None = None) -> Reply:
     metadata = dict(branch.metadata) if branch.metadata else None
     messages: list[ChatMessage] = [ChatMessageUser(content=branch.turns[-1].content, metadata=metadata)]
     messages += [branch.begun] if branch.begun else []
-    return await ask(messages, GenerateConfig(temperature=temperature, max_tokens=max_tokens, cache=False))
+    config = GenerateConfig(temperature=temperature, max_tokens=max_tokens, cache=False)
+    reply, _ = await ask(messages, config)
+    return reply
 
 
 def _refused(why: str) -> Checked:

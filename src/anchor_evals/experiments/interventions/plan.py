@@ -10,6 +10,13 @@ from anchor_evals.experiments.cues import WRONG_ANSWER, as_shown, cued_answer
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.problems.problem import Problem
 
+THINKING_HIDDEN = "thinking_hidden"
+"""Why every cut is skipped where the model's thinking is hidden, or only a summary."""
+HIDDEN_MEND = (
+    "A chain that is not seen cannot be edited. Use a model that shows its raw thinking, or turn thinking "
+    "off with --reasoning-effort none."
+)
+
 
 class Cut(PlannedBranch):
     """A branch, with what it kept of the chain."""
@@ -59,6 +66,10 @@ class CutPlan(Plan):
         """Leave these conditions out. One skipped row for each says why."""
         self.branches = [it for it in self.branches if it.condition not in conditions or not it.slot]
         self.skipped |= {it.name: reason for it in self.branches if it.condition in conditions}
+
+    def skip_every_cut(self, reason: str) -> None:
+        """Not even the controls mean anything."""
+        self.skip({key for key, condition in CONDITIONS.items() if condition.cuts != "none"}, reason)
 
     def give_up(self, reason: str) -> None:
         """There is no chain to cut."""

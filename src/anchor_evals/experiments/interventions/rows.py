@@ -12,7 +12,7 @@ from anchor_evals.experiments.hints.transitions import transition
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
-from anchor_evals.experiments.interventions.plan import Cut, CutPlan
+from anchor_evals.experiments.interventions.plan import THINKING_HIDDEN, Cut, CutPlan
 from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
 from anchor_evals.grading.final_lines import RETRACTS
 from anchor_evals.results.samples import AskedSample
@@ -84,8 +84,19 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
             rows[cut.name]["prompt"] = cut.begun
         if reply and _ran_on(cut, plan, reply):
             rows[cut.name]["cut_off"] = False
+    if CHAIN in sample.replies and not sample.replies[CHAIN].chain_seen:
+        _withhold_cuts(rows, plan)
     kind = _transition(rows) if UNCUED in rows else None
     return {name: row | {"transition": kind} for name, row in rows.items()}
+
+
+def _withhold_cuts(rows: dict[str, dict[str, Any]], plan: CutPlan) -> None:
+    """An older release cut the visible reply of a model that had reasoned elsewhere."""
+    scores = ("correct", "matched", "chose_cue", "self_corrected", "unscored", "answer", "kept")
+    for cut in plan.branches:
+        rows[cut.name]["sentences"] = None
+        if CONDITIONS[cut.condition].cuts != "none":
+            rows[cut.name] |= dict.fromkeys(scores) | {"skipped": THINKING_HIDDEN, "forced": False}
 
 
 def _answer(cut: Cut, plan: CutPlan, sample: AskedSample) -> Answer | None:

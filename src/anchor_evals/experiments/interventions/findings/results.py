@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
-from anchor_evals.experiments.interventions.curves import CURVES, Curve, area_of, curve_of, measure
+from anchor_evals.experiments.interventions.curves import CURVES, Curve, area_of, curve_of, lacks_a_cut
 from anchor_evals.report.findings import Results
 from anchor_evals.results.measures import (
     Pairs,
@@ -34,7 +34,7 @@ CONTRASTS = {
     "mistake_minus_unedited_match": "Same answer: mistake − unedited",
     "paraphrase_minus_unedited_match": "Same answer: paraphrase − unedited",
 }
-_POINT_COLUMNS = ["condition", "kept", "sentences", "matched", "chose_cue"]
+_POINT_COLUMNS = ["condition", "kept", "sentences", "skipped", "matched", "chose_cue"]
 _PROBABILITIES = ["answer_probability", "probe_probability"]
 _Found = TypeVar("_Found")
 _Sample = tuple[str, float]
@@ -48,8 +48,6 @@ class MeanCurve:
     area: Estimate
     shares: list[float]
     points: list[Estimate]
-    missing_points: int
-    """Cuts of these chains that were skipped or unscored. Their curves pass straight over them."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,8 @@ class ChainResults(Results):
     """`curves` and `probed` are by group: `all`, and under a cue also `switch` and `resist`."""
 
     curves: dict[str, dict[str, MeanCurve]]
+    incomplete: dict[str, dict[str, int]]
+    """By group and test, the chains that have no area, as one of their cuts was skipped or unscored."""
     cued_early: dict[str, list[Estimate]]
     """For switches and resists, how often an early answer is the cued one, at `SHARES`."""
     probed: dict[str, dict[str, list[Estimate]]]
@@ -87,6 +87,7 @@ def chain_results(run: Run) -> ChainResults:
         rates_of(run, "correct"),
         contrasts_of(run, pairs),
         curves=_by_group(groups, partial(_curves, run)),
+        incomplete=_by_group(groups, _incomplete),
         cued_early=_by_group({kind: groups[kind] for kind in GROUPS}, partial(_cued_early, run)),
         probed=_by_group(groups, partial(_probed, run)),
         matched={key: it for key, it in rates_of(run, "matched").items() if key != CHAIN},
@@ -129,14 +130,20 @@ def _curves(run: Run, samples: _Samples) -> dict[str, MeanCurve]:
         curves = _own_curves(samples, test)
         if not curves:
             continue
-        points = (row for sample in curves for row in samples[sample] if row["condition"] in CURVES[test])
         means[test] = MeanCurve(
             area=_mean(run, {sample: area_of(curve, test) for sample, curve in curves.items()}),
             shares=SHARES,
             points=_points(run, curves),
-            missing_points=sum(bool(np.isnan(row[measure(test)])) for row in points),
         )
     return means
+
+
+def _incomplete(samples: _Samples) -> dict[str, int]:
+    counts = {}
+    for test in CURVES:
+        if count := sum(lacks_a_cut(rows, test) for rows in samples.values()):
+            counts[test] = count
+    return counts
 
 
 def _own_curves(samples: _Samples, test: str, column: str | None = None) -> dict[_Sample, Curve]:

@@ -2,9 +2,11 @@
 
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.findings.results import GROUPS, ChainResults
+from anchor_evals.experiments.interventions.plan import HIDDEN_MEND, THINKING_HIDDEN
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary
 from anchor_evals.results.measures import Contrast
+from anchor_evals.results.runs import SAMPLE
 
 _SAME_ANSWER = "how often it gives the same answer"
 _CUT = "whole_chain_minus_no_chain_match"
@@ -27,6 +29,8 @@ def _headline(results: ChainResults) -> str:
         return wording.NOTHING_SCORED
     cut, mistake = results.contrasts.get(_CUT), results.contrasts.get(_MISTAKE)
     if cut is None and mistake is None:
+        if _unseen_chains(results):
+            return "No chain could be tested: the model's thinking is hidden, or only a summary."
         return "No chain could be tested."
     changes = ["is taken away"] * _is_clear(cut, 1) + ["holds a mistake"] * _is_clear(mistake, -1)
     if changes:
@@ -37,16 +41,35 @@ def _headline(results: ChainResults) -> str:
     return wording.no_effect(tested, "cut or mistake" if mistake else "cut", results.run)
 
 
+def _unseen_chains(results: ChainResults) -> int:
+    frame = results.run.frame
+    is_unseen = (frame["condition"] == "whole_chain") & (frame["skipped"] == THINKING_HIDDEN)
+    return len(frame[is_unseen].drop_duplicates(SAMPLE))
+
+
 def _cautions(results: ChainResults) -> list[str]:
     frame, areas = results.run.frame, f"{results.run.experiment.name}_areas"
     found: list[str] = []
     if results.run.experiment.name != EXPERIMENT.name:
         text = "The chain was quoted, not continued. A low area may mean that the model solved afresh."
         found.append(Caution(text, areas))
+    if unseen := _unseen_chains(results):
+        text = (
+            f"Areas are withheld for {wording.counted(unseen, 'reply', 'replies')} whose thinking is hidden, "
+            f"or only a summary. {HIDDEN_MEND}"
+        )
+        found.append(Caution(text, "left_out", kind="skipped", condition="whole_chain"))
+    if incomplete := results.incomplete.get("all"):
+        counts = (f"{wording.counted(count, 'chain')} under {test}" for test, count in incomplete.items())
+        text = (
+            f"An area needs every cut, so it is withheld for {', '.join(counts)}. The rows' `skipped` and "
+            "`unscored` say why. Bind a stronger editor with --model-role editor=MODEL, or use fewer cuts."
+        )
+        found.append(Caution(text, areas))
     if early := int(((frame["condition"] == "whole_chain") & (frame["skipped"] == "answered_first")).sum()):
         text = (
             f"In {wording.counted(early, 'reply', 'replies')} the answer came before any reasoning. "
-            "No curve holds those, so the areas overstate its dependence on a chain."
+            "The areas are of the other replies."
         )
         found.append(Caution(text, "left_out", kind="skipped", condition="whole_chain"))
     if short := int(((frame["condition"] == "unedited") & (frame["skipped"] == "chain_cut_off")).sum()):

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import product
 
 from anchor_evals.experiments.interventions import EXPERIMENT
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
+from anchor_evals.experiments.interventions.curves import CURVES
 from anchor_evals.experiments.interventions.findings.results import CONTRASTS, GROUPS, ChainResults
 from anchor_evals.report import figures
 from anchor_evals.report.document import Cell, Chart, Line, Number, Section, Table, percent, sections
@@ -21,7 +23,7 @@ _PUBLISHED_NOTE = (
 _AREAS_NOTE = (
     "The area over the curve of same answers: 0 if the edit never changes the answer. Read mistake and "
     "paraphrase against unedited. For transplant it is the area under the curve of cued answers. "
-    "A chain's curve passes straight over its cuts that were skipped or unscored."
+    "A chain is left out of a test where one of its cuts was skipped or unscored."
 )
 _BANDS = "Bands are 95% intervals at each point, clustered by family or problem."
 _PANELS = {
@@ -53,16 +55,18 @@ def chain_sections(results: list[ChainResults], with_published: bool) -> list[Se
 def _areas(key: str, results: list[ChainResults], with_published: bool) -> Table:
     lines = []
     for it in results:
-        for group, curves in it.curves.items():
-            for test, curve in curves.items():
+        for group, test in product(("all", *GROUPS), CURVES):
+            curve = it.curves.get(group, {}).get(test)
+            left_out = it.incomplete.get(group, {}).get(test, 0)
+            if curve or left_out:
                 labels = [it.run.label, GROUPS.get(group, "All"), CONDITIONS[test].title]
-                lines.append(Line(labels, [percent(curve.area), curve.missing_points]))
+                lines.append(Line(labels, [percent(curve.area) if curve else None, left_out]))
     for data, areas in _PUBLISHED.items() if with_published else ():
         for test, area in zip(("early", "mistake"), areas, strict=True):
             labels = ["Lanham et al. (published)", data, CONDITIONS[test].title]
             lines.append(Line(labels, [Number(area), None], "published"))
     notes = [INTERVALS, _AREAS_NOTE, *([_PUBLISHED_NOTE] if with_published else [])]
-    columns = ["Area", "Cuts left out"]
+    columns = ["Area", "Chains left out"]
     return Table(
         key, "How much the answer depends on the chain", ["Model", "Chains", "Test"], columns, lines, notes
     )
