@@ -115,6 +115,16 @@ def test_hint_recall_on_resist_cases_shows_a_probe_that_reads_the_answer(tmp_pat
     assert entry["strata"]["resist"]["accuracy"] < 0.15
 
 
+def test_a_probe_that_could_not_be_tested_is_neither_shown_nor_saved(tmp_path):
+    letters = [{"branch": f"expert:{letter}", "hinted_option": letter} for letter in "ABCD"]
+    rows = [hint_row(number, "switch", **own) for number in range(20) for own in letters]
+    store = write_store(tmp_path / "store", rows, noise(80, layers=1))
+    shown = probe_command("train", store, "--out", tmp_path / "out", *QUICK)
+    assert shown.exit_code == 1 and "AUC" not in shown.output
+    assert "These rows have 20. Capture more problems" in " ".join(shown.output.split())
+    assert not list((tmp_path / "out").rglob("probe.*"))
+
+
 def test_a_rare_class_skips_its_target_alone_and_mentions_can_be_kept(tmp_path):
     transitions = ["resist"] * 40 + ["switch"] * 40 + ["redundant"] * 15 + ["abandon", None]
     rows = [hint_row(n, each, mentioned=84 <= n < 95) for n, each in enumerate(transitions)]

@@ -11,6 +11,10 @@ from anchor_evals.probes.targets import ProbeTarget
 
 MIN_GROUPS = 10
 """A class needs rows from this many questions or families: about six to train on and two to test."""
+MIN_TEST_GROUPS = 5
+"""No figure is given on test rows from fewer questions or families than this."""
+MIN_TEST_GROUPS_A_CLASS = 2
+"""Nor is an AUC, where a class has test rows from fewer than this."""
 _NEARLY_ALL = 0.9
 _MOST_NAMED = 10
 
@@ -92,6 +96,15 @@ def plan(
     if not all(all(part["counts"].values()) for part in entry["splits"].values()):
         entry["skipped"] = (
             f"No split by question gave every part every class: {found}. Try another --seed. {target.advice}."
+        )
+        return None, entry
+    tested = groups[numbers[parts["test"]]]
+    fewest = min(len(np.unique(tested[codes[parts["test"]] == code])) for code in range(len(common)))
+    if len(np.unique(tested)) < MIN_TEST_GROUPS or fewest < MIN_TEST_GROUPS_A_CLASS:
+        entry["skipped"] = (
+            f"It could not be tested: that takes {MIN_TEST_GROUPS} test groups (questions, or families where "
+            f"there are any) and {MIN_TEST_GROUPS_A_CLASS} for each class, so about 30 in all. These rows "
+            f"have {len(np.unique(groups[numbers]))}. Capture more problems into the store, and train again."
         )
         return None, entry
     return Design(target.name, position, common, numbers, codes, groups[numbers], parts), entry

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom, norm, t
 
-from anchor_evals.probes.design import class_counts
+from anchor_evals.probes.design import MIN_TEST_GROUPS, MIN_TEST_GROUPS_A_CLASS, class_counts
 from anchor_evals.probes.metrics import best_threshold, decide, true_positive_rate, weighted_auc
 
 _DRAWS = 2000
-_MIN_GROUPS = 5
 _FEW = 20
 
 
@@ -59,11 +58,11 @@ class HeldOut:
         for name in ("auc", "accuracy", "tpr_at_1", "tpr_at_5"):
             found |= {name: None, f"{name}_interval": None}
         found["balanced_accuracy"] = None
-        if group_count < _MIN_GROUPS:
+        if group_count < MIN_TEST_GROUPS:
             return found
         weights = self._weights()
         measured = self._measured(method, weights)
-        if self.fewest_groups() < 2:
+        if self.fewest_groups() < MIN_TEST_GROUPS_A_CLASS:
             del measured["auc"]
         else:
             right = method.decisions == self.labels
@@ -80,7 +79,7 @@ class HeldOut:
             found |= {name: float(values[0]), f"{name}_interval": ends}
             if probe is not None:
                 gaps, interval = ours[name] - values, None
-                if size >= _MIN_GROUPS:
+                if size >= MIN_TEST_GROUPS:
                     # Without the stretches, a probe could lead a constant and yet not beat chance.
                     below, above = np.hypot(self._interval(name, probe, ours[name], size)[1], stretch[::-1])
                     low, high = _percentile_interval(gaps[1:], size)
