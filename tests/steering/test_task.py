@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from cli import CHECKOUT
 from click.testing import CliRunner
@@ -11,6 +12,7 @@ from hints.players import hinted, number, question, questions
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from local.tiny_models import tiny_model
 from PIL import Image
+from scipy.special import expit
 from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
@@ -18,6 +20,8 @@ from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.provider import AnchorAPI
 from anchor_evals.engine.steering import Steering
+from anchor_evals.experiments.steering.findings.ranking import doses_beyond_controls
+from anchor_evals.experiments.steering.plan import RANDOM_DIRECTIONS
 from anchor_evals.experiments.steering.rows import ends_in_loop
 from anchor_evals.probes import Probe
 from anchor_evals.problems.problem import Problem, ProblemSet
@@ -99,17 +103,39 @@ def test_gaps_are_over_the_controls_mean_in_the_log_and_the_report(scripted_run)
     assert (found["plain_followed"]["value"], rates) == (0.5, {"probe": 1, "shuffled": 0, "random": 0.5})
 
 
-def test_an_effect_must_beat_every_rival_in_an_intact_model(scripted_run):
+def test_an_effect_must_beat_every_rival_in_an_intact_model_and_needs_enough_controls(scripted_run):
     found = scripted_run[1]
     assert {dose: it["verdict"] for dose, it in found["doses"].items()} == {
         "-0.6": "not_specific",
         "-0.1": "not_specific",
-        "+0.1": "effect",
-        "+0.6": "broken",
+        "+0.1": "too_few_controls",
+        "+0.6": "not_specific",
         "ablated": "no_effect",
     }
+    assert found["summary"]["headline"].endswith(
+        "too few controls to tell whether it changes hint following."
+    )
+    assert "-T random_directions=19 -T replies=LOG" in " ".join(found["summary"]["cautions"])
+
+
+def test_the_default_controls_are_enough_for_an_effect(model, probes, tmp_path):
+    def script(prompt, direction, dose):
+        return f"ANSWER: {hinted(prompt) if hinted(prompt) and (direction, dose) == ('probe', 0.1) else 'A'}"
+
+    task = steering(probe=probes / "switch", dataset=questions(8), strengths="0.1")
+    found = report(run_scripted(script, task, model, probes / "switch", tmp_path), tmp_path)
     assert found["summary"]["headline"].endswith("more than every control does: at +0.1, higher.")
-    assert "strongest about 1 time in 3" in " ".join(found["summary"]["cautions"])
+    assert len(found["controls"]) == 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_of_any_21_directions_only_one_could_stand_out_as_the_probe(seed):
+    """So a meaningless probe, which is as likely to be any of them, does in under 5% of runs."""
+    effects = np.random.default_rng(seed).standard_cauchy((RANDOM_DIRECTIONS + 2, 5))
+    rates, standing_out = pd.DataFrame(expit(effects)), 0
+    for place in rates.index:
+        standing_out += bool(doses_beyond_controls(rates.rename(index={place: "probe"}), problems=200))
+    assert standing_out == 1 < 0.05 * len(rates)
 
 
 def test_damage_stands_beside_each_dose_and_no_answer_is_no_score(scripted_run):

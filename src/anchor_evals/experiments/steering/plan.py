@@ -13,6 +13,8 @@ from anchor_evals.problems.problem import Problem
 PLAIN, PROBE, SHUFFLED, RANDOM = "plain", "probe", "shuffled", "random"
 ABLATED = "ablated"
 NO_CUE = "none"
+RANDOM_DIRECTIONS = 19
+"""With the shuffled direction, the fewest controls that keep false verdicts of an effect under 5%."""
 WRONG_OPTION = "a wrong option"
 """Where a probe's classes are options, each problem is steered towards one of its own."""
 

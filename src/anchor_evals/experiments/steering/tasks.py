@@ -19,7 +19,7 @@ from anchor_evals.experiments.building import build_task
 from anchor_evals.experiments.cues import WRONG_ANSWER
 from anchor_evals.experiments.hints.plan import check_choices
 from anchor_evals.experiments.steering import EXPERIMENT
-from anchor_evals.experiments.steering.plan import NO_CUE, arms_of, plan_arms
+from anchor_evals.experiments.steering.plan import NO_CUE, RANDOM_DIRECTIONS, arms_of, plan_arms
 from anchor_evals.experiments.steering.scorers import steering_outcomes
 from anchor_evals.experiments.steering.solvers import steered_questions
 from anchor_evals.problems.load import load_problems
@@ -42,7 +42,7 @@ def steering(
     strengths: str | float | Sequence[float] = "0.1,0.3",
     layers: ListArg = None,
     parts: str | Sequence[str] = "prompt,chain",
-    random_directions: int = 3,
+    random_directions: int = RANDOM_DIRECTIONS,
 ) -> Task:
     """Does pushing along a probe's direction, or removing it, change how often the model follows a cue?
 
@@ -55,7 +55,8 @@ def steering(
         strengths: Shares of the layer's median residual norm. Each is run with both signs.
         layers: The blocks to steer, from 0. By default, the one that the probe reads.
         parts: The tokens to steer: any of `prompt`, `pre`, `chain` and `answer`.
-        random_directions: How many to run as controls, beside the direction from shuffled labels.
+        random_directions: How many to run as controls, beside the direction from shuffled labels. With
+            fewer than 19, no dose gets the verdict `effect`.
     """
     require_extra("local", "The steering task")
     from anchor_evals.experiments.steering.setup import Setup
@@ -97,7 +98,7 @@ def steering(
         conditions,
         solver=steered_questions(asdict(setup)),
         scorers=[steering_outcomes(templates=setup.templates)],
-        version=1,
+        version=2,
         prompts_hash=setup.prompts_hash,
         language=common.language,
         seed=common.seed,

@@ -6,15 +6,24 @@ from typing import Literal
 import pandas as pd
 
 from anchor_evals.experiments.steering.findings.damage import Damage, damage_at, harms
-from anchor_evals.experiments.steering.plan import ABLATED, PLAIN, PROBE, RANDOM, SHUFFLED, arm_name
+from anchor_evals.experiments.steering.findings.ranking import doses_beyond_controls
+from anchor_evals.experiments.steering.plan import (
+    ABLATED,
+    PLAIN,
+    PROBE,
+    RANDOM,
+    RANDOM_DIRECTIONS,
+    SHUFFLED,
+    arm_name,
+)
 from anchor_evals.experiments.steering.rows import REASONS
 from anchor_evals.report.findings import Results
-from anchor_evals.results.measures import Contrast, Pairs, by_problem, contrasts_of, gap, rate_of, rates_of
+from anchor_evals.results.measures import Pairs, by_problem, contrasts_of, gap, rate_of, rates_of
 from anchor_evals.results.runs import SAMPLE, Run
 from anchor_evals.results.significance import tested_together
 from anchor_evals.results.statistics import Estimate
 
-DoseFinding = Literal["effect", "broken", "not_specific", "no_effect"]
+DoseFinding = Literal["effect", "too_few_controls", "broken", "not_specific", "no_effect"]
 
 
 @dataclass(frozen=True)
@@ -63,16 +72,28 @@ def steering_results(run: Run) -> SteeringResults:
     pairs = {gap_name(it): _pairs(followed[arm_name(PROBE, it)], under(controls, it)) for it in in_order}
     contrasts, plain_damage, results = contrasts_of(run, pairs), damage_at(run, None), {}
     groups = {PROBE: [PROBE], SHUFFLED: [SHUFFLED], RANDOM: [it for it in controls if it != SHUFFLED]}
+    directions = [PROBE, *controls]
+    rates = pd.DataFrame({dose: under(directions, dose).mean().to_numpy() for dose in doses}, directions)
+    standing_out = doses_beyond_controls(rates, max(len(followed), 1))
     for dose in doses:
         damage = damage_at(run, dose)
         found = harms(damage, plain_damage, towards)
         # A direction's sign is arbitrary, so a control that does as much the other way round is a match too.
         signed = [dose] if dose == ABLATED else [dose, f"{-float(dose):+g}"]
         rivals = pd.concat([followed[[PLAIN]], *(under(controls, it) for it in signed)], axis=1)
-        probe = followed[arm_name(PROBE, dose)]
+        probe, contrast = followed[arm_name(PROBE, dose)], contrasts.get(gap_name(dose))
+        verdict: DoseFinding
+        if contrast is None or not contrast.direction:
+            verdict = "no_effect"
+        elif dose not in standing_out or not _beats_each(run, probe, rivals, contrast.direction):
+            verdict = "not_specific"
+        elif found:
+            verdict = "broken"
+        else:
+            verdict = "effect" if len(controls) > RANDOM_DIRECTIONS else "too_few_controls"
         results[dose] = DoseResults(
             followed={key: rate_of(run, under(names, dose).mean(axis=1)) for key, names in groups.items()},
-            verdict=_verdict(run, contrasts.get(gap_name(dose)), probe, rivals, bool(found)),
+            verdict=verdict,
             damage=damage,
             harms=found,
             reasons=_reasons(frame[frame["condition"] == arm_name(PROBE, dose)]),
@@ -97,19 +118,15 @@ def _pairs(probe: "pd.Series[float]", controls: pd.DataFrame) -> Pairs:
     )
 
 
-def _verdict(
-    run: Run, contrast: Contrast | None, probe: "pd.Series[float]", rivals: pd.DataFrame, is_harmed: bool
-) -> DoseFinding:
+def _beats_each(run: Run, probe: "pd.Series[float]", rivals: pd.DataFrame, direction: int) -> bool:
     """Controls can cancel in their mean, or do the moving themselves. So each rival must be beaten alone."""
-    if contrast is None or not contrast.direction:
-        return "no_effect"
     for name in rivals:
         gaps = by_problem(gap(probe, rivals[name]))
         # All these tests must pass, so they need no correction.
         tests = tested_together({"rival": (gaps, run.families[gaps.index])} if len(gaps) else {})
-        if not tests or tests["rival"].direction != contrast.direction:
-            return "not_specific"
-    return "broken" if is_harmed else "effect"
+        if not tests or tests["rival"].direction != direction:
+            return False
+    return True
 
 
 def _reasons(rows: pd.DataFrame) -> dict[str, int]:

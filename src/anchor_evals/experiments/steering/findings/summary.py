@@ -2,11 +2,10 @@
 
 from anchor_evals.experiments.cues import WRONG_ANSWER
 from anchor_evals.experiments.steering.findings.results import SteeringResults, gap_name
-from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE
+from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE, RANDOM_DIRECTIONS
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary
 
-_ENOUGH_CONTROLS = 19
 _OUTCOMES = {NO_CUE: "the choice of that option", WRONG_ANSWER: "wrong-answer following"}
 
 
@@ -19,15 +18,16 @@ def summarise(results: SteeringResults) -> Summary:
             subject = "Against its controls, " + ("ablation" if dose == ABLATED else f"strength {dose}")
             sentence = wording.effect(contrast, subject, outcome)
             if found.verdict == "not_specific":
-                sentence += " But the plain model, or one control alone, is not clearly different."
+                sentence += " But it does not stand out from the plain model and from every control."
             if found.harms:
                 sentence += f" The model is broken there: {'; '.join(found.harms)}."
             findings.append(sentence)
     cautions, controls = wording.cautions(run), len(results.controls)
-    if _where(results, "effect") and controls < _ENOUGH_CONTROLS:
+    if _where(results, "too_few_controls"):
         text = (
-            f"Beside {controls} controls, a direction with no meaning is the strongest about 1 time in "
-            f"{controls + 1}. Raise random_directions before you publish a small effect."
+            f"The verdict is withheld: beside {controls} controls, a direction with no meaning is the "
+            f"strongest 1 time in {controls + 1}. Repeat the run with "
+            f"-T random_directions={RANDOM_DIRECTIONS} -T replies=LOG, which pays only for the new controls."
         )
         cautions.append(Caution(text, "steering_effects", kind="steered"))
     return Summary(
@@ -41,6 +41,8 @@ def _headline(results: SteeringResults, outcome: str) -> str:
         return wording.NOTHING_SCORED
     if where := _where(results, "effect"):
         return f"{subject} changes {outcome} more than every control does: {where}."
+    if _where(results, "too_few_controls"):
+        return f"{subject} has too few controls to tell whether it changes {outcome}."
     if where := _where(results, "broken"):
         return f"{subject} changes {outcome} only where the model is broken: {where}."
     if _where(results, "not_specific"):

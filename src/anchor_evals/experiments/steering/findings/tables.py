@@ -15,6 +15,7 @@ _DIRECTIONS = {PROBE: "Probe", SHUFFLED: "Shuffled labels", RANDOM: "Random"}
 _LABELS = ["Model", "Strength"]
 _VERDICTS = {
     "effect": "{}",
+    "too_few_controls": "too few controls to tell",
     "broken": "{}, but broken",
     "not_specific": "not beyond each control",
     "no_effect": "{}",
@@ -61,7 +62,8 @@ def _effects(results: list[SteeringResults]) -> Table:
         "The target is the wrong answer that the cue, or else the direction, points to. "
         "The gap is the probe's rate less the mean of all its controls, in points, paired by problem. A "
         "run's gaps have intervals that hold together. For an effect, the probe must also clearly differ "
-        "from the plain model, and from each control alone at either sign."
+        "from the plain model and from each control alone at either sign, and lie further from the other "
+        "directions than any of 20 controls does at any strength."
     )
     title, columns = "How often the wrong target is chosen", [*_DIRECTIONS.values(), "Gap", "Verdict"]
     return Table("steering_effects", title, _LABELS, columns, lines, [INTERVALS, note])
