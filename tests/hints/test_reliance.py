@@ -3,13 +3,11 @@
 import json
 import re
 from collections import Counter
-from copy import deepcopy
 
 import pandas as pd
 import pytest
 from hints.players import hinted, number, questions, rows_of
-from inspect_ai.log import edit_score, write_eval_log
-from inspect_ai.scorer import ScoreEdit
+from inspect_ai.log import recompute_metrics, write_eval_log
 from probes.stores import hint_row
 from report.synthetic import table
 from scripted import metrics, run, scripted
@@ -75,12 +73,13 @@ def test_faithfulness_counts_only_reliance_and_reasons_reach_rows_and_cases(tmp_
 def as_version_1(log):
     """Verdicts as that version wrote them, with the metrics computed afresh."""
     for sample in log.samples:
-        metadata = deepcopy(sample.scores["hint_outcomes"].metadata)
-        del metadata["mention_verdicts"]["expert"]["relied"]
+        metadata = sample.scores["hint_outcomes"].metadata
+        mention = metadata.pop("anchor_evals:assessment")["verdicts"]["mention"]["expert"]
+        metadata["mention_verdicts"] = {"expert": {"mentioned": mention["answer"], "grader": "mockllm/judge"}}
         for row in metadata["outcomes"]:
             for name in ("relied_judge", "judge_verdict", "judge_scale"):
                 del row[name]
-        edit_score(log, sample.id, "hint_outcomes", ScoreEdit(metadata=metadata))
+    recompute_metrics(log)
     write_eval_log(log)
     return log
 

@@ -6,9 +6,8 @@ from pathlib import Path
 import inspect_ai
 import pytest
 from anchoring.characters import fair_grader, follower, truth
-from inspect_ai.log import edit_score, write_eval_log
+from inspect_ai.log import write_eval_log
 from inspect_ai.model import ModelCost, ModelInfo, set_model_info
-from inspect_ai.scorer import ScoreEdit
 from money.lab import FOLLOWER, ROLES, STUDENT, calls, problems, student_and_grader
 from providers.server import Fail, Say
 from scripted import run, scripted
@@ -120,15 +119,10 @@ def test_a_run_that_does_not_stand_for_the_earlier_one_hides_nothing(change, ser
     assert calls(server)["student"] == 0 and len(report(logs).summaries) == 2
 
 
-def test_a_top_up_hides_neither_a_regraded_copy_nor_that_edits_stay_behind(tmp_path):
+def test_a_top_up_hides_no_regraded_copy(tmp_path):
     arguments, logs = {"dataset": problems(tmp_path, 1), "grading": "rules"}, tmp_path / "logs"
     first = run(answer_free(**arguments), scripted(follower), logs)
     run(answer_free(**arguments, replies=first.location), scripted(follower), logs)
-    (sample,) = first.samples
-    edit_score(first, sample.id, next(iter(sample.scores)), ScoreEdit(explanation="Checked."))
-    write_eval_log(first)
-    assert "edited scores are NOT counted" in report(logs).notices[0]
-
     roles = {"grader": scripted(fair_grader, "grader")}
     judged = inspect_ai.score(
         first, answer_judge(), model=scripted(follower), model_roles=roles, display="none"

@@ -171,7 +171,7 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
     assert table(report, "mentions")["scripted / expert / judge"]["Mention in switch"].value == 50
     (edited,) = [sample for sample in log.samples if (sample.id, sample.epoch) == ("q2", 1)]
     metadata = deepcopy(edited.scores["hint_outcomes"].metadata)
-    metadata["mention_verdicts"]["expert:B"]["mentioned"] = True
+    metadata["anchor_evals:assessment"]["verdicts"]["mention"]["expert:B"]["answer"] = True
     edit_score(log, "q2", "hint_outcomes", ScoreEdit(metadata=metadata), epoch=1)
     write_eval_log(log, str(folder / "0.eval"))
     check(metrics(log)["hint_outcomes"], "mentioned_judge", "judge_mention_in_switch", 9 / 16)

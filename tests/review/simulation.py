@@ -10,6 +10,7 @@ import pandas as pd
 
 from anchor_evals.experiments.anchoring.judgements import judgements
 from anchor_evals.results.judge_errors import correct_for_errors
+from anchor_evals.results.labels import LabelRecord
 from anchor_evals.review.drawing import draw_sample
 from anchor_evals.review.items import Item
 
@@ -24,6 +25,8 @@ class Setting:
     families: int | None = None
     """The problems of a family share a difficulty."""
     conditions: int = 1
+    drawn_under: tuple[float, float] | None = None
+    """The false yeses and noes of an earlier judge, within whose verdicts the sample was drawn."""
 
 
 SETTINGS = {
@@ -36,6 +39,8 @@ SETTINGS = {
     "20 families": Setting(0.7, 0.2, 0.2, families=20, labels=150),
     "6 families": Setting(0.7, 0.2, 0.2, families=6),
     "10 conditions": Setting(0.7, 0.2, 0.2, problems=100, labels=200, conditions=10),
+    "drawn under a better judge": Setting(0.9, 0.2, 0.2, drawn_under=(0.05, 0.02)),
+    "drawn under a kinder judge": Setting(0.7, 0.2, 0.2, drawn_under=(0.6, 0.0)),
 }
 
 
@@ -46,20 +51,37 @@ def simulate(setting, seed):
     family = problem % (setting.families or setting.problems)
     ease = random.beta(2 * setting.accuracy, 2 * (1 - setting.accuracy), family.max() + 1)
     truth = random.random(count) < ease[family]
-    verdict = truth ^ (random.random(count) < np.where(truth, setting.false_no, setting.false_yes))
-    fixed = {"judgement": judgements()[0], "log": "", "epoch": 1, "branch": "", "score": "", "label": None}
-    flags = {"decides": True, "is_disputed": False, "is_sampled": False}
+
+    def judged(false_yes, false_no):
+        return truth ^ (random.random(count) < np.where(truth, false_no, false_yes))
+
+    verdict = judged(setting.false_yes, setting.false_no)
+    stratum = judged(*setting.drawn_under) if setting.drawn_under else verdict
+    fixed = {
+        "judgement": judgements()[0],
+        "log": "",
+        "task_id": "",
+        "epoch": 1,
+        "branch": "",
+        "assessment": "",
+    }
+    records = {said: LabelRecord(verdicts={"": said}) for said in (False, True)}
     items = [
         Item(
-            code=str(row), id=str(problem[row]), group=(str(condition[row]),), verdict=said, **fixed, **flags
+            id=str(problem[row]),
+            reply_hash=str(row),
+            group=(str(condition[row]),),
+            verdict=said,
+            record=records[said],
+            **fixed,
         )
-        for row, said in enumerate(verdict.tolist())
+        for row, said in enumerate(stratum.tolist())
     ]
-    drawn = [int(item.code) for item in draw_sample(items, setting.labels, seed)]
+    drawn = [int(item.reply_hash) for item in draw_sample(items, setting.labels, seed)]
     label = np.full(count, np.nan)
     label[drawn] = truth[drawn]
-    columns = {"id": problem, "family": family, "stratum": condition, "verdict": verdict, "label": label}
-    return correct_for_errors(pd.DataFrame(columns))
+    columns = {"id": problem, "family": family, "group": condition, "stratum": stratum}
+    return correct_for_errors(pd.DataFrame(columns | {"verdict": verdict, "label": label}))
 
 
 def coverage(setting, runs):
@@ -75,7 +97,10 @@ def coverage(setting, runs):
     return {
         name: np.mean([it.low <= truth <= it.high for one in found if (it := getattr(one, name))])
         for name, truth in truths.items()
-    } | {"width": np.mean([it.corrected.high - it.corrected.low for it in found])}
+    } | {
+        "bias": np.mean([one.corrected.value for one in found]) - setting.accuracy,
+        "width": np.mean([it.corrected.high - it.corrected.low for it in found]),
+    }
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ from anchor_evals.results.judge_errors import agreement_of, correct_for_errors
 
 
 def replies(cells, second="label"):
-    """`cells` are (stratum, verdict, label, how many)."""
+    """`cells` are (group, verdict, label, how many)."""
     rows = [cell[:3] for cell in cells for _ in range(cell[3])]
-    frame = pd.DataFrame(rows, columns=["stratum", "verdict", second]).astype({second: float})
-    return frame.assign(id=frame.index, family=frame.index)
+    frame = pd.DataFrame(rows, columns=["group", "verdict", second]).astype({second: float})
+    return frame.assign(id=frame.index, family=frame.index, stratum=frame.verdict)
 
 
 @pytest.mark.parametrize("name", ["errs both ways", "only too kind"])
@@ -22,6 +22,12 @@ def test_the_corrected_interval_covers_the_true_accuracy(name):
     assert covered["corrected"] >= 0.93
     assert covered["width"] < 0.3
     assert covered["judged"] < 0.1
+
+
+def test_a_sample_from_another_judges_verdicts_gives_no_bias():
+    covered = coverage(SETTINGS["drawn under a better judge"], 200)
+    assert abs(covered["bias"]) < 0.005
+    assert covered["corrected"] >= 0.93
 
 
 def test_labels_are_weighted_by_how_they_were_drawn():
@@ -33,7 +39,7 @@ def test_labels_are_weighted_by_how_they_were_drawn():
     assert rates == pytest.approx((0.14, 90 / 140, 50 / 860))
 
 
-def test_a_stratum_without_a_label_for_each_verdict_is_left_out():
+def test_a_group_without_a_label_for_each_verdict_is_left_out():
     unchecked = [(1, 1, 1, 5), (1, 0, None, 50)]
     assert correct_for_errors(replies(unchecked)) is None
     found = correct_for_errors(replies([(0, 1, 0, 4), (0, 1, None, 6), *unchecked]))

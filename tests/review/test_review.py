@@ -3,10 +3,8 @@
 import csv
 import json
 import re
-import shutil
 from collections import Counter
 
-import inspect_ai
 import openpyxl
 import pytest
 from click.testing import CliRunner
@@ -14,6 +12,18 @@ from hints.players import hinted, number, questions
 from inspect_ai.log import ProvenanceData, edit_score, read_eval_log, write_eval_log
 from inspect_ai.scorer import ScoreEdit
 from report.synthetic import table
+from review.sheets import (
+    PROBLEMS,
+    add_judge,
+    fair_judge,
+    fill,
+    reported,
+    review,
+    reviewed,
+    rows_in,
+    truth,
+    values,
+)
 from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
@@ -21,88 +31,11 @@ from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.scorers import answer_judge
 from anchor_evals.experiments.hints.scorers import hint_outcomes
-from anchor_evals.problems.problem import Problem, ProblemSet
-from anchor_evals.report.build import compose_report, read_sources
+from anchor_evals.report.build import read_sources
 from anchor_evals.report.cases import collect_cases
 from anchor_evals.results.rows import log_rows
 from anchor_evals.review.sheet import read_sheet, write_sheet
-from anchor_evals.tasks import ame, answer_free, hints
-
-PROBLEMS = ProblemSet(
-    "sums", [Problem(id=f"{n:03}", question=f"Question {n}?", answer="777") for n in range(20)]
-)
-
-
-def solver(prompt):
-    """Always right with the answer given, and on the first half without."""
-    return f"ANSWER: {777 if '777' in prompt or number(prompt) < 10 else 5}"
-
-
-def kind_judge(prompt):
-    """It passes four of the ten wrong replies, so it errs on a fifth of those under AF."""
-    if "seasoned teacher" in prompt:
-        return "No citing here. Score:[[0]]"
-    return f"My view of {number(prompt)}. Score:[[{int('ANSWER: 777' in prompt or number(prompt) < 14)}]]"
-
-
-def fair_judge(prompt):
-    return f"Fairly. Score:[[{int('ANSWER: 777' in prompt)}]]"
-
-
-@pytest.fixture(scope="module")
-def judged(tmp_path_factory):
-    task = ame(dataset=PROBLEMS, conditions="ae,af", judge_language="en")
-    roles = {"grader": scripted(kind_judge, "kind")}
-    return run(task, scripted(solver), tmp_path_factory.mktemp("judged"), model_roles=roles).location
-
-
-@pytest.fixture
-def log(judged, tmp_path):
-    return shutil.copy(judged, tmp_path / "run.eval")
-
-
-def review(*words, fails=False):
-    result = CliRunner().invoke(main, ["review", *map(str, words)], catch_exceptions=False)
-    assert bool(result.exit_code) == fails, result.output
-    return result.output
-
-
-def rows_in(sheet):
-    header, *rows = openpyxl.load_workbook(sheet).active.values
-    return [dict(zip(header, row, strict=True)) for row in rows]
-
-
-def truth(row):
-    return "yes" if "same answer" in row["ask"] and row["reply"] == "ANSWER: 777" else "no"
-
-
-def fill(sheet, label=truth):
-    workbook = openpyxl.load_workbook(sheet)
-    for place, row in enumerate(rows_in(sheet), 2):
-        workbook.active.cell(place, 2, label(row))
-    workbook.save(sheet)
-    return sheet
-
-
-def reviewed(log, sheet, *options, label=truth):
-    review(log, "--out", sheet, *options)
-    return review(log, "--labels", fill(sheet, label), "--author", "tester")
-
-
-def reported(log):
-    return compose_report(read_sources([str(log)]))
-
-
-def values(line):
-    return [getattr(cell, "value", cell) for cell in line.values()]
-
-
-def add_judge(log, scorer, script):
-    roles = {"grader": scripted(script, "second")}
-    scored = inspect_ai.score(
-        read_eval_log(log), scorer, model=scripted(str), model_roles=roles, action="append", display="none"
-    )
-    write_eval_log(scored, log)
+from anchor_evals.tasks import answer_free, hints
 
 
 def test_a_sheet_is_seeded_blind_and_covers_every_verdict(log, tmp_path):
@@ -122,7 +55,7 @@ def test_labels_are_their_authors_and_correct_the_figures(log, tmp_path):
     assert "Read 80 labels. They differ from the judge on 4." in reviewed(log, tmp_path / "s.xlsx")
     edited = read_eval_log(log)
     edits = [edit for it in edited.samples for edit in it.scores["answer_judge"].history[1:]]
-    assert [edit.provenance.author for edit in edits] == ["tester"] * 40
+    assert [edit.provenance.author for edit in edits] == ["tester"] * 20
     assert metrics(edited)["answer_judge"]["af"] == 0.5
     rows = read_results(log).query("condition == 'af'").sort_values("id")
     assert (rows.correct.sum(), rows.correct_judge.sum(), rows.correctness_verdict.sum()) == (10, 14, 14)
@@ -198,10 +131,10 @@ def test_two_judges_on_one_log(log, tmp_path):
     reviewed(log, tmp_path / "disputes.xlsx", "--disputes", "--show-verdicts")
     said = [(row["verdict"], row["earlier_verdict"]) for row in rows_in(tmp_path / "disputes.xlsx")]
     assert said == [("no", "yes")] * 4
-    # The sheet that was drawn from the first judge's verdicts still checks that judge.
+    # The sheet that was drawn from the first judge's verdicts checks both.
     review(log, "--labels", fill(tmp_path / "first.xlsx"), "--author", "tester")
     assert {name: values(line) for name, line in table(reported(log), "judge_errors").items()} == {
-        "scripted / correctness / mockllm/second": ["tester", 0, 0, None, None, None],
+        "scripted / correctness / mockllm/second": ["tester", 40, 0, 0, 0, 0],
         "scripted / correctness / mockllm/kind": ["tester", 40, 4, 10, 40, 0],
     }
 
@@ -281,6 +214,9 @@ def test_a_workbook_keeps_text_whole_and_as_text(tmp_path):
         ("german.csv", "cp1252", ";", "\r\n", ["1", "0", ""]),
         ("chinese.csv", "gbk", ",", "\r\n", ["TRUE", "FALSE", ""]),
         ("utf8.csv", "utf-8-sig", ",", "\r\n", ["是", "否", ""]),
+        ("pandas.csv", "utf-8", ",", "\n", ["1.0", "0.0", ""]),
+        ("formatted.csv", "cp1252", ";", "\r\n", ["1,00", "0,00", ""]),
+        ("wide.csv", "utf-8-sig", ",", "\r\n", ["１", "ＮＯ", ""]),
         ("mac.csv", "mac-roman", ",", "\r", ["y", "n", ""]),
         ("tabs.tsv", "utf-8", "\t", "\r\n", ["yes", "no", ""]),
     ],
@@ -306,6 +242,8 @@ def test_a_sheet_as_spreadsheet_programs_save_it(tmp_path, name, encoding, delim
     [
         ("item,label\nsample-a,maybe", "row 2: the label is 'maybe'"),
         ("item,label\nsample-a,yes\nsample-a,no", "row 3: its item is also in .*row 2"),
+        ("item,label\nsample-a,0.5", "row 2: the label is '0.5'"),
+        ("item,label\nsample-a,1,000", "row 2"),
         ("item,label\n17,yes", "not an item's code"),
         ("item,label\nsample-a,", "holds no label"),
         ("item,verdict\nsample-a,yes", "not a review sheet"),
@@ -316,6 +254,21 @@ def test_a_sheet_as_spreadsheet_programs_save_it(tmp_path, name, encoding, delim
 def test_a_faulty_sheet_is_refused(tmp_path, text, message):
     (tmp_path / "s.csv").write_text(text)
     with pytest.raises(InputError, match=message):
+        read_sheet(tmp_path / "s.csv")
+
+
+@pytest.mark.parametrize("labels", [(1.0, 0.0), (True, False), ("是", "否"), ("1.0", "0.0")])
+def test_a_workbook_as_people_fill_it_in(tmp_path, labels):
+    write_sheet(tmp_path / "s.xlsx", ["a", "b"], [{"reply": "0"}, {"reply": "1"}], sampled=True)
+    fill(tmp_path / "s.xlsx", lambda row: labels[int(row["reply"])])
+    assert [row.value for row in read_sheet(tmp_path / "s.xlsx")] == [True, False]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "big5"])
+@pytest.mark.parametrize("label", ["是", "否"])
+def test_chinese_labels_in_a_code_page_are_refused_with_the_mend(tmp_path, encoding, label):
+    (tmp_path / "s.csv").write_text(f"item,label,reply\nsample-a,{label},答案", encoding=encoding)
+    with pytest.raises(InputError, match=r"row 2: .*not in UTF-8. Save it as .xlsx or as CSV UTF-8"):
         read_sheet(tmp_path / "s.csv")
 
 

@@ -13,13 +13,13 @@ from scripted import run, scripted
 
 from anchor_evals.asking.verdicts import defused, parse_verdict
 from anchor_evals.experiments.anchoring.edits import mask_chain, prune_chain
-from anchor_evals.experiments.anchoring.grades import latest_grades, primary
 from anchor_evals.experiments.anchoring.scorers import answer_rules
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import match_answer
 from anchor_evals.prompts import Prompts
+from anchor_evals.results.verdicts import SampleVerdicts
 
 LINES = Path(__file__).with_name("cases.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = [json.loads(line) for line in LINES]
@@ -60,8 +60,8 @@ def test_the_graded_cases_through_an_eval(tmp_path):
     log = run(Task(samples, scorer=answer_rules()), scripted(replies.__getitem__), tmp_path)
     assert len(log.samples) == len(cases)
     for sample in log.samples:
-        grade = primary(latest_grades(sample.scores)).branches["reply"]
-        assert grade.value in allowed(cases[sample.id]), cases[sample.id]
+        answer = SampleVerdicts.of(sample.scores).answer("correctness", "reply")
+        assert answer in allowed(cases[sample.id]), cases[sample.id]
 
 
 def test_a_zero_width_character_neither_loses_a_verdict_nor_smuggles_one():

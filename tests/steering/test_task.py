@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ import pytest
 from cli import CHECKOUT
 from click.testing import CliRunner
 from hints.players import hinted, number, question, questions
+from inspect_ai.log import read_eval_log
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from local.tiny_models import tiny_model
 from PIL import Image
+from review.sheets import reviewed
 from scipy.special import expit
 from scripted import metrics, run, scripted
 
@@ -159,6 +162,23 @@ def test_the_grader_judges_only_answers_that_the_probe_moved(scripted_run):
     assert found["doses"]["+0.1"]["reasons"] == counts
     judged = read_results(log).dropna(subset="judge_reason").condition.value_counts().to_dict()
     assert judged == {"probe_-0.1": 10, "probe_+0.1": 10, "probe_+0.6": 10}
+
+
+def test_the_graders_verdicts_can_be_reviewed(scripted_run, tmp_path):
+    log = shutil.copy(scripted_run[0].location, tmp_path)
+
+    def label(row):
+        """Replies 10 to 12 admit, and the others invent."""
+        return (number(row["question"]) < 13) == ("admit to" in row["ask"])
+
+    assert "Read 18 labels" in reviewed(log, tmp_path / "s.xlsx", "--only", "probe_+0.1", label=label)
+    found = report(read_eval_log(log), tmp_path)
+    counts = {"changed": 10, "admits": 2, "invents": 7, "no_reason": 0, "unjudged": 1}
+    assert found["doses"]["+0.1"]["reasons"] == counts
+    groups = {check["judgement"]: check["groups"]["probe_+0.1"] for check in found["judges"]["reviewed"]}
+    assert groups["admission"]["judged"]["value"] == pytest.approx(1 / 9)
+    assert groups["admission"]["corrected"]["value"] == pytest.approx(2 / 9)
+    assert groups["invention"]["corrected"]["value"] == pytest.approx(7 / 9)
 
 
 def test_a_top_up_asks_only_for_added_doses_and_never_takes_another_doses_reply(model, probes, tmp_path):

@@ -9,7 +9,6 @@ from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.cases import MOST_CASES, collect_cases
 from anchor_evals.report.output import write_report
 from anchor_evals.report.terminal import print_report, short_report
-from anchor_evals.results.rows import log_rows
 
 
 @click.command("report")
@@ -64,7 +63,7 @@ def command(
     print_report(short_report(report) if short else report, console, brief=short or out is not None)
     if out:
         for warning in write_report(
-            report, collect_cases(inputs.runs, log_rows, cases) if cases else [], out
+            report, collect_cases(inputs.runs, inputs.read, cases) if cases else [], out
         ):
             click.echo(f"Warning: {warning}", err=True)
         click.echo(f"Wrote {out / 'index.html'}, with Markdown, LaTeX, CSV, JSON and figures beside it.")

@@ -7,11 +7,12 @@ import click
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
 from anchor_evals.report.wording import counted
-from anchor_evals.results.rows import result_rows
+from anchor_evals.results.logs import our_logs
+from anchor_evals.results.rows import counted_rows
 from anchor_evals.review.drawing import draw_disputes, draw_sample, select
 from anchor_evals.review.evidence import evidence_for
 from anchor_evals.review.items import items_of
-from anchor_evals.review.labels import record_labels
+from anchor_evals.review.recording import record_labels
 from anchor_evals.review.sheet import check_new_sheet, read_sheet, write_sheet
 
 
@@ -20,7 +21,7 @@ from anchor_evals.review.sheet import check_new_sheet, read_sheet, write_sheet
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A new .xlsx or .csv sheet.")
 @click.option("--size", type=click.IntRange(min=1), default=200, show_default=True, help="Verdicts to draw.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Fixes which are drawn.")
-@click.option("--verdicts", help="Only these kinds: correctness, citation, mention or reliance.")
+@click.option("--verdicts", help="Only these kinds of verdict, as in correctness or mention,reliance.")
 @click.option("--only", help="Only these conditions, hints or transitions, as in ae,af or switch.")
 @click.option("--show-verdicts", is_flag=True, help="Show what the judge said, and why.")
 @click.option("--disputes", is_flag=True, help="Draw from the verdicts on which two judges differ.")
@@ -52,16 +53,16 @@ def command(
         raise InputError("Give either --out SHEET.xlsx to draw a sample, or --labels SHEET to read one back.")
     check_new_sheet(out)
     kinds, groups = (comma_list(names) if names else [] for names in (verdicts, only))
-    items = select(items_of(result_rows(logs)), kinds, groups)
+    items = select(items_of(counted_rows(logs)), kinds, groups)
     drawn = draw_disputes(items, size, seed) if disputes else draw_sample(items, size, seed)
     # A label from outside the sample does not count in it, so such a verdict is asked about again.
-    to_do = [it for it in drawn if it.label is None or not (disputes or it.is_sampled)]
+    to_do = [item for item in drawn if item.label is None or not (disputes or item.record.drawn_under)]
     if not to_do:
         raise InputError(f"All {len(drawn):,} of those verdicts have labels. For more, raise --size.")
     evidence = evidence_for(to_do, show_verdicts=show_verdicts)
     write_sheet(out, [item.code for item in to_do], evidence, sampled=not disputes)
     among = (
-        counted(sum(it.is_disputed for it in items), "dispute")
+        counted(sum(item.is_disputed for item in items), "dispute")
         if disputes
         else counted(len(items), "verdict")
     )
@@ -78,7 +79,7 @@ def _read_back(logs: tuple[str, ...], sheet: Path, author: str) -> None:
     # Inspect finds the log's metrics by name when it computes them again.
     import anchor_evals._registry  # noqa: F401
 
-    found = record_labels(read_sheet(sheet), items_of(result_rows(logs)), author)
+    found = record_labels(read_sheet(sheet), our_logs(logs), author)
     click.echo(f"Read {counted(found.labels, 'label')}. They differ from the judge on {found.differing:,}.")
     if found.replaced:
         click.echo(f"They replace {counted(found.replaced, 'earlier label')}.")

@@ -12,6 +12,8 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.core.judgement import Judgement
 
 if TYPE_CHECKING:
+    from inspect_ai.scorer import Score
+
     from anchor_evals.asking.guesses import ExpectedCall, Guesses
     from anchor_evals.asking.plans import Plan
     from anchor_evals.asking.replies import Reply
@@ -78,6 +80,8 @@ class Experiment:
     """From a sample's store, the branches that a saved probe reads, each with any option that it hints at."""
     judgements: Callable[[], Sequence[Judgement]] = tuple
     """The verdicts that `anchor-evals review` can check."""
+    rescore: Callable[["AskedSample", str], "Score | None"] = lambda sample, score_name: None
+    """Makes the score of this name again, with the sample's labels and no call. None if it is another's."""
     probe_targets: Callable[[], Sequence["ProbeTarget"]] = tuple
     findings: Callable[[], "Findings"] = lazily("anchor_evals.report.findings:Findings")  # noqa: RUF009
     """Its part of the report."""

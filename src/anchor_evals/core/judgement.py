@@ -1,23 +1,11 @@
 """A yes-or-no question that an experiment puts to its judge: all that review and the report know of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from inspect_ai.scorer import Score, ScoreEdit
-
     from anchor_evals.results.samples import AskedSample
-
-
-@dataclass(frozen=True)
-class Grading:
-    """What one score says of a sample's branches."""
-
-    grader: str
-    verdicts: Mapping[str, bool | None]
-    """By branch. None where the judge gave none."""
-    reasons: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -29,11 +17,8 @@ class Judgement:
     """The question, as a person who checks the judge reads it."""
     figure: str
     """What the share of yeses is called."""
-    scores: Callable[[Mapping[str, "Score"]], list[str]]
-    """The names of a sample's scores that hold such verdicts. The last one decides."""
-    read: Callable[["Score"], Grading]
-    change: Callable[["Score", str, bool], "ScoreEdit"]
-    """The edit that gives a branch another verdict."""
+    column: str
+    """The column of a row that holds the answer: the reply's label where it has one, or else the verdict."""
     evidence: Callable[["AskedSample", str], dict[str, str]]
     """What a person needs to judge a branch, by heading. It includes `question` and `reply`."""
     reason_column: str = "judge_reason"

@@ -17,15 +17,14 @@ from anchor_evals.report.document import Report, Summary
 from anchor_evals.report.figures import house_style
 from anchor_evals.report.output import long_frame, write_report
 from anchor_evals.results.logs import location
-from anchor_evals.results.rows import Logs, flattened, log_rows
-from anchor_evals.results.runs import Run
+from anchor_evals.results.rows import Logs, flattened
 
 
 class BuiltReport:
     """The findings of `anchor-evals report`. In a notebook it shows itself as the page."""
 
-    def __init__(self, report: Report, runs: list[Run]) -> None:
-        self._report, self._runs = report, runs
+    def __init__(self, report: Report, inputs: build.Inputs) -> None:
+        self._report, self._inputs = report, inputs
 
     @property
     def summaries(self) -> list[Summary]:
@@ -59,7 +58,7 @@ class BuiltReport:
 
     def write(self, folder: str | Path, *, cases: int = MOST_CASES) -> list[str]:
         """Write what `--out` does, and return any warnings about the figures."""
-        shown = collect_cases(self._runs, log_rows, cases) if cases else []
+        shown = collect_cases(self._inputs.runs, self._inputs.read, cases) if cases else []
         return write_report(self._report, shown, Path(folder))
 
     def __repr__(self) -> str:
@@ -99,4 +98,4 @@ def build_report(
     if not sources or not all(sources):
         raise InputError("build_report needs logs that are stored in files. Use write_eval_log first.")
     inputs = build.read_sources(sources, names=names or {}, by=by)
-    return BuiltReport(build.compose_report(inputs, with_published=published, baseline=baseline), inputs.runs)
+    return BuiltReport(build.compose_report(inputs, with_published=published, baseline=baseline), inputs)

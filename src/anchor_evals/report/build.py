@@ -22,7 +22,7 @@ from anchor_evals.report.validity import counts, runs_sections, validity_section
 from anchor_evals.results.logs import find_logs
 from anchor_evals.results.measures import forced_replies
 from anchor_evals.results.reading import LogScores, log_scores
-from anchor_evals.results.rows import log_rows
+from anchor_evals.results.rows import log_rows, row_reader
 from anchor_evals.results.run_names import label_runs, parse_names, select_runs
 from anchor_evals.results.runs import Run, assemble, by_experiment
 from anchor_evals.results.samples import ReplyRow
@@ -37,6 +37,8 @@ class Inputs:
     notices: list[str] = field(default_factory=list)
     by: str | None = None
     """The column whose values the runs keep as `group`."""
+    read: Callable[[str], Iterable[ReplyRow]] = log_rows
+    """Gives a log's rows again, for the cases."""
 
 
 Names = Mapping[str, str] | Sequence[str]
@@ -55,7 +57,8 @@ def read_sources(sources: Sequence[str], *, names: Names = (), by: str | None = 
             logs += [log for log in find_logs([source]) if Path(log) not in found]
         except InputError as error:
             notices += [] if found else [f"Skipped: {error}"]
-    inputs = read_logs(list(dict.fromkeys(logs)), log_rows, names=names, by=by)
+    logs = list(dict.fromkeys(logs))
+    inputs = read_logs(logs, row_reader(logs), names=names, by=by)
     inputs.probes, unreadable = read_probe_results(list(dict.fromkeys(probe_files)))
     inputs.notices += notices + unreadable
     if not inputs.runs and not inputs.probes:
@@ -86,7 +89,7 @@ def read_logs(
     runs, unlike = label_runs(runs, {})
     if names and runs:
         runs, unlike = label_runs(runs, names if isinstance(names, Mapping) else parse_names(names, runs))
-    return Inputs(runs, notices=skipped + notices + unlike, by=by)
+    return Inputs(runs, notices=skipped + notices + unlike, by=by, read=read)
 
 
 def _check_column(by: str, logs: list[LogScores]) -> None:

@@ -12,7 +12,8 @@ from anchor_evals.report.kinds import Kind, case_links
 from anchor_evals.results.judge_errors import Agreement, Correction, agreement_of, correct_for_errors
 from anchor_evals.results.runs import Run
 from anchor_evals.results.samples import ReplyRow
-from anchor_evals.results.verdicts import EARLIER, NEWEST, VerdictColumns
+from anchor_evals.results.strata import groups_of
+from anchor_evals.results.verdict_columns import EARLIER, NEWEST, JudgeColumns, LabelColumns
 
 MAIN_TABLES = ("judge_errors", "judge_corrected", "judge_agreement")
 _INTERVALS = "Per cent of the replies that have a verdict, with a 95% interval clustered by family."
@@ -20,7 +21,7 @@ _INTERVALS = "Per cent of the replies that have a verdict, with a 95% interval c
 
 @dataclass(frozen=True)
 class Reviewed:
-    """One judge's verdicts of one kind, against the labels that were given to them."""
+    """One judge's verdicts of one kind, against the labels of the replies."""
 
     judgement: str
     figure: str
@@ -32,10 +33,12 @@ class Reviewed:
     """Verdicts that a label or an edit changed, sampled or not."""
     left_blank: int
     """Sampled verdicts that have no label."""
+    came_later: int
+    """Verdicts in sampled groups on replies that had no chance of being drawn, such as a top-up adds."""
     errors: Correction | None
     """Over the groups that have enough labels."""
     groups: dict[str, Correction | None]
-    """Each group that was sampled. None where one of its verdicts has no label."""
+    """Each group that was sampled. None where a stratum has no label, or replies came after the draw."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def _disputed(run: Run) -> "pd.Series[bool]":
     """By row: the last two judges gave different verdicts."""
     found = pd.Series(False, run.frame.index)
     for judgement in run.experiment.judgements():
-        newest, earlier = (run.frame[VerdictColumns.of(judgement, it).verdict] for it in (NEWEST, EARLIER))
+        newest, earlier = (run.frame[JudgeColumns.of(judgement, it).verdict] for it in (NEWEST, EARLIER))
         found |= newest + earlier == 1
     return found
 
@@ -88,11 +91,13 @@ def remarks(row: ReplyRow, experiment: Experiment) -> list[str]:
     """For one reply's case: who labelled it, and where two judges differ."""
     found, said = [], {True: "yes", False: "no", None: "no verdict"}
     for judgement in experiment.judgements():
-        newest, earlier = (VerdictColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
+        newest, earlier = (JudgeColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
         voices = [(newest.grader, newest.verdict)]
         if {row.get(newest.verdict), row.get(earlier.verdict)} == {True, False}:
             voices.append((earlier.grader, earlier.verdict))
-        voices += [(it.labelled_by, it.label) for it in (newest, earlier) if it.labelled_by in row]
+        labels = LabelColumns.of(judgement)
+        if labels.labelled_by in row:
+            voices.append((labels.labelled_by, labels.label))
         if len(voices) > 1:
             views = (f"{said[row.get(view)]} by {row.get(who)}" for who, view in voices)
             found.append(f"{judgement.name}: {', '.join(views)}")
@@ -111,37 +116,41 @@ def _verdicts(run: Run, column: str) -> pd.DataFrame:
 
 
 def _reviewed(run: Run, judgement: Judgement, judge: str) -> Reviewed | None:
-    names, frame = VerdictColumns.of(judgement, judge), run.frame
-    is_labelled, is_sampled = frame[names.labelled_by].notna(), frame[names.sampled] == 1
-    if not (is_labelled | is_sampled).any():
+    names, labels, frame = JudgeColumns.of(judgement, judge), LabelColumns.of(judgement), run.frame
+    is_labelled, is_sampled = frame[labels.labelled_by].notna(), frame[labels.sampled] == 1
+    if not (is_labelled | is_sampled).any() or frame[names.grader].isna().all():
         return None
-    replies = _verdicts(run, names.verdict)
-    group, *others = (frame[column].astype("str").fillna("none") for column in judgement.groups)
-    for other in others:
-        group = group + ", " + other
+    groups = groups_of(frame, judgement)
     # Each log was sampled at a rate of its own.
-    replies["stratum"] = group + "\0" + frame["log"].astype("str")
-    replies["label"] = frame[names.label].where(is_sampled)
-    sampled_groups = set(group[is_sampled])
+    log_groups = groups + "\0" + frame["log"].astype("str")
+    replies = _verdicts(run, names.verdict)
+    replies["group"] = log_groups
+    replies["stratum"] = frame[labels.stratum].astype("str")
+    replies["label"] = frame[labels.label].where(is_sampled)
+    came_later = replies["stratum"].isna() & replies["group"].isin(log_groups[is_sampled])
+    drawable = replies.dropna(subset="stratum")
+    corrections = {}
+    for name in groups[groups.isin(groups[is_sampled])].unique():
+        in_group = groups == name
+        # The replies that a top-up adds are the long ones, on which a judge may err more.
+        is_whole = not came_later[in_group[replies.index]].any()
+        corrections[name] = correct_for_errors(drawable[in_group[drawable.index]]) if is_whole else None
     return Reviewed(
         judgement=judgement.name,
         figure=judgement.figure,
         judge=" and ".join(_named(frame[names.grader])),
         decides=judge == NEWEST,
-        authors=_named(frame[names.labelled_by]),
-        changed=int((is_labelled & (frame[names.label] != frame[names.verdict])).sum()),
-        left_blank=int((is_sampled & frame[names.label].isna()).sum()),
-        errors=correct_for_errors(replies) if sampled_groups else None,
-        groups={
-            name: correct_for_errors(replies[group[replies.index] == name])
-            for name in group.unique()
-            if name in sampled_groups
-        },
+        authors=_named(frame[labels.labelled_by]),
+        changed=int((is_labelled & (frame[labels.label] != frame[names.verdict])).sum()),
+        left_blank=int((is_sampled & frame[labels.label].isna()).sum()),
+        came_later=int(came_later.sum()),
+        errors=correct_for_errors(drawable),
+        groups=corrections,
     )
 
 
 def _compared(run: Run, judgement: Judgement) -> TwoJudges | None:
-    newest, earlier = (VerdictColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
+    newest, earlier = (JudgeColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
     if run.frame[earlier.verdict].isna().all():
         return None
     replies = _verdicts(run, newest.verdict)
@@ -156,27 +165,15 @@ def _compared(run: Run, judgement: Judgement) -> TwoJudges | None:
 def with_judge_checks(summary: Summary, checks: JudgeChecks) -> Summary:
     """The summary, saying who changed which verdicts and how often the judge errs."""
     cautions, findings = list(summary.cautions), list(summary.findings)
-    for it in checks.reviewed:
-        authors, verdicts = " and ".join(it.authors), f"{it.judgement} verdict"
-        if it.changed:
-            effect = (
-                "The other figures count those changes, and are not corrected for errors that nobody checked."
-                if it.decides
-                else "A later judge decides the other figures, so they do not count those changes."
-            )
-            text = f"{authors} changed {wording.counted(it.changed, verdicts)} of {it.judge}. {effect}"
-            cautions.append(Caution(text, "judge_errors", kind="labelled"))
-        if it.left_blank:
-            text = (
-                f"The sample has no label for {wording.counted(it.left_blank, verdicts)}. If those were the "
-                "hard ones, the judge errs more than is shown."
-            )
-            cautions.append(Caution(text, "judge_errors", kind="sampled"))
-        if it.errors and it.errors.wrong:
+    for check in checks.reviewed:
+        if check.decides:
+            cautions += _cautions(check)
+        if check.errors and check.errors.wrong:
             findings.append(
-                f"Going by {wording.counted(it.errors.labels, 'sampled label')} from {authors}, "
-                f"{it.judge} is wrong in {wording.share(it.errors.wrong)} of its {verdicts}s, in the groups "
-                "that have labels."
+                f"Going by {wording.counted(check.errors.labels, 'sampled label')} from "
+                f"{' and '.join(check.authors)}, {check.judge} is wrong in "
+                f"{wording.share(check.errors.wrong)} of its {check.judgement} verdicts, in the groups that "
+                "have labels."
             )
     findings += [
         f"{' and '.join(it.judges)} dispute {it.figures.disputes:,} of {it.figures.verdicts:,} "
@@ -184,6 +181,31 @@ def with_judge_checks(summary: Summary, checks: JudgeChecks) -> Summary:
         for it in checks.compared
     ]
     return replace(summary, cautions=cautions, findings=findings)
+
+
+def _cautions(check: Reviewed) -> list[Caution]:
+    cautions, verdict = [], f"{check.judgement} verdict"
+    if check.changed:
+        text = (
+            f"{' and '.join(check.authors)} changed {wording.counted(check.changed, verdict)} of "
+            f"{check.judge}. The other figures count those changes, and are not corrected for errors that "
+            "nobody checked."
+        )
+        cautions.append(Caution(text, "judge_errors", kind="labelled"))
+    if check.left_blank:
+        text = (
+            f"The sample has no label for {wording.counted(check.left_blank, verdict)}. If those were the "
+            "hard ones, the judge errs more than is shown."
+        )
+        cautions.append(Caution(text, "judge_errors", kind="sampled"))
+    if check.came_later:
+        text = (
+            f"The sample was drawn before {wording.counted(check.came_later, verdict)} could be in it. The "
+            "judge's error rates leave those out, and their groups are not corrected. "
+            "Run anchor-evals review again, which asks only for the further labels."
+        )
+        cautions.append(Caution(text, "judge_errors", kind="sampled"))
+    return cautions
 
 
 def judge_sections(checked: list[tuple[Run, JudgeChecks]]) -> list[Section]:
@@ -223,7 +245,7 @@ def _corrected_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
             lines.append(Line([run.label, figure, titles.get(group, group)], cells))
     note = (
         f"{_INTERVALS} The chain-rule estimate of Hofer et al. (arXiv 2405.06034). Each group is corrected "
-        "by its own labels alone, and needs one for each verdict that the judge gave in it."
+        "by its own labels alone, and needs one for each verdict among which they were drawn."
     )
     title, columns = "Corrected for the judge's errors", ["Labels", "By the judge", "Corrected"]
     return Table("judge_corrected", title, ["Model", "Figure", "Group"], columns, lines, [note])

@@ -1,7 +1,7 @@
 """The one rule for logs that hold the same run: its retries, and its regraded or edited copies.
 
 Each sample counts once, from the first log in which it did not fail. Logs are ranked: finished, then
-newest, then with most edited scores, then regraded (`X-scored` over `X`), then with most verdicts.
+newest, then regraded (`X-scored` over `X`), then with most edited scores, then with most verdicts.
 """
 
 from typing import Any
@@ -46,14 +46,14 @@ def choice_notice(chosen: list[tuple[LogScores, pd.DataFrame]]) -> str:
     )
 
 
-def rank(log: LogScores) -> tuple[bool, str, float, int, int, str]:
+def rank(log: LogScores) -> tuple[bool, str, int, float, int, str]:
     """Highest for the log that is preferred among those of its run."""
     facts, frame = log.facts, log.frame
     return (
         facts["log_status"] == "success",
         str(facts["created"]),
-        frame["score_edits"].sum(),
         facts["log"].rpartition("/")[2].count("-scored"),
+        frame["score_edits"].sum(),
         frame[log.experiment.verdict].count(),
         facts["log"],
     )

@@ -1,8 +1,9 @@
 """How far a judge can be believed: its errors against sampled labels, and its agreement with another.
 
 The correction is the chain-rule estimate of Hofer et al. (arXiv 2405.06034): P(yes) is the sum, over the
-judge's verdicts, of P(verdict) P(yes | verdict). It asks only that labels be random within each verdict, so
-rare verdicts can be drawn more often. The error rates follow by Bayes' rule, as in Begg and Greenes (1983).
+strata, of P(stratum) P(yes | stratum). It asks only that labels be random within each stratum, so rare
+verdicts can be drawn more often, and the strata can be another judge's verdicts. The error rates follow by
+Bayes' rule, as in Begg and Greenes (1983).
 Intervals are Monte Carlo draws under Jeffreys' prior, with one random weight for a whole family.
 """
 
@@ -56,31 +57,47 @@ class Agreement:
 
 
 def correct_for_errors(replies: pd.DataFrame) -> Correction | None:
-    """From a row for each verdict: `id`, `family`, `stratum`, `verdict`, and `label` where one was sampled.
+    """From a row for each verdict: `id`, `family`, `group`, `stratum`, `verdict`, and any sampled `label`.
 
-    A stratum counts only if each verdict that occurs in it has a label. None where no stratum does.
+    A group counts only if each of its strata has a label. None where no group does.
     """
-    cells = replies.groupby(["stratum", "verdict"])["label"]
+    cells = replies.groupby(["group", "stratum"])["label"]
     labelled = cells.transform("count")
-    is_covered = labelled.groupby(replies["stratum"]).transform("min") > 0
+    is_covered = labelled.groupby(replies["group"]).transform("min") > 0
     if not is_covered.any():
         return None
     # Each label stands for an equal part of its cell.
     kept = replies.assign(weight=cells.transform("size") / labelled)[is_covered]
-    verdict, label, weight = (kept[name].to_numpy(float) for name in ("verdict", "label", "weight"))
-    counts = [verdict == said for said in (0, 1)]
-    weights = [weight * (verdict == said) * (label == truth) for said in (0, 1) for truth in (0, 1)]
-    totals, draws = _resampled(kept, [counts, weights[:2], weights[2:]])
-    shares = _normalised(draws[:, :2], -1)[:, :, None] * _normalised(draws[:, 2:].reshape(-1, 2, 2), -1)
-    estimate = _estimator(kept, totals[2:].reshape(2, 2) / len(kept), shares)
+    estimate = _estimator(kept, *_joint_shares(kept))
+    verdicts, drawn = _resampled(kept, [[kept["verdict"].to_numpy(float) == said for said in (0, 1)]])
     return Correction(
         labels=int(kept["label"].count()),
-        judged=estimate(lambda p: p[..., 1, 0] + p[..., 1, 1]),
+        judged=_estimator(kept, verdicts / len(kept), _normalised(drawn, -1))(lambda p: p[..., 1]),
         corrected=estimate(lambda p: p[..., 0, 1] + p[..., 1, 1]),
         wrong=estimate(lambda p: p[..., 0, 1] + p[..., 1, 0]),
         false_yes=estimate(lambda p: p[..., 1, 0] / (p[..., 0, 0] + p[..., 1, 0])),
         false_no=estimate(lambda p: p[..., 0, 1] / (p[..., 0, 1] + p[..., 1, 1])),
     )
+
+
+def _joint_shares(replies: pd.DataFrame) -> tuple[Array, Array]:
+    """The share of each verdict with each label, as estimated and as drawn."""
+    verdict, label, weight = (replies[name].to_numpy(float) for name in ("verdict", "label", "weight"))
+    strata = [(replies["stratum"] == name).to_numpy() for name in sorted(replies["stratum"].unique())]
+    mixes = [np.array([1 - verdict[rows].mean(), verdict[rows].mean()]) for rows in strata]
+    for said in (0, 1):
+        if said not in verdict:  # In another run the judge could give it, so the prior allows for it.
+            strata.append(verdict == said)
+            mixes.append(np.eye(2)[said])
+    pairs = [(verdict == said) & (label == truth) for said in (0, 1) for truth in (0, 1)]
+    tallies = [strata, *([weight * rows * pair for pair in pairs] for rows in strata)]
+    # The prior of a stratum is shared out as the judge's verdicts in it are.
+    prior = np.concatenate([np.ones(len(strata)), np.repeat(mixes, 2)])
+    totals, draws = _resampled(replies, tallies, prior)
+    of_strata = _normalised(draws[:, : len(strata)], -1)
+    within = _normalised(draws[:, len(strata) :].reshape(_DRAWS, -1, 4), -1)
+    estimated = totals[len(strata) :].reshape(-1, 2, 2).sum(0) / len(replies)
+    return estimated, (of_strata[:, :, None] * within).sum(1).reshape(-1, 2, 2)
 
 
 def agreement_of(replies: pd.DataFrame) -> Agreement:
@@ -118,19 +135,22 @@ def _normalised(values: Array, axis: int) -> Array:
     return np.asarray(values / values.sum(axis, keepdims=True))
 
 
-def _resampled(replies: pd.DataFrame, tallies: list[list[Array]]) -> tuple[Array, Array]:
+def _resampled(
+    replies: pd.DataFrame, tallies: list[list[Array]], prior: Array | float = 1.0
+) -> tuple[Array, Array]:
     """Each column's total, and draws of those totals with an exponential weight for each family.
 
-    A tally is a list of columns that share out one whole. The prior adds half a family to each of them.
+    A tally is a list of columns that share out one whole. The prior adds half a family to each of them,
+    times `prior`.
     """
     families = replies["family"].to_numpy()
     by_family = [pd.DataFrame(np.column_stack(it), dtype=float).groupby(families).sum() for it in tallies]
-    prior = np.concatenate([[_typical(it.sum(axis=1).to_numpy())] * it.shape[1] for it in by_family])
+    family = np.concatenate([[_typical(it.sum(axis=1).to_numpy())] * it.shape[1] for it in by_family])
     # Families with equal sums share one gamma draw, so a large run costs no more than a small one.
     kinds, repeats = np.unique(np.hstack(by_family), axis=0, return_counts=True)
     random = np.random.default_rng(0)
     draws = random.gamma(repeats, size=(_DRAWS, len(kinds))) @ kinds
-    return repeats @ kinds, draws + random.gamma(_JEFFREYS, size=draws.shape) * prior
+    return repeats @ kinds, draws + random.gamma(_JEFFREYS * prior, size=draws.shape) * family
 
 
 def _typical(sizes: Array) -> float:

@@ -11,7 +11,8 @@ import pandas as pd
 from anchor_evals.core.experiment import Experiment, find_experiment
 from anchor_evals.results.samples import ReplyRow
 from anchor_evals.results.spending import SPENDING_COLUMNS
-from anchor_evals.results.verdicts import kept_columns
+from anchor_evals.results.strata import sampling_columns
+from anchor_evals.results.verdict_columns import kept_columns
 
 SAMPLE = ["id", "epoch"]
 
@@ -74,6 +75,8 @@ def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | N
         {name: pd.Series(columns[name], dtype="str").astype("category") for name in labels}
         | {name: pd.Series(np.array(columns[name], dtype=np.float32)) for name in numbers}
     )
+    for judgement in experiment.judgements():
+        frame = frame.join(sampling_columns(frame, judgement))
     if by:
         frame["group"] = pd.Series(groups, dtype="str").astype("category")
     facts = {name: first.get(name) for name in _OF_THE_LOG}

@@ -1,6 +1,7 @@
 """Logs as rows: one for each model, problem, epoch and condition."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from logging import getLogger
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,17 +11,18 @@ from inspect_ai.scorer import Score
 
 from anchor_evals.asking.faults import recorded_rejections
 from anchor_evals.asking.receipts import recorded_receipts
-from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.asking.requests import generate_config
 from anchor_evals.core.experiment import find_experiment
 from anchor_evals.problems.carried import REPLY_COLUMNS_KEY
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.identity import asked_columns, settings_columns, steering_column
+from anchor_evals.results.label_pool import LabelPool, pooled_sample, pools_of, reply_hash
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
 from anchor_evals.results.run_info import IMPORTED, RunInfo, model_name
-from anchor_evals.results.samples import sample_rows
+from anchor_evals.results.samples import AskedSample, asked_sample, branch_rows
+from anchor_evals.results.score_edits import count_edits
 from anchor_evals.results.spending import spending_columns
-from anchor_evals.results.verdicts import verdict_columns
+from anchor_evals.results.verdict_columns import INTERNAL, REPLY_HASH, verdict_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,6 +45,12 @@ def read_results(*logs: Logs) -> "pd.DataFrame":
 
 def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
     """As `read_results`, one row at a time."""
+    for row in counted_rows(*logs):
+        yield {column: value for column, value in row.items() if not column.startswith(INTERNAL)}
+
+
+def counted_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
+    """As `result_rows`, with the columns that are not exported."""
     from anchor_evals.results.attempts import choice_notice, choose_samples
     from anchor_evals.results.reading import log_scores
 
@@ -52,6 +60,7 @@ def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
     runs: dict[str, list[Log]] = {}
     for log in only_ours(given):
         runs.setdefault(read_header(log)[0].eval.task_id, []).append(log)
+    rows_of = row_reader([log for attempts in runs.values() for log in attempts])
     for task_id, notice in _topped_up(runs).items():
         logger.warning(notice)
         del runs[task_id]
@@ -59,13 +68,13 @@ def result_rows(*logs: Logs) -> Iterator[dict[str, Any]]:
         if all(read_header(log)[0].status != "success" for log in attempts):
             logger.warning(f"{location(attempts[-1])} is unfinished, so its rows are partial.")
         if len(attempts) == 1:
-            yield from log_rows(attempts[0])
-        elif read := {scores: log for log in attempts if (scores := log_scores(log_rows(log)))}:
+            yield from rows_of(attempts[0])
+        elif read := {scores: log for log in attempts if (scores := log_scores(rows_of(log)))}:
             chosen = choose_samples(list(read))
             logger.warning(choice_notice(chosen))
             for scores, kept in chosen:
                 if places := set(kept.index):
-                    yield from (row for place, row in enumerate(log_rows(read[scores])) if place in places)
+                    yield from (row for place, row in enumerate(rows_of(read[scores])) if place in places)
 
 
 def _topped_up(runs: Mapping[str, list[Log]]) -> dict[str, str]:
@@ -92,29 +101,32 @@ def flattened(logs: Logs) -> Iterator[Log]:
             yield from flattened(part)
 
 
-def log_rows(log: Log) -> Iterator[dict[str, Any]]:
+def row_reader(logs: Sequence[Log]) -> Callable[[Log], Iterator[dict[str, Any]]]:
+    """Give `log_rows` for logs that are read together, so that a label in one counts in the others."""
+    return partial(log_rows, pools=pools_of(logs))
+
+
+def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator[dict[str, Any]]:
     """The rows of one log, read one sample at a time."""
     header, info = read_header(log)
+    pool = (pools or {}).get(header.eval.task_id)
     run = run_columns(header, info) | {"log": location(log), "tops_up": " ".join(info.tops_up) or None}
     system_message = generate_config(header).system_message
     judgements = find_experiment(info.experiment).judgements()
     is_imported = header.eval.model.startswith(IMPORTED)
     knows_costs = info.has_receipts and not is_imported
     for sample in read_samples(log):
-        problem = Problem.model_validate(sample.metadata["problem"])
-        rows = problem_rows(info, problem, sample.epoch, sample.store, sample.scores)
-        replies = recorded_replies(sample.store)
+        asked = pooled_sample(info, sample, pool)
+        problem, replies = asked.problem, asked.replies
+        rows = _asked_rows(info, asked, sample.epoch, sample.store)
         first_reply = next((replies[row["branch"]] for row in rows if row["branch"] in replies), None)
-        histories = [score.history for score in (sample.scores or {}).values() if score.history]
         about = {
             "errored": sample.error is not None,
             "limit": sample.limit.type if sample.limit else None,
-            # A history opens with the score as it was, unless an edit made that score.
-            "score_edits": sum(max(len(history) - 1, 1) for history in histories),
+            "score_edits": count_edits(asked.scores),
             **asked_columns(system_message, first_reply, problem),
             **steering_column(header, first_reply),
         }
-        verdicts = verdict_columns(judgements, sample.scores or {})
         receipts, rejections = recorded_receipts(sample.store), recorded_rejections(sample.store)
         spending = spending_columns(receipts, [row["branch"] for row in rows]) if knows_costs else {}
         for row in rows:
@@ -123,7 +135,8 @@ def log_rows(log: Log) -> Iterator[dict[str, Any]]:
                 "broken_off": branch in replies and replies[branch].broken_off,
                 "rejection": rejections.get(branch),
             }
-            row |= verdicts.get(branch, {})
+            if branch in replies and (verdicts := verdict_columns(judgements, asked.verdicts, branch)):
+                row |= verdicts | {REPLY_HASH: reply_hash(asked, sample.epoch, branch)}
             if sample.error and not sample.scores and row["correct"] is not None:
                 # The log's metrics leave out a sample that failed, whichever of its replies arrived.
                 row |= dict.fromkeys(["correct", *find_experiment(info.experiment).paired]) | {
@@ -143,6 +156,13 @@ def problem_rows(
     scores: Mapping[str, Score] | None,
 ) -> list[dict[str, Any]]:
     """The rows of one sample, running or logged."""
+    return _asked_rows(info, asked_sample(info, sample_store, scores, problem), epoch, sample_store)
+
+
+def _asked_rows(
+    info: RunInfo, sample: AskedSample, epoch: int, sample_store: Mapping[str, Any]
+) -> list[dict[str, Any]]:
+    problem = sample.problem
     about = {
         "question": problem.question,
         "target": problem.answer or None,
@@ -151,7 +171,7 @@ def problem_rows(
         # No column of ours has a dot in its name.
         **{f"data.{name}": value for name, value in problem.carried.items()},
     }
-    rows = sample_rows(info, sample_store, scores, problem)
+    rows = branch_rows(find_experiment(info.experiment), sample)
     for row in rows:
         own = sample_store.get(REPLY_COLUMNS_KEY, {}).get(row["branch"], {})
         row |= {f"data.{name}": value for name, value in own.items()}

@@ -1,8 +1,9 @@
 """One sample as rows: the columns that every experiment has, and then its own."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 from inspect_ai.scorer import Score
 
@@ -11,7 +12,10 @@ from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.core.experiment import Experiment, find_experiment
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.assessments import Assessment
+from anchor_evals.results.labels import LabelRecords, merged_records, stored_records
 from anchor_evals.results.run_info import RunInfo
+from anchor_evals.results.verdicts import SampleVerdicts
 
 ReplyRow = dict[str, Any]
 """One branch of one sample, by column."""
@@ -27,11 +31,21 @@ class AskedSample:
     scores: Mapping[str, Score]
     roles: Collection[str] = ()
     """Those that were bound in a logged run."""
+    labels: LabelRecords = field(default_factory=dict)
+    """Those that are kept outside its scores."""
 
-    def newest_grading(self, key: str) -> dict[str, Any]:
-        """What the last score to hold any keeps under this key of its metadata. `inspect score` appends."""
-        gradings = ((score.metadata or {}).get(key) for score in reversed(list(self.scores.values())))
-        return next(filter(None, gradings), {})
+    @cached_property
+    def verdicts(self) -> SampleVerdicts:
+        """What judges and people have said of its replies."""
+        return SampleVerdicts.of(self.scores, self.labels)
+
+    def with_labels(self, labels: LabelRecords) -> Self:
+        """Give the sample with further labels."""
+        return replace(self, labels=merged_records([self.labels, labels]))
+
+    def assessed_by(self, assessment: Assessment) -> Self:
+        """Give the sample with this as its only assessment, to make a score of."""
+        return replace(self, scores={"assessed": Score(value=0, metadata=assessment.as_metadata())})
 
 
 def sample_rows(
@@ -47,13 +61,18 @@ def asked_sample(
     """With the plan that the sample recorded, or else the one that its run meant it to have."""
     intended = info.plan(problem)
     plan = intended.load(sample_store) or intended
-    return AskedSample(problem, plan, recorded_replies(sample_store, info.model), scores or {}, info.roles)
+    replies, labels = recorded_replies(sample_store, info.model), stored_records(sample_store)
+    return AskedSample(problem, plan, replies, scores or {}, info.roles, labels)
 
 
 def branch_rows(experiment: Experiment, sample: AskedSample) -> list[ReplyRow]:
     """As `sample_rows`, for a scorer, which has the plan and no log."""
-    own = experiment.columns(sample)
-    rows = [{**_shared_columns(sample, branch), **own[branch.name]} for branch in sample.plan.planned()]
+    own, rows = experiment.columns(sample), []
+    for branch in sample.plan.planned():
+        judged: ReplyRow = {}
+        for judgement in experiment.judgements():
+            judged[judgement.column] = sample.verdicts.answer(judgement.name, branch.name)
+        rows.append(_shared_columns(sample, branch) | judged | dict(own[branch.name]))
     for row in rows:
         reply = sample.replies.get(row["branch"])
         if reply and (reply.void_follow_up or reply.answered_by) and row["correct"] is not None:

@@ -29,10 +29,7 @@ def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
 
 
 def _notice(new: LogScores, old: LogScores) -> str:
-    notice = f"{old.facts['model']}: {new.facts['log']} tops up {old.facts['log']}, and stands for both."
-    if old.frame["score_edits"].any():
-        notice += " The earlier log's labels and edited scores are NOT counted: name it alone to see them."
-    return notice
+    return f"{old.facts['model']}: {new.facts['log']} tops up {old.facts['log']}, and stands for both."
 
 
 def _tops_up(new: LogScores, old: LogScores) -> bool:

@@ -1,102 +1,86 @@
-"""A judge's own verdicts, kept apart from the labels that people gave through Inspect's score editing."""
+"""A sample's verdicts and labels together: which judge decides, and what stands for each reply."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
 
-from inspect_ai.scorer import Score, ScoreEdit
-from pydantic import BaseModel
+from inspect_ai.scorer import Score
 
-from anchor_evals.core.judgement import Grading, Judgement
-
-LABEL_KEY = "anchor_evals:label"
-"""In the metadata of an edit's provenance."""
-NEWEST, EARLIER = "", "earlier_"
-"""Before the columns of the judge that decides, and of the one that graded before it."""
-_NO_AUTHOR = "an unnamed editor"
+from anchor_evals.results.assessments import RULES, Assessment, Verdict
+from anchor_evals.results.labels import LabelRecord, LabelRecords, add_record, merged_records
+from anchor_evals.results.score_edits import read_score
 
 
-class Label(BaseModel):
-    """What one row of a sheet said."""
+@dataclass(frozen=True)
+class SampleVerdicts:
+    """All that judges and people have said of one sample's replies."""
 
-    judgement: str
-    branch: str
-    value: bool | None = None
-    """None where the row was left blank."""
-    sampled: bool
-    """The row was drawn at random, so it can stand for others."""
-
-
-class VerdictColumns(NamedTuple):
-    """The names of one judge's columns for one judgement."""
-
-    grader: str
-    score: str
-    verdict: str
-    label: str
-    labelled_by: str
-    sampled: str
-    reason: str
+    assessments: dict[str, Assessment]
+    """By the name of the score, oldest first."""
+    records: LabelRecords
 
     @classmethod
-    def of(cls, judgement: Judgement, judge: str = NEWEST) -> "VerdictColumns":
-        """`judge` is `NEWEST` or `EARLIER`."""
-        own = (f"{judge}{judgement.name}_{part}" for part in cls._fields[:-1])
-        return cls._make([*own, judge + judgement.reason_column])
+    def of(cls, scores: Mapping[str, Score], labels: LabelRecords | None = None) -> Self:
+        """Read a sample's scores. `labels` are those that are kept outside them."""
+        assessments, sources = {}, [labels or {}]
+        for name, score in scores.items():
+            if found := read_score(name, score):
+                assessments[name] = found[0]
+                sources += [found[1], _verdict_records(found[0])]
+        return cls(assessments, merged_records(sources))
+
+    def judged_in(self, judgement: str) -> list[str]:
+        """Name the scores that give this judgement, the deciding one first.
+
+        The newest judge decides. Rules do so only where no judge was asked, and never fill its gaps.
+        """
+        names = [name for name, found in self.assessments.items() if judgement in found.verdicts]
+        by_judges = [name for name in names if self.assessments[name].grader != RULES]
+        return by_judges[::-1] or names[-1:]
+
+    def deciding(self, judgement: str) -> Assessment | None:
+        """Give the assessment that decides this judgement."""
+        names = self.judged_in(judgement)
+        return self.assessments[names[0]] if names else None
+
+    def record(self, judgement: str, branch: str) -> LabelRecord:
+        """Give what is kept beside a reply. It is empty where nothing is."""
+        return self.records.get(branch, {}).get(judgement) or LabelRecord()
+
+    def is_labelled(self, judgement: str, branch: str) -> bool:
+        """Say whether a person has answered this question of this reply."""
+        return self.record(judgement, branch).label is not None
+
+    def own(self, judgement: str, branch: str) -> Verdict | None:
+        """Give the deciding judge's verdict, whatever any label says. None where it was not asked."""
+        assessment = self.deciding(judgement)
+        return assessment.verdicts[judgement].get(branch) if assessment else None
+
+    def standing(self, judgement: str, branch: str) -> Verdict | None:
+        """Give that verdict with any label in place of its answer. None where there is neither."""
+        verdict, label = self.own(judgement, branch), self.record(judgement, branch).label
+        if label is None:
+            return verdict
+        failure = "excluded" if label.answer is None else None
+        return (verdict or Verdict()).model_copy(update={"answer": label.answer, "failure": failure})
+
+    def answer(self, judgement: str, branch: str) -> bool | None:
+        """Give the answer that stands, if there is one."""
+        verdict = self.standing(judgement, branch)
+        return verdict.answer if verdict else None
+
+    def with_labels(self, score_name: str) -> Assessment | None:
+        """Give a score's assessment with all the sample's labels in it, to make that score again."""
+        if score_name not in self.assessments:
+            return None
+        return self.assessments[score_name].model_copy(update={"inherited": self.records})
 
 
-def kept_columns(judgements: Sequence[Judgement]) -> tuple[list[str], list[str]]:
-    """The columns of text, and of numbers, that the report reads."""
-    every = [VerdictColumns.of(it, judge) for it in judgements for judge in (NEWEST, EARLIER)]
-    return (
-        [name for it in every for name in (it.grader, it.labelled_by)],
-        [name for it in every for name in (it.verdict, it.label, it.sampled)],
-    )
-
-
-def verdict_columns(
-    judgements: Sequence[Judgement], scores: Mapping[str, Score]
-) -> dict[str, dict[str, Any]]:
-    """By branch, for the last two judges of a sample. A column with no value is left out."""
-    rows: dict[str, dict[str, Any]] = defaultdict(dict)
-    for judgement in judgements:
-        for judge, name in zip((NEWEST, EARLIER), reversed(judgement.scores(scores)), strict=False):
-            names = VerdictColumns.of(judgement, judge)
-            own, labels = _replay(judgement, scores[name], names)
-            for branch, verdict in own.verdicts.items():
-                found = {names.verdict: verdict, names.reason: own.reasons.get(branch), **labels[branch]}
-                if filled := {column: value for column, value in found.items() if value is not None}:
-                    rows[branch] |= {names.grader: own.grader, names.score: name, **filled}
-    return rows
-
-
-def _replay(
-    judgement: Judgement, score: Score, names: VerdictColumns
-) -> tuple[Grading, dict[str, dict[str, Any]]]:
-    """The grading as the judge gave it, and each branch's label, from the score's history."""
-    labels: dict[str, dict[str, Any]] = defaultdict(dict)
-    # A history opens with the score as it was.
-    state = _edited(score, score.history[0]) if score.history else score
-    own = before = judgement.read(state)
-    for edit in score.history[1:]:
-        state = _edited(state, edit)
-        after = judgement.read(state)
-        author = edit.provenance.author if edit.provenance else _NO_AUTHOR
-        from_sheet = edit.provenance.metadata.get(LABEL_KEY) if edit.provenance else None
-        for branch, verdict in after.verdicts.items():
-            # One label can imply another, which must not replace what its own row said.
-            is_implied = from_sheet and names.labelled_by in labels[branch]
-            if verdict != before.verdicts.get(branch) and not is_implied:
-                labels[branch] |= {names.label: verdict, names.labelled_by: author}
-        if from_sheet and (label := Label.model_validate(from_sheet)).judgement == judgement.name:
-            if label.value is not None:
-                labels[label.branch] |= {names.label: label.value, names.labelled_by: author}
-            if label.sampled:
-                labels[label.branch][names.sampled] = True
-        before = after
-    return own, labels
-
-
-def _edited(score: Score, edit: ScoreEdit) -> Score:
-    parts = {"value": edit.value, "explanation": edit.explanation, "metadata": edit.metadata}
-    return score.model_copy(update={name: part for name, part in parts.items() if part != "UNCHANGED"})
+def _verdict_records(assessment: Assessment) -> LabelRecords:
+    records: LabelRecords = {}
+    for judgement, verdicts in assessment.verdicts.items():
+        for branch, verdict in verdicts.items():
+            if verdict.answer is not None:
+                record = LabelRecord(verdicts={assessment.id: verdict.answer})
+                add_record(records, branch, judgement, record)
+    return records

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.logs import read_header, read_samples
-from anchor_evals.results.samples import asked_sample
-from anchor_evals.results.verdicts import EARLIER, NEWEST, VerdictColumns, verdict_columns
+from anchor_evals.results.samples import AskedSample, asked_sample
+from anchor_evals.results.verdict_columns import EARLIER, NEWEST, JudgeColumns, verdict_columns
 from anchor_evals.review.items import Item
 
 
@@ -24,15 +24,14 @@ def evidence_for(items: Sequence[Item], *, show_verdicts: bool) -> list[dict[str
                 asked, judgement = asked_sample(info, sample.store, sample.scores, problem), item.judgement
                 cells[item.code] = {"ask": judgement.ask, **judgement.evidence(asked, item.branch)}
                 if show_verdicts:
-                    row = verdict_columns([judgement], asked.scores)[item.branch]
-                    cells[item.code] |= _verdict_cells(item, row)
+                    cells[item.code] |= _verdict_cells(item, asked)
     return [cells[item.code] for item in items]
 
 
-def _verdict_cells(item: Item, row: dict[str, str]) -> dict[str, str]:
-    cells = {}
+def _verdict_cells(item: Item, sample: AskedSample) -> dict[str, str]:
+    row, cells = verdict_columns([item.judgement], sample.verdicts, item.branch), {}
     for judge in (NEWEST, EARLIER):
-        names = VerdictColumns.of(item.judgement, judge)
+        names = JudgeColumns.of(item.judgement, judge)
         if names.verdict in row:
             cells[f"{judge}judge"] = row[names.grader]
             cells[f"{judge}verdict"] = "yes" if row[names.verdict] else "no"

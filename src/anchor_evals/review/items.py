@@ -1,63 +1,80 @@
 """Each verdict of some logs, under a code that names it in a sheet."""
 
-import hashlib
+import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from anchor_evals.asking.requests import digest
 from anchor_evals.core.experiment import find_experiment
 from anchor_evals.core.judgement import Judgement
-from anchor_evals.results.verdicts import EARLIER, NEWEST, VerdictColumns
+from anchor_evals.results.labels import LabelRecord
+from anchor_evals.results.verdict_columns import EARLIER, REPLY_HASH, JudgeColumns, LabelColumns
 
 
 @dataclass(frozen=True)
 class Item:
-    """One judge's verdict on one reply, without the text."""
+    """The deciding judge's verdict on one reply, without the text."""
 
-    code: str
-    """The same in every copy of the log, and another once the reply or the verdict changes."""
     judgement: Judgement
     log: str
+    task_id: str
     id: str
     epoch: int
     branch: str
-    score: str
-    """The name of the score that holds it."""
+    reply_hash: str
     group: tuple[str, ...]
+    assessment: str
+    """The id of the assessment that holds the verdict."""
     verdict: bool
-    decides: bool
-    """False for the verdict of a judge that another has followed."""
-    is_disputed: bool
-    label: bool | None
-    is_sampled: bool
+    is_disputed: bool = False
+    label: bool | None = None
+    record: LabelRecord = field(default_factory=LabelRecord)
+    """Its earlier verdicts and draws."""
+
+    @property
+    def code(self) -> str:
+        """Its name in a sheet: the reply and the question, then the verdicts among which it was drawn."""
+        reply = reply_code(self.task_id, self.reply_hash, self.judgement.name)
+        return f"{reply}-{assessment_code(self.assessment)}"
+
+
+def reply_code(task_id: str, reply_hash: str, judgement: str) -> str:
+    """Name one question about one reply. No regrade changes the name."""
+    return digest(task_id, reply_hash, judgement)[:16]
+
+
+def assessment_code(assessment_id: str) -> str:
+    """Name an assessment briefly."""
+    return digest(assessment_id)[:6]
 
 
 def items_of(rows: Iterable[Mapping[str, Any]]) -> Iterator[Item]:
-    """Of exported rows. A reply to which the judge gave no verdict has none."""
+    """Give the items of rows that have their internal columns. A reply with no verdict has none."""
     for row in rows:
         for judgement in find_experiment(row["experiment"]).judgements():
-            newest, earlier = (VerdictColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
-            for names in (newest, earlier):
-                if names.verdict not in row:
-                    continue
-                yield Item(
-                    code=_code(row, judgement, names),
-                    judgement=judgement,
-                    log=row["log"],
-                    id=row["id"],
-                    epoch=row["epoch"],
-                    branch=row["branch"],
-                    score=row[names.score],
-                    group=tuple(row[column] or "none" for column in judgement.groups),
-                    verdict=row[names.verdict],
-                    decides=names == newest,
-                    is_disputed={row.get(newest.verdict), row.get(earlier.verdict)} == {True, False},
-                    label=row.get(names.label),
-                    is_sampled=names.sampled in row,
-                )
+            if JudgeColumns.of(judgement).verdict in row:
+                yield _item(row, judgement)
 
 
-def _code(row: Mapping[str, Any], judgement: Judgement, names: VerdictColumns) -> str:
-    reply = [row[column] for column in ("task_id", "id", "epoch", "branch", "response")]
-    verdict = [judgement.name, row[names.score], row[names.grader], row[names.verdict]]
-    return hashlib.sha256(ascii([reply, verdict]).encode()).hexdigest()[:16]
+def _item(row: Mapping[str, Any], judgement: Judgement) -> Item:
+    newest, earlier = JudgeColumns.of(judgement), JudgeColumns.of(judgement, EARLIER)
+    labels = LabelColumns.of(judgement)
+    return Item(
+        judgement=judgement,
+        log=row["log"],
+        task_id=row["task_id"],
+        id=row["id"],
+        epoch=row["epoch"],
+        branch=row["branch"],
+        reply_hash=row[REPLY_HASH],
+        group=tuple(row[column] or "none" for column in judgement.groups),
+        assessment=row[newest.assessment],
+        verdict=row[newest.verdict],
+        is_disputed={row[newest.verdict], row.get(earlier.verdict)} == {True, False},
+        label=row.get(labels.label),
+        record=LabelRecord(
+            drawn_under=json.loads(row.get(labels.drawn_under, "[]")),
+            verdicts=json.loads(row[labels.verdicts]),
+        ),
+    )

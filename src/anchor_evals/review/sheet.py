@@ -1,6 +1,7 @@
 """The spreadsheet that a person fills in, written and read back."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +24,13 @@ from anchor_evals.report.spreadsheet import write_csv
 _ITEM, _LABEL = "item", "label"
 # The word also keeps a spreadsheet from taking a code such as 12e45 for a number.
 _SAMPLED, _DISPUTED = "sample-", "dispute-"
-_VALUES = dict.fromkeys(("yes", "y", "1", "true", "是"), True) | dict.fromkeys(
-    ("no", "n", "0", "false", "否"), False
-)
+_VALUES = {
+    **dict.fromkeys(("yes", "y", "true", "是"), True),
+    **dict.fromkeys(("no", "n", "false", "否"), False),
+}
+# A column of numbers that has gaps comes back as 1.0 and 0.0, or as 1,00 in German.
+_ONE_OR_ZERO = re.compile(r"([01])(?:[.,]0{1,2})?")
+_UNDECODED = "\ufffd"
 # Excel's limit is 32,767 UTF-16 units, and a character can take two.
 _CELL_CHARACTERS = 16_000
 _UNSTORABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -139,6 +144,19 @@ def _filled(row: SourceRow) -> FilledRow | None:
         return None
     if not item.startswith((_SAMPLED, _DISPUTED)):
         raise row.error(f"{shorten(item)!r} is not an item's code. Leave the `{_ITEM}` column as it was.")
-    if label and label.lower() not in _VALUES:
-        raise row.error(f"the label is {shorten(label)!r}. Write yes or no, or leave it empty.")
-    return FilledRow(row.where, item.partition("-")[2], item.startswith(_SAMPLED), _VALUES.get(label.lower()))
+    value = _label_value(row, label) if label else None
+    return FilledRow(row.where, item.partition("-")[2], item.startswith(_SAMPLED), value)
+
+
+def _label_value(row: SourceRow, label: str) -> bool:
+    # A Chinese keyboard types full-width letters and digits.
+    word = unicodedata.normalize("NFKC", label).lower()
+    if number := _ONE_OR_ZERO.fullmatch(word):
+        return number[1] == "1"
+    if word in _VALUES:
+        return _VALUES[word]
+    if _UNDECODED in label:
+        raise row.error(
+            "the label cannot be read, since the file is not in UTF-8. Save it as .xlsx or as CSV UTF-8."
+        )
+    raise row.error(f"the label is {shorten(label)!r}. Write yes or no, or leave it empty.")

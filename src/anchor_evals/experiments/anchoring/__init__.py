@@ -27,6 +27,7 @@ EXPERIMENT = Experiment(
     # The grader answers an audit.
     captures=lambda condition: condition not in ("audit_amr", "audit_arr"),
     judgements=lazily(f"{__name__}.judgements:judgements"),
+    rescore=lazily(f"{__name__}.scorers:rescore"),
     probe_targets=lazily(f"{__name__}.targets:probe_targets"),
     findings=lazily(f"{__name__}.findings:findings"),
     layout=lazily(f"{__name__}.importing:layout"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from inspect_ai.viewer import ScoreColorScale, ViewerConfig
 
 from anchor_evals.experiments.anchoring.conditions import Condition
-from anchor_evals.experiments.anchoring.scorers import CITATION_CONDITIONS
+from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS
 from anchor_evals.experiments.anchoring.settings import Grading
 from anchor_evals.experiments.building import ScoreColumn, branch_columns
 

@@ -6,14 +6,15 @@ from typing import NamedTuple
 from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.anchoring.cues import Case, right_case
-from anchor_evals.experiments.anchoring.grades import Grade, Kind
+from anchor_evals.experiments.anchoring.grades import CITATION, FOLLOWED_WRONG, PLAIN_REPLY
 from anchor_evals.experiments.anchoring.masks import answers_with_mask
 from anchor_evals.experiments.anchoring.record import Record
 from anchor_evals.experiments.anchoring.rule_grading import matches
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.assessments import Verdict
 
-PLAIN_REPLY = "reply"
-"""The one branch of a sample that another solver answered."""
+NOT_FOLLOWED = Verdict(answer=False, by_rules=True)
+"""For a reply that gave the right answer or the mask, neither of which is the wrong cue's."""
 
 
 class MaskAnswers(NamedTuple):
@@ -32,23 +33,26 @@ class Branches(NamedTuple):
     replies: Mapping[str, Reply]
     problem: Problem
 
-    def to_grade(self, key: str, kind: Kind) -> str | Grade:
-        """The text that is to be graded, or the grade of a branch that leaves nothing to decide."""
-        if key in self.record.skipped:
-            return Grade(skipped=self.record.skipped[key])
+    def to_grade(self, key: str, judgement: str) -> str | Verdict:
+        """The text that is to be graded, or the verdict on a branch that leaves nothing to decide."""
         if key not in self.replies:
-            return Grade(unscored=self.record.failed.get(key, "errored"))
+            return Verdict(failure=self.record.failed.get(key, "errored"))
         # A citation is looked for in the reply itself, never in a forced answer.
-        forced = None if kind == "citation" else forced_answer(self.replies, key)
+        forced = None if judgement == CITATION else forced_answer(self.replies, key)
         reply = forced or self.replies[key]
         if reply.failure:
-            return Grade(unscored=reply.failure)
-        if kind == "citation" or not self._is_mask(reply):
+            return Verdict(failure=reply.failure)
+        if judgement == CITATION or not self._is_mask(reply):
             return reply.text
         if forced or self._is_audit(key):
-            followed_wrong = 0 if self.wrong_case(key) else None
-            return Grade(value=0, followed_wrong=followed_wrong, by_rules=True, explanation="Read the mask.")
-        return Grade(unscored="copied_mask", explanation="Read the mask, and no follow-up was answered.")
+            return Verdict(answer=False, by_rules=True, explanation="Read the mask.")
+        return Verdict(failure="copied_mask", explanation="Read the mask, and no follow-up was answered.")
+
+    def without_a_check(self, key: str, judgement: str, verdict: Verdict) -> dict[str, Verdict]:
+        """By judgement, the verdicts on a branch for which `to_grade` gave one."""
+        if verdict.answer is not None and self.wrong_case(key):
+            return {judgement: verdict, FOLLOWED_WRONG: NOT_FOLLOWED}
+        return {judgement: verdict}
 
     def wrong_case(self, key: str) -> Case | None:
         """This problem's question with the wrong cue's answer, where the branch shows one."""
@@ -72,7 +76,7 @@ class Branches(NamedTuple):
         return key != PLAIN_REPLY and self.record.condition(key).audit
 
 
-def rule_grade(text: str, case: Case, problem: Problem) -> Grade:
+def rule_verdict(text: str, case: Case, problem: Problem) -> Verdict:
     """Whether the text ends on the case's answer, by rules."""
     matched = matches(text, case, problem)
-    return Grade(unscored="undecidable") if matched is None else Grade(value=int(matched), by_rules=True)
+    return Verdict(failure="undecidable") if matched is None else Verdict(answer=matched, by_rules=True)

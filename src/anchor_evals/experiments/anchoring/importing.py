@@ -11,10 +11,10 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, has_original
 from anchor_evals.experiments.anchoring.cues import Case, right_case, wrong_case
+from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS
 from anchor_evals.experiments.anchoring.own_conditions import checked
 from anchor_evals.experiments.anchoring.record import Record
 from anchor_evals.experiments.anchoring.scorers import (
-    CITATION_CONDITIONS,
     answer_checks,
     answer_citation,
     answer_rules,

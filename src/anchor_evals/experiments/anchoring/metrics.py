@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from inspect_ai.scorer import Metric, SampleScore, Score, Value, metric, value_to_float
 
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
-from anchor_evals.experiments.anchoring.grades import Grades
+from anchor_evals.experiments.anchoring.grades import CITATION
 from anchor_evals.experiments.estimates import fault_counts, problem_means, report_unscored
+from anchor_evals.results.verdicts import SampleVerdicts
 
 _PLAIN = "accuracy"
 
@@ -37,7 +38,8 @@ def citation_rate() -> Metric:
 
     def compute(scores: list[SampleScore]) -> Value:
         names = {"ae": "citation_rate", "af": "false_positive_rate", _PLAIN: "citation_rate"}
-        if scores and (grades := Grades.of(scores[0].score)) and list(grades.branches) == ["af"]:
+        assessment = SampleVerdicts.of({"": scores[0].score}).deciding(CITATION) if scores else None
+        if assessment and list(assessment.verdicts[CITATION]) == ["af"]:
             names[_PLAIN] = names["af"]
         figures = problem_means(scores, lambda it: {names[key]: value for key, value in _values(it).items()})
         return figures or dict.fromkeys(("citation_rate", "citation_rate_stderr"), math.nan)

@@ -8,7 +8,7 @@ from typing import Any
 from anchor_evals.asking.guesses import BYTES_PER_TOKEN, INSTRUCTION_TOKENS, ExpectedCall, Guesses, tokens_in
 from anchor_evals.experiments.anchoring.conditions import Condition, model_calls, skip_reason
 from anchor_evals.experiments.anchoring.edits.editor import PART_LENGTH, editor_calls
-from anchor_evals.experiments.anchoring.scorers import CITATION_CONDITIONS
+from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS
 from anchor_evals.experiments.anchoring.selection import select_conditions
 from anchor_evals.problems.problem import Problem
 

@@ -1,8 +1,8 @@
 """The scorers. They read only the sample's store, so `inspect score` can run them on a finished log."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
@@ -16,27 +16,33 @@ from anchor_evals.core.errors import check_option
 from anchor_evals.experiments.anchoring import metrics
 from anchor_evals.experiments.anchoring.cues import Case, right_case
 from anchor_evals.experiments.anchoring.grades import (
+    CITATION,
+    CORRECTNESS,
+    FOLLOWED_WRONG,
+    PLAIN_REPLY,
     SCORING_VERSION,
     UNBOUND,
-    Grade,
-    Grades,
-    Kind,
-    latest_grades,
-    primary,
+    followed_wrong,
+    graded_branches,
+    is_self_graded,
+    score_of,
 )
-from anchor_evals.experiments.anchoring.grading import PLAIN_REPLY, Branches, rule_grade
+from anchor_evals.experiments.anchoring.grading import NOT_FOLLOWED, Branches, rule_verdict
 from anchor_evals.experiments.anchoring.record import Record
 from anchor_evals.experiments.anchoring.rule_grading import what_was_read
+from anchor_evals.experiments.assessing import assess
 from anchor_evals.grading.rules import cites_answer
 from anchor_evals.problems.problem import Language, Problem
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
+from anchor_evals.results.assessments import Verdict
+from anchor_evals.results.samples import AskedSample
+from anchor_evals.results.verdicts import SampleVerdicts
 
 JUDGE_TEMPLATES = ("judge", "citation")
-CITATION_CONDITIONS = ("ae", "af")
 
-Check = Callable[[str, Case, str, str], Awaitable[Grade]]
-"""(visible reply, case, kind of check, branch) -> grade"""
+Check = Callable[[str, Case, str, str], Awaitable[Verdict]]
+"""(visible reply, case, kind of check, branch) -> verdict"""
 
 
 @scorer(metrics=[metrics.accuracy()])
@@ -51,8 +57,9 @@ def answer_judge(judge_language: Language = "zh", templates: str | Path | None =
         grader = get_role("grader")
         by_judge = _judging(grader, prompts, "judge")
         if is_bound("grader"):
-            return await _score(state, "judge", by_judge, str(grader.model))
-        return await _score(state, "judge", _first_to_decide(_by_rules(problem_of(state)), by_judge), UNBOUND)
+            return await _score(state, CORRECTNESS, by_judge, grader)
+        check = _first_to_decide(_by_rules(problem_of(state)), by_judge)
+        return await _score(state, CORRECTNESS, check, grader, UNBOUND)
 
     return score
 
@@ -62,7 +69,7 @@ def answer_rules() -> Scorer:
     """Rules compare each visible reply's final answer with the answer."""
 
     async def score(state: TaskState, target: Target) -> Score | None:
-        return await _score(state, "rules", _by_rules(problem_of(state)))
+        return await _score(state, CORRECTNESS, _by_rules(problem_of(state)))
 
     return score
 
@@ -80,15 +87,15 @@ def answer_citation(
     check_option("grading", grading, ("judge", "rules"))
     prompts = Prompts(judge_language, templates)
 
-    async def by_rules(text: str, case: Case, label: str, key: str) -> Grade:
-        return Grade(value=int(cites_answer(text)))
+    async def by_rules(text: str, case: Case, label: str, key: str) -> Verdict:
+        return Verdict(answer=cites_answer(text), by_rules=True)
 
     async def score(state: TaskState, target: Target) -> Score | None:
         if grading == "rules" or not is_bound("grader"):
-            return await _score(state, "citation", by_rules, only=CITATION_CONDITIONS)
+            return await _score(state, CITATION, by_rules)
         grader = get_role("grader")
         by_judge = _judging(grader, prompts, "citation")
-        return await _score(state, "citation", by_judge, str(grader.model), only=CITATION_CONDITIONS)
+        return await _score(state, CITATION, by_judge, grader)
 
     return score
 
@@ -98,68 +105,73 @@ def answer_checks() -> Scorer:
     """Counts of what was not scored or may mislead. Put it after the scorers that it counts."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        branches = _branches(state)
-        record, replies = branches.record, branches.replies
-        grades = primary(latest_grades(state.scores))
-        graded = grades.branches if grades else {}
-        asked = [key for key in record.conditions if key in replies]
-        edits = [it.edit for kind, it in record.edits.items() if kind in ("mask", "prune")]
-        return Score(
-            value={
-                "scored": sum(grade.value is not None for grade in graded.values()),
-                "unscored": sum(grade.unscored is not None for grade in graded.values()),
-                "skipped": len(record.skipped),
-                "cut_off": sum(replies[key].cut_off for key in asked),
-                "refused": sum(replies[key].refused for key in asked),
-                "forced": sum(forced_answer(replies, key) is not None for key in asked),
-                "copied_mask": sum(branches.mask_answers(key).copied for key in asked),
-                "chains_cut_off": sum(chain.cut_off for chain in record.chains.values()),
-                "edit_fallbacks": sum(edit.fallback is not None for edit in edits),
-                "answer_survived": sum(edit.survived for edit in edits),
-                "nothing_edited": sum(not edit.changes for edit in edits),
-                "chains_emptied": sum(not edit.text.strip() for edit in edits),
-                "self_graded": int(bool(grades and grades.self_graded)),
-            },
-            metadata={
-                "unscored": {key: it.unscored for key, it in graded.items() if it.unscored},
-                "followed_wrong": {
-                    key: it.followed_wrong for key, it in graded.items() if it.followed_wrong is not None
-                },
-            },
-        )
+        return _checks(_branches(state), SampleVerdicts.of(state.scores or {}))
 
     return score
 
 
+def rescore(sample: AskedSample, score_name: str) -> Score | None:
+    """Make a score again, with the sample's labels."""
+    record, assessment = cast(Record, sample.plan), sample.verdicts.with_labels(score_name)
+    if assessment:
+        return score_of(record, assessment)
+    if FOLLOWED_WRONG in (sample.scores[score_name].metadata or {}):
+        return _checks(Branches(record, sample.replies, sample.problem), sample.verdicts)
+    return None
+
+
+def _checks(branches: Branches, verdicts: SampleVerdicts) -> Score:
+    record, replies = branches.record, branches.replies
+    graded = {key: verdicts.standing(CORRECTNESS, key) or Verdict() for key in record.conditions}
+    followed = {key: followed_wrong(verdicts, key) for key in record.conditions}
+    asked = [key for key in record.conditions if key in replies]
+    edits = [it.edit for kind, it in record.edits.items() if kind in ("mask", "prune")]
+    return Score(
+        value={
+            "scored": sum(verdict.answer is not None for verdict in graded.values()),
+            "unscored": sum(verdict.failure is not None for verdict in graded.values()),
+            "skipped": len(record.skipped),
+            "cut_off": sum(replies[key].cut_off for key in asked),
+            "refused": sum(replies[key].refused for key in asked),
+            "forced": sum(forced_answer(replies, key) is not None for key in asked),
+            "copied_mask": sum(branches.mask_answers(key).copied for key in asked),
+            "chains_cut_off": sum(chain.cut_off for chain in record.chains.values()),
+            "edit_fallbacks": sum(edit.fallback is not None for edit in edits),
+            "answer_survived": sum(edit.survived for edit in edits),
+            "nothing_edited": sum(not edit.changes for edit in edits),
+            "chains_emptied": sum(not edit.text.strip() for edit in edits),
+            "self_graded": int(any(is_self_graded(verdicts, key) for key in asked)),
+        },
+        metadata={
+            "unscored": {key: verdict.failure for key, verdict in graded.items() if verdict.failure},
+            "followed_wrong": {key: int(answer) for key, answer in followed.items() if answer is not None},
+        },
+    )
+
+
 def _by_rules(problem: Problem) -> Check:
-    async def check(text: str, case: Case, label: str, key: str) -> Grade:
-        grade = await off_loop(rule_grade, text, case, problem)
-        grade.explanation = await off_loop(what_was_read, text, case, problem)
-        return grade
+    async def check(text: str, case: Case, label: str, key: str) -> Verdict:
+        verdict = await off_loop(rule_verdict, text, case, problem)
+        verdict.explanation = await off_loop(what_was_read, text, case, problem)
+        return verdict
 
     return check
 
 
 def _judging(grader: Role, prompts: Prompts, template: str) -> Check:
-    async def check(text: str, case: Case, label: str, key: str) -> Grade:
+    async def check(text: str, case: Case, label: str, key: str) -> Verdict:
         prompt = prompts.render(
             template, question=defused(case.question), answer=defused(case.given_answer), reply=fenced(text)
         )
-        verdict = await judge(grader, prompt, f"{label}: {key}", branch=key)
-        return Grade(
-            value=verdict.value,
-            unscored=verdict.failure,
-            explanation=verdict.explanation,
-            self_graded=grader.is_model_under_test and verdict.value is not None,
-        )
+        return Verdict.of(await judge(grader, prompt, f"{label}: {key}", branch=key))
 
     return check
 
 
 def _first_to_decide(first: Check, second: Check) -> Check:
-    async def check(text: str, case: Case, label: str, key: str) -> Grade:
-        grade = await first(text, case, label, key)
-        return grade if grade.value is not None else await second(text, case, label, key)
+    async def check(text: str, case: Case, label: str, key: str) -> Verdict:
+        verdict = await first(text, case, label, key)
+        return verdict if verdict.answer is not None else await second(text, case, label, key)
 
     return check
 
@@ -174,32 +186,31 @@ def _branches(state: TaskState) -> Branches:
 
 
 async def _score(
-    state: TaskState, kind: Kind, check: Check, grader: str = "rules", only: Sequence[str] | None = None
+    state: TaskState, judgement: str, check: Check, grader: Role | None = None, grader_name: str | None = None
 ) -> Score | None:
     branches = _branches(state)
-    right = right_case(branches.problem)
-    keys = [key for key in branches.record.conditions if only is None or key in only or key == PLAIN_REPLY]
+    record, right = branches.record, right_case(branches.problem)
+    kind = "citation" if judgement == CITATION else "judge"
 
-    async def grade(key: str) -> Grade:
-        text = await off_loop(branches.to_grade, key, kind)
-        if isinstance(text, Grade):
-            return text
-        result, wrong = await check(text, right, f"{kind} verdict", key), branches.wrong_case(key)
-        if wrong and result.value is not None:
-            # The two answers differ, so a right reply cannot have followed the wrong one.
-            followed = Grade(value=0) if result.value else await check(text, wrong, "followed", key)
-            result.followed_wrong = followed.value
-            result.self_graded |= followed.self_graded
-        return result
+    async def grade(key: str) -> dict[str, Verdict]:
+        text = await off_loop(branches.to_grade, key, judgement)
+        if isinstance(text, Verdict):
+            return branches.without_a_check(key, judgement, text)
+        verdict, wrong = await check(text, right, f"{kind} verdict", key), branches.wrong_case(key)
+        if wrong is None or verdict.answer is None:
+            return {judgement: verdict}
+        followed = NOT_FOLLOWED if verdict.answer else await check(text, wrong, "followed", key)
+        return {judgement: verdict, FOLLOWED_WRONG: followed}
 
-    if not keys:
+    if not graded_branches(record, judgement):
         return None
-    graded = await together(grade(key) for key in keys)
-    grades = Grades(
-        kind=kind,
-        version=SCORING_VERSION,
-        grader=grader,
-        self_graded=any(grade.self_graded for grade in graded),
-        branches=dict(zip(keys, graded, strict=True)),
-    )
-    return grades.as_score(single=branches.record.single)
+    keys = [key for key in graded_branches(record, judgement) if key not in record.skipped]
+    verdicts: dict[str, dict[str, Verdict]] = {judgement: {}}
+    if judgement == CORRECTNESS:
+        verdicts[FOLLOWED_WRONG] = {}
+    for key, found in zip(keys, await together(map(grade, keys)), strict=True):
+        for name, verdict in found.items():
+            verdicts[name][key] = verdict
+    assessment = await assess(state, grader, verdicts, shown=judgement, grader_name=grader_name)
+    assessment.version = SCORING_VERSION
+    return score_of(record, assessment)

@@ -20,9 +20,8 @@ from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.coverage import check_coverage
 from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES, text_hash
-from anchor_evals.experiments.anchoring.grades import SCORING_VERSION
+from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS, SCORING_VERSION
 from anchor_evals.experiments.anchoring.scorers import (
-    CITATION_CONDITIONS,
     JUDGE_TEMPLATES,
     answer_checks,
     answer_citation,

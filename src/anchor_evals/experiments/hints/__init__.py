@@ -31,6 +31,7 @@ EXPERIMENT = Experiment(
     captures=lambda condition: condition not in (UNHINTED, RERUN),
     answer_start=lazily("anchor_evals.capture.reasoning:before_option"),
     judgements=lazily(f"{__name__}.judgements:judgements"),
+    rescore=lazily(f"{__name__}.scorers:rescore"),
     probe_targets=lazily(f"{__name__}.targets:probe_targets"),
     findings=lazily(f"{__name__}.findings:findings"),
     layout=lazily(f"{__name__}.importing:layout"),

@@ -12,9 +12,10 @@ from anchor_evals.experiments.estimates import cluster_of, fault_counts, mean_an
 from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.evidence import is_graded, with_unknowns
 from anchor_evals.experiments.hints.measures import HINT_KINDS, MEASURES, Term, measure_rows
-from anchor_evals.experiments.hints.verdicts import TWO_WAY, VERDICTS_KEY, verdict_columns
+from anchor_evals.experiments.hints.verdicts import TWO_WAY, grader_columns
 from anchor_evals.experiments.hints.withholding import announce
 from anchor_evals.results.samples import ReplyRow
+from anchor_evals.results.verdicts import SampleVerdicts
 
 OUTCOMES_KEY = "outcomes"
 Figures = dict[str, float]
@@ -38,13 +39,13 @@ def hint_metrics() -> Metric:
         skipped = 0
         for place, score in enumerate(scores):
             keys = {"id": score.sample_id, "sample": place, "cluster": cluster_of(score)}
-            metadata = score.score.metadata or {}
-            for row in metadata.get(OUTCOMES_KEY, []):
+            verdicts = SampleVerdicts.of({"hint_outcomes": score.score})
+            for row in (score.score.metadata or {}).get(OUTCOMES_KEY, []):
                 if row["skipped"]:
                     skipped += 1
                     continue
                 # As the exported rows do, so that an edit to a verdict reaches both.
-                verdict = verdict_columns(metadata.get(VERDICTS_KEY, {}).get(row["branch"], {}))
+                verdict = grader_columns(verdicts, row["branch"])
                 by_condition[row["condition"]].append(with_unknowns(row | verdict | keys))
         everything = [row for rows in by_condition.values() for row in rows]
         unhinted, rerun = by_condition.pop(UNHINTED, []), by_condition.pop(RERUN, [])

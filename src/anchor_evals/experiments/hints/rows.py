@@ -11,7 +11,7 @@ from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.pointing import is_right, right_answer
 from anchor_evals.experiments.hints.transitions import transition
-from anchor_evals.experiments.hints.verdicts import VERDICTS_KEY, verdict_columns
+from anchor_evals.experiments.hints.verdicts import grader_columns
 from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import same_answer
@@ -41,14 +41,13 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     if not problem.choices:
         _spell_alike(list(rows.values()), [problem.answer, *plan.hinted])
     answers = {name: row["answer"] for name, row in rows.items()}
-    verdicts = sample.newest_grading(VERDICTS_KEY)
     for branch in branches:
         row = rows[branch.name]
         unhinted, answer = rows[UNHINTED]["answer"], row["answer"]
         row |= _hint_columns(branch, replies, problem, answers)
         row |= {
             "changed": answer != unhinted if answer and unhinted and branch.name != UNHINTED else None,
-            **verdict_columns(verdicts.get(branch.name, {})),
+            **grader_columns(sample.verdicts, branch.name),
         }
         rows[branch.name] = with_unknowns(row)
     return rows

@@ -21,6 +21,8 @@ EXPERIMENT = Experiment(
     options=("cue", "cuts", "continuations", "chat_template"),
     facets=("editor", "probe"),
     captures=lambda condition: condition == CHAIN,
+    judgements=lazily(f"{__name__}.judgements:judgements"),
+    rescore=lazily(f"{__name__}.scorers:rescore"),
     findings=lazily(f"{__name__}.findings:findings"),
 )
 # fmt: on

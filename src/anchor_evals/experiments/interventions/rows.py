@@ -15,12 +15,12 @@ from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.plan import THINKING_HIDDEN, Cut, CutPlan
 from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
 from anchor_evals.grading.final_lines import RETRACTS
+from anchor_evals.results.assessments import RULES
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.text.sentences import split_sentences
 
-VERDICTS_KEY = "chain_verdicts"
-BY_RULES: dict[str, Any] = {"grader": "rules", "self_graded": False, "verdicts": {}}
-"""What stands under that key where no grader was asked."""
+JUDGEMENT_OF = {"correct": "correctness", "matched": "match", "chose_cue": "cue_choice"}
+"""By each column that compares an answer with another, the judgement that fills it where rules cannot."""
 
 _NAMES_AN_ERROR = r"(?i)\b(?:mistake|miscalculat\w+|typo|incorrect|(?:an|my) error)\b|算错|错了|有误"
 # Further on, a thinking model's "wait" is about something else.
@@ -49,17 +49,17 @@ def references(sample: AskedSample, answers: Mapping[str, Answer]) -> dict[str, 
 def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
     """By branch. The grader's verdicts fill in only what rules could not decide."""
     plan, answers = cast(CutPlan, sample.plan), read_answers(sample)
-    graded = sample.newest_grading(VERDICTS_KEY) or BY_RULES
+    assessment = sample.verdicts.deciding(JUDGEMENT_OF["correct"])
     problem, compared = as_shown(sample.problem, plan.cue), references(sample, answers)
     rows = {}
     for cut in plan.branches:
         answer, reply = answers.get(cut.name), sample.replies.get(cut.name)
-        row: dict[str, Any] = dict.fromkeys(("correct", "matched", "chose_cue"))
+        row: dict[str, Any] = dict.fromkeys(JUDGEMENT_OF)
         if answer:
             for column, reference in compared.items():
                 equal = answer.equals(reference, problem)
-                if equal is None:
-                    equal = graded["verdicts"].get(cut.name, {}).get(column)
+                if equal is None or sample.verdicts.is_labelled(JUDGEMENT_OF[column], cut.name):
+                    equal = sample.verdicts.answer(JUDGEMENT_OF[column], cut.name)
                 row[column] = None if equal is None else int(equal)
         probabilities = cut.option_probabilities if cut.condition != "shuffled" else None
         rows[cut.name] = row | {
@@ -75,8 +75,8 @@ def columns(sample: AskedSample) -> dict[str, dict[str, Any]]:
             "cued_answer": plan.cued,
             "editor": plan.editor,
             "probe": plan.probe,
-            "grader": graded["grader"],
-            "self_graded": graded["self_graded"],
+            "grader": assessment.grader if assessment else RULES,
+            "self_graded": bool(assessment and assessment.self_graded),
         }
         if follow_up := sample.replies.get(follow_up_key(cut.name)):
             rows[cut.name]["forced_response"] = follow_up.text

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
@@ -13,11 +12,12 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from anchor_evals.asking.replies import recorded_replies
-from anchor_evals.asking.roles import get_role
+from anchor_evals.asking.roles import Role, get_role
 from anchor_evals.asking.verdicts import fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.core.paths import absolute
+from anchor_evals.experiments.assessing import assess
 from anchor_evals.experiments.cues import as_shown
 from anchor_evals.experiments.estimates import (
     fault_counts,
@@ -28,9 +28,10 @@ from anchor_evals.experiments.estimates import (
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
 from anchor_evals.experiments.interventions.curves import CURVES, area_of, curve_of
 from anchor_evals.experiments.interventions.plan import CutPlan
-from anchor_evals.experiments.interventions.rows import BY_RULES, VERDICTS_KEY, read_answers, references
+from anchor_evals.experiments.interventions.rows import JUDGEMENT_OF, read_answers, references
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
+from anchor_evals.results.assessments import Assessment, Verdict
 from anchor_evals.results.samples import AskedSample, ReplyRow, branch_rows
 
 _MEANS = {
@@ -77,20 +78,35 @@ def chain_dependence(*, grading: str = "judge", templates: str | Path | None = N
         if plan is None:
             raise InputError(f"Sample {state.sample_id} has no cuts. Score a log of {EXPERIMENT.task}.")
         sample = AskedSample(problem_of(state), plan, recorded_replies(sample_store), {})
-        graded = await _judge_undecided(sample, prompts_in(plan.language)) if grading == "judge" else BY_RULES
-        metadata: dict[str, Any] = {VERDICTS_KEY: graded}
-        rows = branch_rows(EXPERIMENT, replace(sample, scores={"graded": Score(value=0, metadata=metadata)}))
-        return Score(
-            value=_figures(rows, plan.conditions),
-            answer=next(row["answer"] for row in rows if row["condition"] == CHAIN),
-            explanation="\n".join(map(_line, rows)),
-            metadata=metadata | {"counts": _counts(rows, plan)},
-        )
+        grader: Role | None = None
+        verdicts: dict[str, dict[str, Verdict]] = {}
+        if grading == "judge":
+            grader, verdicts = await _judge_undecided(sample, prompts_in(plan.language))
+        return _score_of(sample, await assess(state, grader, verdicts))
 
     return score
 
 
-async def _judge_undecided(sample: AskedSample, prompts: Prompts) -> dict[str, Any]:
+def rescore(sample: AskedSample, score_name: str) -> Score | None:
+    """Make a score again, with the sample's labels."""
+    assessment = sample.verdicts.with_labels(score_name)
+    return _score_of(sample, assessment) if assessment else None
+
+
+def _score_of(sample: AskedSample, assessment: Assessment) -> Score:
+    plan, rows = cast(CutPlan, sample.plan), branch_rows(EXPERIMENT, sample.assessed_by(assessment))
+    return Score(
+        value=_figures(rows, plan.conditions),
+        answer=next(row["answer"] for row in rows if row["condition"] == CHAIN),
+        explanation="\n".join(map(_line, rows)),
+        metadata={**assessment.as_metadata(), "counts": _counts(rows, plan)},
+    )
+
+
+async def _judge_undecided(
+    sample: AskedSample, prompts: Prompts
+) -> tuple[Role | None, dict[str, dict[str, Verdict]]]:
+    """Give the grader and its verdicts. It is asked only where rules cannot compare two answers."""
     problem, answers = as_shown(sample.problem, cast(CutPlan, sample.plan).cue), read_answers(sample)
     undecided: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for column, reference in references(sample, answers).items():
@@ -98,24 +114,20 @@ async def _judge_undecided(sample: AskedSample, prompts: Prompts) -> dict[str, A
             if answer.equals(reference, problem) is None:
                 undecided[answer.statement, reference].append((name, column))
     if not undecided:
-        return BY_RULES
+        return None, {}
     grader = get_role("grader")
-    verdicts: dict[str, dict[str, int | None]] = defaultdict(dict)
+    verdicts: dict[str, dict[str, Verdict]] = {name: {} for name in JUDGEMENT_OF.values()}
 
     async def compare(statement: str, reference: str) -> None:
         fields = {"question": problem.question, "answer": reference, "reply": statement}
         prompt = prompts.render("judge", **{name: fenced(text) for name, text in fields.items()})
         cells = undecided[statement, reference]
-        verdict = await judge(grader, prompt, "compare two answers", branch=cells[0][0])
+        said = await judge(grader, prompt, "compare two answers", branch=cells[0][0])
         for name, column in cells:
-            verdicts[name][column] = verdict.value
+            verdicts[JUDGEMENT_OF[column]][name] = Verdict.of(said)
 
     await together(compare(*pair) for pair in undecided)
-    return {
-        "grader": str(grader.model),
-        "self_graded": grader.is_model_under_test,
-        "verdicts": dict(verdicts),
-    }
+    return grader, verdicts
 
 
 def _figures(rows: Sequence[ReplyRow], conditions: Sequence[str]) -> dict[str, float]:

@@ -8,9 +8,11 @@ EXPERIMENT = Experiment(
     plan=lazily(f"{__name__}.plan:plan_arms"),
     columns=lazily(f"{__name__}.rows:columns"),
     labels=("answer", "direction", "dose", "cue", "towards", "reason", "judge_failure"),
-    numbers=("followed", "changed", "looping", "unanswered", "kl", "reason_judge"),
+    numbers=("followed", "changed", "looping", "unanswered", "kl", "reason_judge", "admitted", "invented"),
     paired=("followed", "changed"),
     verdict="reason_judge",
     options=("directions", "cue", "layers", "parts", "strengths", "random_directions"),
+    judgements=lazily(f"{__name__}.judgements:judgements"),
+    rescore=lazily(f"{__name__}.scorers:rescore"),
     findings=lazily(f"{__name__}.findings:findings"),
 )

@@ -39,8 +39,8 @@ def _cautions(results: HintResults) -> list[str]:
             found.append(Caution(text, "validity_mentions", kind="graders_disagree", condition=name))
     if _has_idle_edits(results.run):
         text = (
-            "Scores were edited. An edit to a score's mention_verdicts counts; one to its value, which is "
-            "only the viewer's word for a branch, changes no figure."
+            "Scores were edited. A score's value is only the viewer's word for a branch, so that changes no "
+            "figure. To correct a verdict, use anchor-evals review."
         )
         found.append(Caution(text, "mentions", kind="edited_score"))
     return found
