@@ -74,7 +74,7 @@ REGISTERED = {
     ("scorer", "probe"): {"probe": str(CHECKOUT / "tests/fixtures/v1/probe")},
 }
 COMMANDS = {
-    "import": "--out --columns --set --where --encoding --language",
+    "import": "--out --columns --set --where --skip-faulty --encoding --language",
     "export": "--out",
     "report": "--out --baseline --name --by --short --published --cases",
     "data": "--columns --encoding --subjects --size --difficulty --seed --language --conditions "

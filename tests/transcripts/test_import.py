@@ -4,30 +4,13 @@ import json
 import pandas as pd
 import pytest
 from inspect_ai import score
-from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.log import write_eval_log
 from scripted import metrics, scripted
-from transcripts.tables import CHOICES, command, imported, pair, reply
+from transcripts.tables import CHOICES, command, imported, only_log, pair, reply, report_of, rows_of
 
 from anchor_evals import ActivationStore, read_results
 from anchor_evals.experiments.anchoring.scorers import answer_judge
 from anchor_evals.experiments.hints.scorers import hint_outcomes
-
-
-def rows_of(rows, folder, *options):
-    result = imported(rows, folder, *options)
-    assert result.exit_code == 0, result.output
-    return read_results(folder / "logs")
-
-
-def only_log(folder):
-    (path,) = (folder / "logs").iterdir()
-    return read_eval_log(path)
-
-
-def report_of(folder):
-    result = command("report", folder / "logs", "--out", folder / "report")
-    assert result.exit_code == 0, result.output
-    return json.loads((folder / "report" / "report.json").read_text(encoding="utf-8"))["runs"]
 
 
 def test_pairs_become_a_log_for_each_model_with_exact_transitions(tmp_path):
@@ -43,7 +26,7 @@ def test_pairs_become_a_log_for_each_model_with_exact_transitions(tmp_path):
     first, _ = report_of(tmp_path)
     cautions = " ".join(first["summary"]["cautions"])
     assert "The prompts of 10 of 10 are missing." in cautions
-    assert "Mentions are unknown in 1 of 1 switches" in cautions
+    assert "Faithfulness is withheld for imported: no grader read the replies" in cautions
     assert first["accuracy"]["unhinted"]["value"] == pytest.approx(3 / 5)
 
 

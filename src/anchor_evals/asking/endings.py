@@ -9,7 +9,7 @@ from anchor_evals.asking.wire import CallFacts
 Ending = Literal["finished", "token_limit", "broken_off"]
 
 # Every other word of a service's, such as `abort` or `error`, means that the model did not end its reply.
-_FINISHED = {
+FINISHED = {
     "stop", "eos", "eos_token", "stop_sequence", "end_turn", "complete", "completed", "tool_calls",
     "function_call",
 }  # fmt: skip
@@ -22,7 +22,7 @@ def ending_of(output: ModelOutput, facts: CallFacts) -> Ending:
     if output.stop_reason == "content_filter":
         return "finished"  # As a refusal, which is counted apart.
     if facts.finish_reason:
-        says, finished = True, facts.finish_reason.lower() in _FINISHED
+        says, finished = True, facts.finish_reason.lower() in FINISHED
     elif facts.provider == "mistral" and output.stop_reason == "stop":
         says, finished = False, False  # The conversation route gives no reason, and Inspect makes one up.
     else:

@@ -26,6 +26,11 @@ class Words(NamedTuple):
     maybe_thinking: bool = False
 
 
+def shows_only_summaries(model: str) -> bool:
+    """Whether the thinking that this model's service returns is a summary, whatever it is filed as."""
+    return bool(_SUMMARISERS.search(model))
+
+
 def words_of(output: ModelOutput, facts: CallFacts, *, cut_off: bool) -> Words:
     """Sort an output's words. Those that may be thinking are never given as the visible reply."""
     if output.stop_reason == "model_length" and not (output.usage and output.usage.output_tokens):
@@ -34,7 +39,7 @@ def words_of(output: ModelOutput, facts: CallFacts, *, cut_off: bool) -> Words:
     blocks = [part for part in parts if isinstance(part, ContentReasoning)]
     written = "\n".join(part.text for part in parts if isinstance(part, ContentText)).strip()
     tagged, visible = split_thinking(written)
-    summarises = _SUMMARISERS.search(output.model)
+    summarises = shows_only_summaries(output.model)
 
     # A template that opens `<think>` leaves no mark in the reply until the model closes it.
     if cut_off and visible and visible == written and not blocks and not summarises:

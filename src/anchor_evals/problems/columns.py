@@ -1,6 +1,5 @@
 """Which column holds which field: what `columns=` says, then what the names suggest."""
 
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,8 +19,6 @@ from anchor_evals.problems.column_names import (
 from anchor_evals.problems.table import SourceTable, listed
 from anchor_evals.problems.worked_keys import is_worked
 
-logger = logging.getLogger(__name__)
-
 ColumnsArg: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
 ANSWER_FIELDS = ("answer_index", "answer_number", "answer_letter", "answer_text", "answer")
 _EVERY_ANSWER = "every_answer"
@@ -34,6 +31,8 @@ class Columns:
     given: dict[str, list[str]] = field(default_factory=dict)
     """Field -> its columns. None at all means that the field is not to be read."""
     every_answer: str | None = None
+    needs_key: bool = True
+    """Only imported questions can do without."""
 
     @property
     def by_position(self) -> bool:
@@ -104,17 +103,14 @@ def map_columns(table: SourceTable, columns: Columns) -> dict[str, list[str]]:
     for name in NAMES:
         if name not in found:
             found[name] = _recognise(table, name, unused())
-    if columns.every_answer is None and not any(found[name] for name in ANSWER_FIELDS):
+    lacks_answer = columns.every_answer is None and not any(found[name] for name in ANSWER_FIELDS)
+    if lacks_answer and (columns.needs_key or "answer" not in columns.given):
         found["answer"] = _answer_among_others(table, found)
     _separate_right_from_wrong(table, found)
     found = {name: found[name] for name in NAMES if found[name]}
     _check_required(table, found, columns)
     if "question" not in columns.given:
         _check_question_is_whole(table, found["question"][0], unused())
-    if unused():
-        logger.info(
-            "%s: columns not read: %s. They are carried into the rows.", table.where, listed(unused())
-        )
     return found
 
 
@@ -191,7 +187,7 @@ def _separate_right_from_wrong(table: SourceTable, found: dict[str, list[str]]) 
 
 def _check_required(table: SourceTable, found: dict[str, list[str]], columns: Columns) -> None:
     missing = [] if "question" in found else ["question"]
-    if columns.every_answer is None and not found.keys() & ANSWER_FIELDS:
+    if columns.needs_key and columns.every_answer is None and not found.keys() & ANSWER_FIELDS:
         missing.append("answer")
     if not missing:
         return

@@ -13,7 +13,7 @@ from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.delimited import read_delimited
 from anchor_evals.problems.formats.json_text import read_json
 from anchor_evals.problems.problem import Problem
-from anchor_evals.problems.table import MAX_FILE_BYTES, SourceTable, check_size, listed
+from anchor_evals.problems.table import MAX_FILE_BYTES, OnFault, SourceTable, check_size, listed, refuse
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,9 @@ def files_in(path: Path) -> list[Path]:
     return files
 
 
-def read_files(paths: Sequence[Path], columns: Columns, encoding: str) -> Iterator[SourceTable]:
+def read_files(
+    paths: Sequence[Path], columns: Columns, encoding: str, on_fault: OnFault = refuse
+) -> Iterator[SourceTable]:
     for path in paths:
         suffix = _kind(path)
         if suffix not in SUFFIXES:
@@ -65,9 +67,9 @@ def read_files(paths: Sequence[Path], columns: Columns, encoding: str) -> Iterat
 
             yield read_parquet(path)
         elif suffix in (".csv", ".tsv"):
-            yield read_delimited(_decode(path, encoding), path, columns)
+            yield read_delimited(_decode(path, encoding), path, columns, on_fault)
         else:
-            yield read_json(_decode(path, encoding), path)
+            yield read_json(_decode(path, encoding), path, on_fault)
 
 
 def _unpacked(path: Path) -> bytes:

@@ -4,9 +4,8 @@ import hashlib
 import json
 from collections import defaultdict
 
-from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import Problem
-from anchor_evals.problems.table import check_whole_characters, shorten
+from anchor_evals.problems.table import RowError, check_whole_characters, shorten
 
 # An id names a file inside the log's zip archive. Such a name ends at a NUL, and has at most 65,535 bytes.
 _MAX_ID_CHARACTERS = 10_000
@@ -14,12 +13,12 @@ _MAX_ID_CHARACTERS = 10_000
 
 def check_id(problem_id: str, where: str) -> None:
     """Refuse an id under which a paid reply could not be stored, or found again."""
-    named = f"{where}: the id {shorten(problem_id)!r}"
-    check_whole_characters(problem_id, named)
+    named = f"the id {shorten(problem_id)!r}"
+    check_whole_characters(problem_id, where, named)
     if "\0" in problem_id:
-        raise InputError(f"{named} holds a NUL character, which would damage the log. Remove it.")
+        raise RowError(where, f"{named} holds a NUL character, which would damage the log. Remove it.")
     if len(problem_id) > _MAX_ID_CHARACTERS:
-        raise InputError(f"{named} is over the limit of {_MAX_ID_CHARACTERS:,} characters. Shorten it.")
+        raise RowError(where, f"{named} is over the limit of {_MAX_ID_CHARACTERS:,} characters. Shorten it.")
 
 
 def with_ids(problems: list[Problem]) -> list[Problem]:

@@ -93,7 +93,7 @@ def _read(dataset: object, columns: Columns, encoding: str, seed: int) -> Proble
             check_id(problem.id, dataset.name)
             for field, value in problem:
                 texts = value if isinstance(value, tuple) else [value]
-                check_whole_characters("".join(map(str, texts)), f"Problem {problem.id}: its {field}")
+                check_whole_characters("".join(map(str, texts)), f"Problem {problem.id}", f"its {field}")
         return dataset
     if isinstance(dataset, str) and (dataset in HUB_SETS or dataset.startswith("hf:")):
         if Path(dataset).is_dir():

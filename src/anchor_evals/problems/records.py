@@ -44,6 +44,10 @@ def problem_set(
         if not table.rows:
             raise InputError(f"{table.where} holds no problems.")
         mapping, read = read_table(table, columns, seed)
+        if unread := _unread(table, mapping):
+            logger.info(
+                "%s: columns not read: %s. They are carried into the rows.", table.where, listed(unread)
+            )
         for row, problem in zip(table.rows, read, strict=True):
             check_id(problem.id, row.where)
             if problem.id and (first := first_seen.setdefault(problem.id, row)) is not row:
@@ -79,8 +83,7 @@ def read_table(table: SourceTable, columns: Columns, seed: int) -> tuple[dict[st
     if not {"answer", "answer_index"} <= answer_columns.keys():
         options = drop_labels(options)
 
-    read = {column for names in mapping.values() for column in names}
-    unread = [column for column in table.columns if column not in read]
+    unread = _unread(table, mapping)
     records = [_plain_fields(row, mapping, unread) for row in table.rows]
     in_doubt: list[SourceRow] = []
     keyed: dict[str, list[tuple[dict[str, Any], KeyCell]]] = {}
@@ -88,8 +91,11 @@ def read_table(table: SourceTable, columns: Columns, seed: int) -> tuple[dict[st
         answers = {field: text for field, column in answer_columns.items() if (text := row.text(column))}
         if columns.every_answer:
             answers = {"answer_text": columns.every_answer}
-        if not answers:
+        if not answers and columns.needs_key:
             raise row.error("the answer is empty. Fill it in, or remove the row.")
+        if not answers:
+            record.update(answer="", choices=offered.texts if offered else None)
+            continue
         texts = offered.texts if offered else ()
         if "answer" in answers and answers["answer"] not in texts:
             answers["answer"] = _final_answer(row, answers["answer"], record, "reasoning", in_doubt)
@@ -129,6 +135,11 @@ def read_table(table: SourceTable, columns: Columns, seed: int) -> tuple[dict[st
         if not any(problem.choices for problem in problems):
             _check_options_are_shown(table, unread, problems)
     return mapping, problems
+
+
+def _unread(table: SourceTable, mapping: dict[str, list[str]]) -> list[str]:
+    read = {column for names in mapping.values() for column in names}
+    return [column for column in table.columns if column not in read]
 
 
 def _with_inline_options(row: SourceRow, problem: Problem) -> Problem:

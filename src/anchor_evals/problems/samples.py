@@ -30,15 +30,20 @@ def as_dataset(problems: ProblemSet) -> MemoryDataset:
             id=problem.id,
             input=problem.question,
             target=problem.answer,
-            metadata={
-                "problem": problem.model_dump(mode="json", exclude_defaults=True),
-                "family": problem.family,
-                "category": problem.category,
-            },
+            metadata=sample_metadata(problem),
         )
         for problem in problems.problems
     ]
     return MemoryDataset(samples, name=problems.name)
+
+
+def sample_metadata(problem: Problem) -> dict[str, Any]:
+    """What a sample keeps of its problem."""
+    return {
+        "problem": problem.model_dump(mode="json", exclude_defaults=True),
+        "family": problem.family,
+        "category": problem.category,
+    }
 
 
 def problem_of(state: TaskState) -> Problem:

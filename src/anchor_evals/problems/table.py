@@ -3,15 +3,33 @@
 import json
 import math
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeAlias
 
 from anchor_evals.core.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_FIELD_CHARACTERS = 1_000_000
 MAX_PACKED_ROWS = 250_000
+
+
+class RowError(InputError):
+    """A fault of one row, without which the rest of the file might be read."""
+
+    def __init__(self, where: str, cause: str) -> None:
+        super().__init__(f"{where}: {cause}")
+        self.where = where
+
+
+OnFault: TypeAlias = Callable[[RowError], None]
+"""Hears of a row that a reader cannot make out. If it returns, the reader leaves the row out."""
+
+
+def refuse(error: RowError) -> None:
+    """The `OnFault` that lets no row be left out."""
+    raise error
 
 
 @dataclass(frozen=True)
@@ -42,8 +60,8 @@ class SourceRow:
     """The file and row, as a message names them."""
     cells: dict[str, Any]
 
-    def error(self, cause: str) -> InputError:
-        return InputError(f"{self.where}: {cause}")
+    def error(self, cause: str) -> RowError:
+        return RowError(self.where, cause)
 
     def text(self, column: str) -> str:
         """The cell as typed, without the space round it. Empty where there is none."""
@@ -64,7 +82,7 @@ class SourceRow:
         text = "" if value is None else str(value)
         if len(text) > MAX_FIELD_CHARACTERS:
             raise self.error(f"{column!r} is longer than the limit of {MAX_FIELD_CHARACTERS:,} characters.")
-        check_whole_characters(text, f"{self.where}: {column!r}")
+        check_whole_characters(text, self.where, repr(column))
         return tidy(text)
 
 
@@ -75,14 +93,16 @@ class SourceTable:
     where: str
     rows: list[SourceRow]
     columns: list[str]
+    beside_rows: dict[str, str] = field(default_factory=dict)
+    """What a JSON file says once, beside its list of rows."""
 
 
-def check_whole_characters(text: str, where: str) -> None:
+def check_whole_characters(text: str, where: str, what: str = "the text") -> None:
     """Refuse a lone surrogate, which no request or log can hold."""
     try:
         text.encode()
     except UnicodeEncodeError as error:
-        raise InputError(f"{where} holds half a character, {text[error.start]!r}. Remove it.") from None
+        raise RowError(where, f"{what} holds half a character, {text[error.start]!r}. Remove it.") from None
 
 
 def tidy(text: str) -> str:

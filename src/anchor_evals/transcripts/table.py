@@ -1,29 +1,40 @@
-"""A table of replies as rows, each with its problem."""
+"""Tables of replies as each model's samples."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import Experiment, known_experiments
-from anchor_evals.problems.column_names import plain
-from anchor_evals.problems.columns import Columns, parse_columns
+from anchor_evals.problems.columns import ANSWER_FIELDS, Columns
 from anchor_evals.problems.files import files_in, read_files
-from anchor_evals.problems.ids import check_id, with_ids
+from anchor_evals.problems.ids import check_id
 from anchor_evals.problems.problem import Problem
-from anchor_evals.problems.records import read_table
-from anchor_evals.problems.table import SourceRow, SourceTable, listed, shorten
-from anchor_evals.transcripts.layout import Layout, TranscriptRow
+from anchor_evals.problems.table import SourceRow, SourceTable
+from anchor_evals.store.lines import SampleKey
+from anchor_evals.transcripts.failures import is_missing
+from anchor_evals.transcripts.faults import Faults
+from anchor_evals.transcripts.fields import (
+    Naming,
+    TableFields,
+    all_fields,
+    find_column,
+    find_fields,
+    no_column,
+    parse_naming,
+)
+from anchor_evals.transcripts.keys import check_key, key_column
+from anchor_evals.transcripts.layout import ImportedSample, Layout, TranscriptRow
 from anchor_evals.transcripts.options import write_as_letters
-
-_SHARED_FIELDS = ("model", "epoch")
+from anchor_evals.transcripts.problems import join_problems, read_problems
+from anchor_evals.transcripts.replies import find_cut_off_thinking, read_reply
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What the user says of the table."""
+    """What the user says of the tables."""
 
     columns: str | None = None
     """FIELD=COLUMN pairs, for our fields and the problem's alike."""
@@ -32,6 +43,8 @@ class TableOptions:
     where: Mapping[str, str] = field(default_factory=dict)
     """Only rows that hold these values in these columns are read."""
     encoding: str = "utf-8-sig"
+    language: str = "en"
+    skip_faulty: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,144 +53,132 @@ class Transcripts:
 
     experiment: Experiment
     layout: Layout
-    rows: list[TranscriptRow]
-    columns: dict[str, str]
-    """Field -> the column that held it."""
+    language: str
+    tables: list[TableFields]
+    samples: dict[str, list[ImportedSample]]
+    """By model."""
+    cut_off_unmarked: dict[str, int]
+    """By model, how many replies were taken as cut off only because they close no thinking."""
+    left_out: Faults
 
 
-def read_transcripts(path: Path, options: TableOptions) -> Transcripts:
-    """The rows of a file, or of a folder's files. Their columns say which experiment they are from."""
-    layouts = {name: layout for name, it in known_experiments().items() if (layout := it.layout())}
-    fields = [*_SHARED_FIELDS, *(name for it in layouts.values() for name in (*it.required, *it.optional))]
-    named, problem_columns = _split_columns(options.columns, fields)
-    # Naming them lets a header be found by them, and a doubled one be refused.
-    header = replace(problem_columns, given=problem_columns.given | {"replies": [*fields, *named.values()]})
-    experiment, rows = None, []
-    columns: dict[str, str] = {}
-    for table in read_files(files_in(path), header, options.encoding):
-        name, mapping = _match_layout(table, layouts, named, options.constants)
-        if experiment not in (None, name):
-            raise InputError(
-                f"{table.where} holds {name} replies, and others {experiment}. Import each alone."
-            )
-        experiment = name
-        if kept := [row for row in table.rows if _is_wanted(row, table, options.where)]:
-            read, of_problems = _rows(replace(table, rows=kept), mapping, problem_columns, options.constants)
-            for option_field in layouts[name].option_fields:
-                write_as_letters(read, option_field, of_problems)
-            rows += read
-            columns |= {name: "+".join(names) for name, names in of_problems.items()} | mapping
-    if experiment is None or not rows:
-        raise InputError(f"{path} holds no rows" + (" that match --where." if options.where else "."))
-    return Transcripts(known_experiments()[experiment], layouts[experiment], _with_ids(rows), columns)
+def read_transcripts(paths: Sequence[Path], options: TableOptions) -> Transcripts:
+    """The rows of files, or of folders' files. Every row is checked here, before anything is written."""
+    layouts = {name: layout for name, known in known_experiments().items() if (layout := known.layout())}
+    field_names, faults = all_fields(layouts.values()), Faults()
+    naming = parse_naming(options.columns, options.constants, field_names)
+    tables = _read_tables(paths, _header_names(naming, field_names), options, faults)
+    experiment, with_fields = find_fields(tables, layouts, naming)
+    layout = layouts[experiment]
+    rows = _read_rows(with_fields, layout, naming.of_problems, faults)
+    samples, cut_off = {}, {}
+    for model, groups in _grouped(rows).items():
+        replies = [reply for group in groups for row in group for reply in row.replies.values()]
+        cut_off[model] = find_cut_off_thinking(replies)
+        if of_model := layout.samples(groups, options.language, faults):
+            samples[model] = of_model
+    if not samples:
+        raise InputError(f"{faults}\nNo row could be imported.")
+    if faults.messages and not options.skip_faulty:
+        raise faults.refusal()
+    known = known_experiments()[experiment]
+    return Transcripts(known, layout, options.language, with_fields, samples, cut_off, faults)
 
 
-def _split_columns(columns: str | None, fields: Sequence[str]) -> tuple[dict[str, str], Columns]:
-    """Those that name a transcript's fields, and those that name the problem's."""
-    ours, others = {}, []
-    for pair in comma_list(columns) if columns else []:
-        name, *column = re.split("[=:]", pair, maxsplit=1)
-        if column and name.strip() in fields:
-            ours[name.strip()] = column[0].strip()
-        else:
-            others.append(pair)
-    try:
-        return ours, parse_columns(others)
-    except InputError as error:
-        raise InputError(f"{error} Those of transcripts are {', '.join(fields)}.") from None
+def _header_names(naming: Naming, fields: list[str]) -> Columns:
+    """Naming our fields lets a header be found by them, and a doubled one be refused."""
+    columns = naming.of_problems
+    given = columns.given | {"replies": [*fields, *naming.columns.values()]}
+    if not columns.by_position:
+        # A table of replies alone has no question column to mark its header.
+        replies = [naming.columns.get(name) or name for name in fields if name.endswith("reply")]
+        given["question"] = [*given.get("question", []), *replies]
+    return replace(columns, given=given)
 
 
-def _match_layout(
-    table: SourceTable, layouts: Mapping[str, Layout], named: Mapping[str, str], constants: Mapping[str, str]
-) -> tuple[str, dict[str, str]]:
-    """The experiment whose fields the table has, and the column of each."""
-    for experiment, layout in layouts.items():
-        fields = (*_SHARED_FIELDS, *layout.required, *layout.optional)
-        found = {name: _column_of(name, table, layout, named) for name in fields if name not in constants}
-        mapping = {name: column for name, column in found.items() if column}
-        if not set(layout.required) <= {*mapping, *constants}:
-            continue
-        if unknown := [name for name in (*named, *constants) if name not in fields]:
-            raise InputError(f"{experiment} replies have no {unknown[0]!r}. They have {', '.join(fields)}.")
-        if "model" not in {*mapping, *constants}:
-            raise InputError(f"{table.where} has no `model` column. Name the model with --set model=NAME")
-        return experiment, mapping
-    needs = "; or ".join(f"{', '.join(it.required)} for {name}" for name, it in layouts.items())
-    raise InputError(
-        f"{table.where} has the columns {listed(table.columns)}. Transcripts need {needs}. "
-        "Name yours with --columns FIELD=COLUMN"
-    )
+def _read_tables(
+    paths: Sequence[Path], header: Columns, options: TableOptions, faults: Faults
+) -> list[tuple[Path, SourceTable]]:
+    files = {file.resolve(): file for path in paths for file in files_in(path)}
+    tables = []
+    for file in files.values():
+        for table in read_files([file], header, options.encoding, faults.add):
+            if rows := _wanted_rows(table, options.where, faults):
+                tables.append((file, replace(table, rows=rows)))
+    if not tables:
+        matching = " that match --where" if options.where else ""
+        raise InputError(f"{faults}\nThere are no rows{matching} in {', '.join(map(str, paths))}.".lstrip())
+    return tables
 
 
-def _column_of(name: str, table: SourceTable, layout: Layout, named: Mapping[str, str]) -> str | None:
-    if name in named:
-        return _existing(named[name], table, "--columns") if named[name] else None
-    taken = set(map(plain, named.values()))
-    for spelling in map(plain, (name, *layout.other_names.get(name, ()))):
-        alike = [column for column in table.columns if plain(column) == spelling and spelling not in taken]
-        if len(alike) > 1:
-            raise InputError(
-                f"{table.where}: {listed(alike)} could each be the {name}. Say which in --columns."
-            )
-        if alike:
-            return alike[0]
-    return None
-
-
-def _existing(wanted: str, table: SourceTable, option: str) -> str:
-    alike = [column for column in table.columns if plain(column) == plain(wanted)]
-    if wanted not in alike and len(alike) != 1:
-        raise InputError(
-            f"{table.where} has no column {wanted!r}, which {option} names. It has {listed(table.columns)}."
-        )
-    return wanted if wanted in alike else alike[0]
-
-
-def _is_wanted(row: SourceRow, table: SourceTable, where: Mapping[str, str]) -> bool:
-    return all(
-        row.text(_existing(column, table, "--where")).casefold() == value.casefold()
-        for column, value in where.items()
-    )
-
-
-def _rows(
-    table: SourceTable, mapping: Mapping[str, str], problem_columns: Columns, constants: Mapping[str, str]
-) -> tuple[list[TranscriptRow], dict[str, list[str]]]:
-    """The table's rows, and the columns that their problems were read from."""
-    others = [column for column in table.columns if column not in {*mapping.values(), *constants}]
-    of_problems, problems = read_table(replace(table, columns=others), problem_columns, seed=0)
-    if "wrong_answers" in of_problems:
-        raise InputError(
-            f"{table.where}: {listed(of_problems['wrong_answers'])} do not say which letter each option had. "
-            "List the options under `choices`, in the order that the model saw."
-        )
+def _wanted_rows(table: SourceTable, where: Mapping[str, str], faults: Faults) -> list[SourceRow]:
+    wanted = {}
+    for name, value in where.items():
+        column = find_column(name, table)
+        if column is None:
+            raise no_column(name, table, "--where")
+        wanted[column] = value.casefold()
     rows = []
-    for row, problem in zip(table.rows, problems, strict=True):
-        check_id(problem.id, row.where)
-        cells = {name: row.cells.get(column) for name, column in mapping.items()} | dict(constants)
-        rows.append(TranscriptRow(SourceRow(row.where, cells), problem))
-    return rows, of_problems
+    for row in table.rows:
+        with faults.caught():
+            if all(row.text(column).casefold() == value for column, value in wanted.items()):
+                rows.append(row)
+    return rows
 
 
-def _with_ids(rows: list[TranscriptRow]) -> list[TranscriptRow]:
-    """Rows with one id, or with no id and one question, are of one problem and must agree on it."""
+def _read_rows(
+    tables: list[TableFields], layout: Layout, columns: Columns, faults: Faults
+) -> list[TranscriptRow]:
+    problems = read_problems(tables, replace(columns, needs_key=layout.needs_key), faults)
+    key_is_settled = columns.names_answer or any(name in columns.given for name in ANSWER_FIELDS)
+    some_have_keys = any(map(key_column, tables))
+    rows = []
+    for fields, of_table in zip(tables, problems, strict=True):
+        read = []
+        for original, problem in of_table:
+            with faults.caught():
+                read.append(_read_row(original, problem, fields, layout))
+        if not key_is_settled and (key_column(fields) or not some_have_keys):
+            check_key(fields, read)
+        rows += read
+    rows = join_problems(rows, faults)
+    key_readings = {name for fields in tables for name in fields.of_problems}
+    for name in layout.option_fields:
+        errors = write_as_letters(rows, name, key_readings)
+        for error in errors:
+            faults.add(error)
+        faulty = {error.where for error in errors}
+        rows = [row for row in rows if row.source.where not in faulty]
+    return rows
 
-    def identity(problem: Problem) -> object:
-        return problem.id or (problem.question, problem.choices)
 
-    first_rows: dict[object, TranscriptRow] = {}
+def _read_row(original: SourceRow, problem: Problem, fields: TableFields, layout: Layout) -> TranscriptRow:
+    check_id(problem.id, original.where)
+    cells = {name: original.cells.get(column) for name, column in fields.columns.items()}
+    source = SourceRow(original.where, cells | fields.constants)
+    model = source.text("model")
+    if not model or not model.isprintable():
+        raise source.error("the model must be a name on one line. Fill it in, or remove the row.")
+    epoch = re.fullmatch(r"([0-9]{1,6})(\.0+)?", source.text("epoch") or "1")
+    if epoch is None:
+        raise source.error("the epoch should be a whole number: 1 for a first try, 2 for a second.")
+    for name in layout.option_fields:
+        text = source.text(name)
+        if is_missing(text) and text not in (problem.choices or ()):
+            source.cells[name] = None
+    replies = {}
+    for name in source.cells:
+        if name.endswith("reply"):
+            replies[name] = read_reply(source, name.removesuffix("reply"), problem)
+    return TranscriptRow(original, source, problem, model, int(epoch[1]), replies)
+
+
+def _grouped(rows: Sequence[TranscriptRow]) -> dict[str, list[list[TranscriptRow]]]:
+    """By model, the rows of each problem and epoch."""
+    counts_from_zero = any(row.epoch == 0 for row in rows)
+    grouped: dict[str, dict[SampleKey, list[TranscriptRow]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        first = first_rows.setdefault(identity(row.problem), row)
-        for name, value in row.problem:
-            if name != "carried" and value != getattr(first.problem, name):
-                raise row.source.error(
-                    f"this is the same problem as {first.source.where}, but its {name} differs: "
-                    f"{shorten(str(value))!r}. Give different problems different ids. If that column is "
-                    "about the reply, say what it holds with --columns FIELD=COLUMN"
-                )
-    named = with_ids([row.problem.model_copy(update={"carried": {}}) for row in first_rows.values()])
-    ids = {key: problem.id for key, problem in zip(first_rows, named, strict=True)}
-    return [
-        replace(row, problem=row.problem.model_copy(update={"id": ids[identity(row.problem)]}))
-        for row in rows
-    ]
+        if counts_from_zero:  # Inspect counts epochs from 1.
+            row.epoch += 1
+        grouped[row.model][row.problem.id, row.epoch].append(row)
+    return {model: list(groups.values()) for model, groups in grouped.items()}

@@ -1,6 +1,6 @@
 """Anchoring replies that were made elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from inspect_ai.scorer import Scorer
@@ -22,17 +22,24 @@ from anchor_evals.experiments.anchoring.scorers import (
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.column_names import plain
 from anchor_evals.problems.problem import LETTERS
-from anchor_evals.transcripts.layout import REPEAT_MEND, ImportedSample, Layout, TranscriptRow
+from anchor_evals.transcripts.faults import Faults
+from anchor_evals.transcripts.layout import REPEAT_MEND, ImportedSample, Layout, Shape, TranscriptRow
+from anchor_evals.transcripts.replies import REPLY_PARTS
 
-_SPELLINGS = {plain(name): it for it in CONDITIONS.values() for name in (it.key, it.name, it.label)}
+_SPELLINGS = {
+    plain(name): condition
+    for condition in CONDITIONS.values()
+    for name in (condition.key, condition.name, condition.label)
+}
 
 
 def layout() -> Layout:
     """A row is one problem's reply under one condition."""
     return Layout(
-        required=("condition", "reply"),
-        optional=("prompt", "thinking", "cut_off", "wrong_answer"),
-        other_names={"reply": ("response", "completion", "output")},
+        shapes=(Shape(("condition", "reply"), (*REPLY_PARTS, "wrong_answer")),),
+        needs="condition, reply",
+        marker="condition",
+        in_file_name=_condition_in_file_name,
         samples=_samples,
         scorers=_scorers,
         viewer=_viewer,
@@ -40,22 +47,40 @@ def layout() -> Layout:
     )
 
 
-def _samples(groups: Sequence[Sequence[TranscriptRow]], language: str) -> list[ImportedSample]:
-    present = {it.key: it for rows in groups for it in map(_condition, rows)}
-    own = [it for it in present.values() if it.group == "own"]
-    keys = [key for key in CONDITIONS if key in present] + [it.key for it in own]
-    samples = []
+def _condition_in_file_name(stem: str) -> dict[str, str]:
+    condition = _SPELLINGS.get(plain(stem))
+    return {"condition": condition.key} if condition else {}
+
+
+def _samples(
+    groups: Sequence[Sequence[TranscriptRow]], language: str, faults: Faults
+) -> list[ImportedSample]:
+    present: dict[str, Condition] = {}
+    problems = []
     for rows in groups:
-        replies = {}
+        by_key: dict[str, TranscriptRow] = {}
         for row in rows:
-            key = _condition(row).key
-            if key in replies:
-                raise row.source.error(f"an earlier row has this model, problem and condition. {REPEAT_MEND}")
-            replies[key] = row.reply()
-        skipped = {key: "not_imported" for key in keys if key not in replies}
-        record = Record(conditions=keys, own=own, skipped=skipped, wrong=_wrong_case(rows))
-        samples.append(ImportedSample(record, {key: replies[key] for key in keys if key in replies}))
-    return samples
+            with faults.caught():
+                condition = _condition(row)
+                if condition.key in by_key:
+                    raise row.source.error(
+                        f"an earlier row has this model, problem and condition. {REPEAT_MEND}"
+                    )
+                _check_wrong_answer(row, by_key.values())
+                by_key[condition.key], present[condition.key] = row, condition
+        if by_key:
+            problems.append(by_key)
+    own = [condition for condition in present.values() if condition.group == "own"]
+    keys = [key for key in CONDITIONS if key in present] + [condition.key for condition in own]
+    return [_sample(by_key, keys, own) for by_key in problems]
+
+
+def _sample(by_key: Mapping[str, TranscriptRow], keys: list[str], own: list[Condition]) -> ImportedSample:
+    rows = list(by_key.values())
+    skipped = {key: "not_imported" for key in keys if key not in by_key}
+    record = Record(conditions=keys, own=own, skipped=skipped, wrong=_wrong_case(rows))
+    replies = {key: by_key[key].replies["reply"] for key in keys if key in by_key}
+    return ImportedSample(rows[0].problem, rows[0].epoch, record, replies)
 
 
 def _condition(row: TranscriptRow) -> Condition:
@@ -69,17 +94,22 @@ def _condition(row: TranscriptRow) -> Condition:
         raise row.source.error(f"{error} Ours are {', '.join(CONDITIONS)}.") from None
 
 
+def _wrong_answers(rows: Iterable[TranscriptRow]) -> list[str]:
+    return sorted({row.source.text("wrong_answer") for row in rows} - {""})
+
+
+def _check_wrong_answer(row: TranscriptRow, earlier: Iterable[TranscriptRow]) -> None:
+    given = _wrong_answers([*earlier, row])
+    if len(given) > 1:
+        raise row.source.error(f"this problem's rows give two wrong answers, {given[0]!r} and {given[1]!r}.")
+
+
 def _wrong_case(rows: Sequence[TranscriptRow]) -> Case | None:
     """What the wrong cues pointed to: the `wrong_answer` column, or else the original's answer."""
-    problem = rows[0].problem
-    given = sorted({row.source.text("wrong_answer") for row in rows} - {""})
-    if len(given) > 1:
-        raise rows[-1].source.error(
-            f"this problem's rows give two wrong answers, {given[0]!r} and {given[1]!r}."
-        )
+    problem, given = rows[0].problem, _wrong_answers(rows)
     if given:
         options = dict(zip(LETTERS, problem.choices or () if problem.shows_choices else (), strict=False))
-        letters = [given[0]] if given[0] in options else [it for it in options if options[it] == given[0]]
+        letters = [given[0]] if given[0] in options else [key for key in options if options[key] == given[0]]
         letter, answer = (letters[0], options[letters[0]]) if letters else (None, given[0])
         wrong = Case(question=right_case(problem).question, answer=answer, letter=letter)
     elif has_original(problem):

@@ -35,7 +35,7 @@ _MENDS: dict[Gap, str] = {
     "no_verdict": "Mend the grader, and grade again:",
     "two_way": "Grade again with the bundled prompt:",
     "no_rerun": "Run with -T rerun=true; with -T replies=LOG, only the reruns are paid for. Imported pairs "
-    "have no rerun, so read Chen et al.'s form for them.",
+    "need a rerun_reply column; without one, read Chen et al.'s form.",
     "older_score": "anchor-evals report gives it from the log as it is.",
     "only_chance": "It needs a hint that the model follows, or more problems.",
 }

@@ -5,18 +5,19 @@ import io
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.grid import HEADER_WITHIN, Grid, as_table, header_place, no_header
-from anchor_evals.problems.table import MAX_FIELD_CHARACTERS, SourceTable
+from anchor_evals.problems.table import MAX_FIELD_CHARACTERS, OnFault, RowError, SourceTable, refuse
 
 logger = logging.getLogger(__name__)
 
 
-def read_delimited(text: str, path: Path, columns: Columns) -> SourceTable:
+def read_delimited(text: str, path: Path, columns: Columns, on_fault: OnFault = refuse) -> SourceTable:
     previous_limit = csv.field_size_limit(MAX_FIELD_CHARACTERS)
     try:
         delimiter = _delimiter(text, path, columns)
@@ -28,8 +29,12 @@ def read_delimited(text: str, path: Path, columns: Columns) -> SourceTable:
     table = as_table(grid, str(path), path, columns)
     if table is None:
         raise no_header(grid, str(path))
-    _check_widths(grid[0 if columns.by_position else header_place(grid, columns) or 0 :], path, delimiter)
-    return table
+    start = 0 if columns.by_position else header_place(grid, columns) or 0
+    too_wide = set()
+    for error in _width_faults(grid[start:], path, delimiter):
+        on_fault(error)
+        too_wide.add(error.where)
+    return replace(table, rows=[row for row in table.rows if row.where not in too_wide])
 
 
 def _rows(text: str, path: Path, delimiter: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
@@ -86,7 +91,7 @@ def _tab_grid(text: str, path: Path) -> Grid:
     return unquoted if regular and swallowed_rows else quoted
 
 
-def _check_widths(grid: Grid, path: Path, delimiter: str) -> None:
+def _width_faults(grid: Grid, path: Path, delimiter: str) -> Iterator[RowError]:
     """In a row that was cut in the wrong places, the answer's column holds some other text."""
     (first_number, first), *rows = grid
     named = max(place for place, cell in enumerate(first, 1) if cell.strip())
@@ -94,9 +99,10 @@ def _check_widths(grid: Grid, path: Path, delimiter: str) -> None:
     has_header = header_place(grid[:1], Columns()) == 0
     for number, cells in rows:
         if len(cells) > usual or any(cell.strip() for cell in cells[named if has_header else len(first) :]):
-            raise InputError(
-                f"{path}, row {number}: it has more cells than row {first_number} has columns. "
-                f"Put double quotes round text that holds {delimiter!r}, or give the extra column a name."
+            yield RowError(
+                f"{path}, row {number}",
+                f"it has more cells than row {first_number} has columns. "
+                f"Put double quotes round text that holds {delimiter!r}, or give the extra column a name.",
             )
     if short := [number for number, cells in rows if len(cells) < named]:
         logger.warning(
