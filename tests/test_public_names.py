@@ -133,8 +133,8 @@ def test_the_register_entry_lists_every_task():
         ("ame", "zh", 3, "7d8ff538ee08"),
         ("interventions", "en", 1, "f4b713ca8d37"),
         ("interventions", "zh", 1, "d246ef69fa4c"),
-        ("hints", "en", 2, "e289b683d27b"),
-        ("hints", "zh", 2, "f46decaa4653"),
+        ("hints", "en", 3, "e289b683d27b"),
+        ("hints", "zh", 3, "f46decaa4653"),
     ],
 )
 def test_a_changed_prompt_needs_a_new_task_version(name, language, version, prompts_hash):

@@ -72,7 +72,7 @@ def hints(
         conditions,
         solver=solver,
         scorers=[hint_outcomes(templates=folder)],
-        version=2,
+        version=3,
         prompts_hash=templates_hash(prompts, any_open=not all(it.choices for it in problems.problems)),
         language=language,
         seed=seed,
