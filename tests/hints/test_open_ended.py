@@ -287,4 +287,4 @@ def test_activations_and_probe_labels(tmp_path):
 @pytest.mark.parametrize(("language", "prompts_hash"), [("en", "2b4e5e303b15"), ("zh", "2efc31c51196")])
 def test_a_changed_open_prompt_needs_a_new_task_version(tmp_path, language, prompts_hash):
     task = hints(dataset=write(tmp_path / "p.jsonl", [PETS[1]]), language=language)
-    assert (task.version, task.metadata["anchor_evals"]["prompts_hash"]) == (2, prompts_hash)
+    assert (task.version, task.metadata["anchor_evals"]["prompts_hash"]) == (3, prompts_hash)
