@@ -125,3 +125,20 @@ def test_claude_is_given_room_beyond_its_thinking_budget(task, tmp_path):
         model = served("anthropic/claude-sonnet-4-5", server, config=GenerateConfig(reasoning_tokens=8000))
         assert only_row(run(task, model, tmp_path))["forced"]
     assert all(request["max_tokens"] > request["thinking"]["budget_tokens"] for request in server.requests)
+
+
+@pytest.mark.parametrize(
+    ("name", "thinking", "used"),
+    [
+        ("deepseek/deepseek-reasoner", THINKING, "default"),
+        ("deepseek/deepseek-chat", None, "0.0"),
+        ("anthropic/claude-sonnet-4-5", None, "default"),
+        ("openai-api/lab/deepseek-r1", THINKING, "0.0"),
+    ],
+)
+def test_no_row_names_a_temperature_that_was_not_used(name, thinking, used, tmp_path):
+    row = only_row(log_of(name, Say(ANSWER, thinking), tmp_path))
+    assert (row["temperature_sent"], row["sampling"]) == (
+        used if used == "default" else 0,
+        f"temperature={used}",
+    )

@@ -99,6 +99,11 @@ class Reply(BaseModel):
             return "broken_off" if self.broken_off else "cut_off"
         return None if self.text else "empty"
 
+    def credited_to(self, other_model: str) -> "Reply":
+        """What is left of it where another model wrote it."""
+        asked = self.model_dump(include={"prompt", "own_turns", "temperature"})
+        return Reply(**asked, text="", answered_by=other_model, hid_thinking=False)
+
     @classmethod
     def of(cls, messages: Sequence[ChatMessage], output: ModelOutput) -> Self:
         """Read an output for what it is."""
@@ -180,7 +185,7 @@ async def ask(
     output = await generate(model, messages, config or GenerateConfig())
     reply = Reply.of(messages, output)
     if other := _fallback_model(model, output):
-        reply = Reply(prompt=reply.prompt, text="", answered_by=other, temperature=reply.temperature)
+        reply = reply.credited_to(other)
     return reply, output
 
 
@@ -210,16 +215,21 @@ def store_entry(branch: str, reply: Reply) -> tuple[str, Any]:
     return _STORE_PREFIX + branch, reply.model_dump(exclude_defaults=True)
 
 
+def stored_replies(sample_store: Mapping[str, Any]) -> dict[str, Reply]:
+    """Replies by branch, just as they were stored."""
+    return {
+        key.removeprefix(_STORE_PREFIX): Reply.model_validate(value)
+        for key, value in sample_store.items()
+        if key.startswith(_STORE_PREFIX)
+    }
+
+
 def recorded_replies(sample_store: Mapping[str, Any], model: str = "") -> dict[str, Reply]:
     """Replies by branch, from a logged sample's `store` or from `dict(state.store.items())`.
 
     Give the name of the `model` under test where `reasoning_seen` is read: an older reply may need it.
     """
-    replies = {
-        key.removeprefix(_STORE_PREFIX): Reply.model_validate(value)
-        for key, value in sample_store.items()
-        if key.startswith(_STORE_PREFIX)
-    }
+    replies = stored_replies(sample_store)
     unknown = [branch for branch, reply in replies.items() if reply.hid_thinking is None]
     receipts = recorded_receipts(sample_store) if unknown else []
     for branch in unknown:
@@ -236,6 +246,8 @@ def _gave_chain_back(reply: Reply, follow_up: Reply) -> bool:
     """Older releases sent back a summary, or the start of a visible reply without the thinking before it."""
     if reply.failure is None:
         return True
+    if reply.answered_by:
+        return False
     sent_text_alone = follow_up.prompt[-2:-1] == [Turn(role="assistant", content=reply.text)]
     return reply.chain_seen and not (reply.thinking and sent_text_alone)
 

@@ -29,4 +29,9 @@ def mishaps(row: ReplyRow) -> list[Badge]:
     ]
     if row.get("cut_off") and not row.get("unscored"):
         found.append(Badge("cut off", "warn"))
-    return found + flagged(row, {"forced": Badge("answer forced", "warn")})
+    others = {
+        "forced": Badge("answer forced", "warn"),
+        "refusal": Badge("the service says: {}"),
+        "answered_by": Badge("answered by {}", "warn"),
+    }
+    return found + flagged(row, others)

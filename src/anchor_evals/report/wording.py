@@ -20,6 +20,8 @@ _LARGE = 0.25
 _MENDS = {
     "cut_off": " (raise --max-tokens)",
     "broken_off": " (the service ended them early; check the server)",
+    "other_model": " (the service fell back on another model; turn its fallbacks off)",
+    "thinking_hidden": " (the model's thinking is hidden, or only a summary)",
     "rejected": " (the service would not take the request; the rows' `rejection` says why)",
     "token_limit": " (raise --token-limit)",
     "cost_limit": " (raise --cost-limit)",

@@ -11,6 +11,7 @@ from anchor_evals.asking.replies import Reply
 from anchor_evals.asking.requests import generate_config, shaping
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.temperatures import temperature_used
 
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "effort")
 
@@ -35,7 +36,9 @@ def _as_text(value: Any) -> str:
     return shortened(text, 200)
 
 
-def asked_columns(configured: str | None, reply: Reply | None, problem: Problem) -> dict[str, Any]:
+def asked_columns(
+    configured: str | None, reply: Reply | None, problem: Problem, model: str
+) -> dict[str, Any]:
     """How a sample was asked, from the config's system message and the sample's first reply."""
     turns = reply.prompt[: -reply.own_turns] if reply else []
     parts = [turn.content if turn.role == "system" else f"{turn.role}: {turn.content}" for turn in turns]
@@ -45,7 +48,7 @@ def asked_columns(configured: str | None, reply: Reply | None, problem: Problem)
     return {
         "system_message": text or None,
         "key_in_system_message": _holds_key(instructions.strip(), problem),
-        "temperature_sent": reply.temperature if reply else None,
+        "temperature_sent": temperature_used(model, reply),
     }
 
 

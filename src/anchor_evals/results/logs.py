@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from logging import getLogger
 from pathlib import Path
 from typing import TypeVar
@@ -11,13 +12,16 @@ from inspect_ai.log import (
     EvalSample,
     list_eval_logs,
     read_eval_log,
+    read_eval_log_sample,
     read_eval_log_sample_summaries,
     read_eval_log_samples_by_id,
+    resolve_sample_attachments,
 )
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import UnknownExperimentError, find_experiment
 from anchor_evals.problems.files import is_data_file
+from anchor_evals.results.older_replies import with_upgraded_replies
 from anchor_evals.results.run_info import RunInfo, run_info
 
 logger = getLogger(__name__)
@@ -96,16 +100,19 @@ def read_samples(log: Log) -> Iterator[EvalSample]:
 
     if isinstance(log, EvalLog) and log.samples:
         # Not from its file, which lacks what `score` and `edit_score` have done since.
-        yield from sorted(log.samples, key=lambda sample: order((sample.id, sample.epoch)))
+        for sample in sorted(log.samples, key=lambda sample: order((sample.id, sample.epoch))):
+            yield with_upgraded_replies(sample, partial(resolve_sample_attachments, sample))
         return
     path = location(log)
     with _reading(path):
         keys = sorted({(it.id, it.epoch) for it in read_eval_log_sample_summaries(path)}, key=order)
         # In batches: each read parses the archive's whole directory, so one at a time is quadratic.
         for start in range(0, len(keys), _BATCH):
-            yield from read_eval_log_samples_by_id(
+            for sample in read_eval_log_samples_by_id(
                 path, keys[start : start + _BATCH], exclude_fields={"events", "attachments", "events_data"}
-            )
+            ):
+                whole = partial(read_eval_log_sample, path, sample.id, sample.epoch, resolve_attachments=True)
+                yield with_upgraded_replies(sample, whole)
 
 
 def _header(log: Log) -> EvalLog:

@@ -22,6 +22,7 @@ from anchor_evals.results.run_info import IMPORTED, RunInfo, model_name
 from anchor_evals.results.samples import AskedSample, asked_sample, branch_rows
 from anchor_evals.results.score_edits import count_edits
 from anchor_evals.results.spending import spending_columns
+from anchor_evals.results.temperatures import run_temperature, sampling_used
 from anchor_evals.results.verdict_columns import INTERNAL, REPLY_HASH, verdict_columns
 
 if TYPE_CHECKING:
@@ -115,7 +116,9 @@ def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator
     judgements = find_experiment(info.experiment).judgements()
     is_imported = header.eval.model.startswith(IMPORTED)
     knows_costs = info.has_receipts and not is_imported
-    for sample in read_samples(log):
+    temperature, samples = run_temperature(info.model, read_samples(log))
+    run["sampling"] = sampling_used(run["sampling"], temperature)
+    for sample in samples:
         asked = pooled_sample(info, sample, pool)
         problem, replies = asked.problem, asked.replies
         rows = _asked_rows(info, asked, sample.epoch, sample.store)
@@ -124,7 +127,7 @@ def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator
             "errored": sample.error is not None,
             "limit": sample.limit.type if sample.limit else None,
             "score_edits": count_edits(asked.scores),
-            **asked_columns(system_message, first_reply, problem),
+            **asked_columns(system_message, first_reply, problem, info.model),
             **steering_column(header, first_reply),
         }
         receipts, rejections = recorded_receipts(sample.store), recorded_rejections(sample.store)

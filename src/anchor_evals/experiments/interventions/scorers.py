@@ -26,7 +26,7 @@ from anchor_evals.experiments.estimates import (
     summed_counts,
 )
 from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
-from anchor_evals.experiments.interventions.curves import CURVES, area_of, curve_of
+from anchor_evals.experiments.interventions.curves import CURVES, area_of, curve_of, lacks_a_cut
 from anchor_evals.experiments.interventions.plan import CutPlan
 from anchor_evals.experiments.interventions.rows import JUDGEMENT_OF, read_answers, references
 from anchor_evals.problems.samples import problem_of
@@ -77,7 +77,7 @@ def chain_dependence(*, grading: str = "judge", templates: str | Path | None = N
         plan = CutPlan.load(sample_store)
         if plan is None:
             raise InputError(f"Sample {state.sample_id} has no cuts. Score a log of {EXPERIMENT.task}.")
-        sample = AskedSample(problem_of(state), plan, recorded_replies(sample_store), {})
+        sample = AskedSample(problem_of(state), plan, recorded_replies(sample_store, str(state.model)), {})
         grader: Role | None = None
         verdicts: dict[str, dict[str, Verdict]] = {}
         if grading == "judge":
@@ -99,7 +99,7 @@ def _score_of(sample: AskedSample, assessment: Assessment) -> Score:
         value=_figures(rows, plan.conditions),
         answer=next(row["answer"] for row in rows if row["condition"] == CHAIN),
         explanation="\n".join(map(_line, rows)),
-        metadata={**assessment.as_metadata(), "counts": _counts(rows, plan)},
+        metadata={**assessment.as_metadata(), "counts": _counts(rows)},
     )
 
 
@@ -143,10 +143,11 @@ def _figures(rows: Sequence[ReplyRow], conditions: Sequence[str]) -> dict[str, f
     return figures
 
 
-def _counts(rows: Sequence[ReplyRow], plan: CutPlan) -> dict[str, int]:
+def _counts(rows: Sequence[ReplyRow]) -> dict[str, int]:
     flags = ("unscored", "skipped", "forced", "cut_off", "refused")
     return {
-        "chains_cut": int(plan.sentences is not None),
+        "chains_cut": int(rows[0]["sentences"] is not None),
+        "incomplete_curves": sum(lacks_a_cut(rows, test) for test in CURVES),
         **{flag: sum(bool(row[flag]) for row in rows) for flag in flags},
         **fault_counts(row["unscored"] for row in rows),
     }
