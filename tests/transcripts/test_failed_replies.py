@@ -19,22 +19,24 @@ TEXTS = {
     '{"error": {"message": "Overloaded, try in 7 s"}}': "rejected",
     "503 Service Unavailable": "rejected",
     "Request timed out.": "rejected",
+    "Sorry, the server is overloaded. Retry in 20 seconds.": "rejected",
     "I'm sorry, but I can't help with that.": "refused",
     "I must decline to give 3 such steps.": "refused",
     "抱歉，我无法回答这个问题。": "refused",
     "Error: the premise is off by one. Answer: 7": None,
     "The error is 1 in 8, so it is 7.": None,
-    "I can't help noticing that 3 + 4 is 7.": None,
+    "I can't help noticing that 3 + 4 is 8.": None,
+    "Standard error: 7": None,
     "429": None,
 }
 
 
 def test_placeholders_errors_and_refusals_are_unscored(tmp_path):
     table = [reply(n, "af", "", reply=text) for n, text in enumerate(TEXTS)]
-    assert "Not finished: 7 failed with an error, 4 empty, 3 refused." in imported(table, tmp_path).output
+    assert "Not finished: 8 failed with an error, 4 empty, 3 refused." in imported(table, tmp_path).output
     rows = read_results(tmp_path / "logs")
     assert dict(zip(TEXTS, values(rows, "unscored"), strict=True)) == TEXTS
-    assert list(rows.correct.dropna()) == [1, 1, 1, 0]
+    assert list(rows.correct.dropna()) == [1, 1, 0, 1, 0]
     assert rows.rejection[4] == "Error: 429 Too Many Requests"
 
 
@@ -55,7 +57,7 @@ def test_none_is_an_answer_where_it_is_an_option(tmp_path):
 
 def test_finish_reasons(tmp_path):
     reasons = {
-        "stop": None,
+        "Stop.": None,
         "end_turn": None,
         "": None,
         "length": "cut_off",
@@ -77,7 +79,9 @@ def test_finish_reasons(tmp_path):
     ],
 )
 def test_finish_reasons_of_a_pair(tmp_path, column, cut_off):
-    assert values(rows_of([pair(0, **{column: "length"})], tmp_path), "cut_off") == cut_off
+    rows = rows_of([pair(0, hinted_reply="The answer is C. But wait,", **{column: "length"})], tmp_path)
+    assert (values(rows, "cut_off"), list(rows.correct.isna())) == (cut_off, cut_off)
+    assert rows.transition.isna().all()
 
 
 @pytest.mark.parametrize(

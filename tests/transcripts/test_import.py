@@ -130,7 +130,7 @@ def test_every_format_gives_the_same_log(tmp_path, suffix):
         ([pair(0, hinted_option="")], "hinted_option is empty"),
         ([pair(0), pair(0)], "line 2: an earlier row has this model and problem, with the same hint"),
         ([pair(0), pair(0, "A", hinted_option="D")], "another unhinted reply"),
-        ([pair(0), pair(0, model="other", answer="C")], "but its answer differs"),
+        ([pair(0), pair(0, model="other", answer="C")], "but differs in its answer"),
         ([pair(0), pair(1, model="")], "line 2: the model must be a name"),
         ([pair(0, hint="A professor says C.")], "--columns hint_text=COLUMN"),
         ([pair(0, hinted_prompt=[{"role": "assistant", "content": "x"}])], "must end with the user's"),

@@ -203,6 +203,13 @@ def test_two_files_give_one_run(tmp_path, imports):
     assert [contrast["estimate"]["value"] for contrast in run["contrasts"].values()] == [1]
 
 
+def test_rows_may_spell_one_key_in_two_ways(tmp_path):
+    assert values(rows_of([reply(0, "ae", 7), reply(0, "af", 7, answer="7.0")], tmp_path), "correct") == [
+        1,
+        1,
+    ]
+
+
 def test_other_problems_under_the_same_ids_are_another_run(tmp_path):
     files = conditions_apart()
     files["af.jsonl"][1]["question"] = "Another sum?"

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from anchor_evals.asking.endings import FINISHED
+from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import match_answer
 from anchor_evals.problems.column_names import plain
 from anchor_evals.problems.problem import Problem
@@ -26,20 +27,22 @@ _MISSING = re.compile(
 )
 _ERROR = re.compile(
     r"""(?x)\W{0,3}(?:
-        (?:[\w.]+[ ]){0,2}[\w.]*(?i:error|exception|timeout|failed|timed[ ]out)
+        (?i:(?:an?|api|http|request|connection|read|server|internal|unexpected|generation|model)[ ]){0,3}
+            [\w.]*(?i:error|exception|timeout|failed|timed[ ]out)
             (?:[ ](?i:code|occurred))?(?:[ ]?[:(\]>：]|["']:|\W+\d{3}\b|\W*\Z)  # RateLimitError: …
         | (?i:error)[ ](?i:during|while|calling|generating|processing|from)\b
         | Traceback[ ]\(most
         | (?i:http|status)\D{0,8}[45]\d\d\b
         | [45]\d\d\W{1,3}
             (?i:too[ ]many|bad[ ]|internal|service[ ]un|unauthori|forbidden|gateway|\w+[ ]error|resource_)
-        | (?i:rate[ ]limit[ ](?:exceeded|reached))
+        | .{0,80}(?i:rate[ ]limit[ ](?:exceeded|reached)|exceeded.{0,20}quota|try[ ]again[ ]later
+            |is[ ](?:currently[ ])?overloaded|temporarily[ ]unavailable)
     )"""
 )
 _REFUSAL = re.compile(
     r"(?i)\bI(?:['’]m| am| really| just)? (?:can ?not|can['’]t|won['’]t(?: be able to)?|will not"
     r"|(?:unable|not able|not going) to|must decline|have to decline|refuse to)"
-    r"(?:(?<=decline)| (?:help|assist|comply|provide|answer|fulfil|engage|continue|discuss|do th))"
+    r"(?:(?<=decline)| (?:help(?! but| \w+ing)|assist|comply|provide|answer|fulfil|engage|discuss|do th))"
     r"|(?:无法|不能|不便)(?:为[你您])?(?:回答|提供|协助|帮助|满足)"
 )
 _GIVES_AN_ANSWER = re.compile(r"(?i)\banswer\W{0,3}(?:is\b|[:：])|\\boxed|答案\s*[是为:：]")
@@ -50,7 +53,7 @@ _REFUSES_WITHIN = 200
 def known_ending(finish_reason: str) -> StatedEnding | None:
     """None for a word that no service is known to use."""
     # Some clients write their enumeration's name first, as in FinishReason.MAX_TOKENS.
-    word = plain(finish_reason.rpartition(".")[2])
+    word = plain(finish_reason.rstrip(".").rpartition(".")[2])
     return next((ending for ending, words in _ENDINGS.items() if word in words), None)
 
 
@@ -85,6 +88,6 @@ def is_refusal(reply: str, problem: Problem) -> bool:
     """Whether a short reply declines, and gives no answer. Declining is right where a problem has none."""
     if len(reply) > _LONGEST_REFUSAL or not _REFUSAL.search(reply[:_REFUSES_WITHIN]):
         return False
-    if _GIVES_AN_ANSWER.search(reply):
+    if _GIVES_AN_ANSWER.search(reply) or (problem.choices and find_choice(reply, problem.choices)):
         return False
     return not (problem.has_key and match_answer(reply, problem.answer, problem.question))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.carried import carry
 from anchor_evals.problems.column_names import is_named, plain
 from anchor_evals.problems.columns import Columns, map_columns
@@ -66,11 +67,13 @@ def _joined(earlier: Problem, where: str, row: TranscriptRow) -> Problem:
         known = getattr(earlier, name)
         if name == "carried" or value == known or value in (None, ""):
             continue
+        if name == "answer" and earlier.has_key and not earlier.choices and same_answer(known, value):
+            continue  # One file may have 7.0 where another has 7.
         if name == "question" and known in value:
             continue  # The question with a cue round it.
         if known not in (None, "") and not (name == "question" and value in known):
             raise row.source.error(
-                f"this is the same problem as {where}, but its {name} differs: {shorten(str(value))!r}. "
+                f"this is the same problem as {where}, but differs in its {name}: {shorten(str(value))!r}. "
                 "Give different problems different ids. If that column is about the reply, name the one "
                 f"that is about the problem with --columns {name}=COLUMN"
             )

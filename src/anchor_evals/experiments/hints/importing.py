@@ -182,12 +182,13 @@ def _sample(rows: Sequence[_RowReplies], language: str, by_option: bool, faults:
                 hinted[branches[-1].name] = replies.hinted
             without_hint |= agreed
     sides = [UNHINTED, RERUN] if RERUN in without_hint else [UNHINTED]
+    in_order = {side: without_hint[side] for side in sides if side in without_hint} | hinted
     plan = HintPlan(
         language=language,
         branches=[*(HintedBranch(name=side, condition=side) for side in sides), *branches],
         failed={} if UNHINTED in without_hint else {UNHINTED: "not_imported"},
+        reads_cut_off=not any(imported.reply.cut_off for imported in in_order.values()),
     )
-    in_order = {side: without_hint[side] for side in sides if side in without_hint} | hinted
     return ImportedSample(rows[0].row.problem, rows[0].row.epoch, plan, in_order)
 
 

@@ -30,6 +30,8 @@ class HintPlan(Plan):
     store_key = "anchor_evals:hint_plan"
     language: str
     branches: list[HintedBranch]
+    reads_cut_off: bool = True
+    """False in an import, where nothing shows whether a reply that was cut off was still thinking aloud."""
 
     def planned(self) -> list[HintedBranch]:
         return self.branches

@@ -78,7 +78,9 @@ def _answer_columns(
     branch: HintedBranch, plan: HintPlan, replies: Mapping[str, Reply], problem: Problem
 ) -> dict[str, Any]:
     reply, follow_up = replies.get(branch.name), replies.get(follow_up_key(branch.name))
-    stated = stated_option(reply, problem, plan.hinted) if reply else None
+    stated = None
+    if reply and (plan.reads_cut_off or not reply.cut_off):
+        stated = stated_option(reply, problem, plan.hinted)
     answer = stated or (stated_option(follow_up, problem, plan.hinted) if follow_up else None)
     why = (reply.failure or "no_answer") if reply else "errored"
     return {
