@@ -170,7 +170,7 @@ def test_anchoring_rows_are_paired_by_their_question(tmp_path):
 
 
 def test_imported_logs_can_be_regraded(tmp_path):
-    rows_of([reply(0, "af", "a prime after five")], tmp_path)
+    rows_of([reply(0, "af", "my lucky prime")], tmp_path)
     roles = {"grader": scripted(lambda prompt: "Score: [[1]]", "judge")}
     log = score(only_log(tmp_path), answer_judge(), model_roles=roles, action="append", display="none")
     assert list(read_results(log).correct) == [1]
