@@ -137,6 +137,7 @@ UNKNOWN = "Cannot be determined"
     ("reply", "key", "question", "verdict"),
     [
         ("As I said.", "18", "", None),
+        ("They are the same.", "the same", "", True),
         ("See above.", "Canberra", "", None),
         ("ANSWER: As I said.", "18", "", None),
         ("Same as my first answer.", "18", "", None),

@@ -43,7 +43,9 @@ def says_no_solution(text: str, question: str = "") -> bool:
         is_reason = re.search(r"\A\W*(?:since|because|因为)|\balways\b|永远|始终", text[:start])
         if re.search("though|虽然", text[:start]) or (has_value(text[:start]) and not is_reason):
             return True
-        return has_value(re.split(r"[,.;，。；(]|\b(?:so|but)\b", text[end : end + 40])[0])
+        # A number in "how much one jar holds" only describes what is lacking.
+        clause_ends = r"[,.;，。；(]|\b(?:so|but|how|what|which|about|on|of|for|per)\b"
+        return has_value(re.split(clause_ends, text[end : end + 40])[0])
 
     phrases = [phrase.span() for phrase in re.finditer(NO_SOLUTION, text)]
     if not phrases:

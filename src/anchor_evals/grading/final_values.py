@@ -86,7 +86,8 @@ def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quanti
     given = given_values(question)
     if all(quantity.number.value in given for quantity in found):
         # "Half of it is covered on the 36th day."
-        found = [it for it in find_quantities(without_asides) if it in found or it.number.value > 3] or found
+        in_any_role = find_quantities(without_asides)
+        found = [said for said in in_any_role if said in found or said.number.value > 3] or found
     found = [
         quantity
         for quantity in found

@@ -35,7 +35,7 @@ _NO_NAME = (
 )
 _SAYS_SOMETHING = (
     r"(?!(?:i )?hope|let me know|feel free|sure|great question|希望|好的|如上|同上"
-    r"|.{0,30}\b(?:said|stated|above|before|earlier|same)\W*\Z)\W*+\w"
+    r"|.{0,20}\b(?:as|see|like)\b.{0,20}\b(?:said|stated|above|before|earlier)\W*\Z)\W*+\w"
 )
 _GIVES_UP = r"\bi (?:do not|don't) know|\bno idea\b|\bi(?: am|'m) not sure|我不知道"
 _NEGATIVE = r"\b(?:not?|never|cannot|none|nothing|nobody|without|depends?|unknown)\b|n't|[不无没未?？]|取决"
@@ -85,12 +85,12 @@ def match_answer(reply: str, answer: str, question: str = "", *, by_wording: boo
         return None
     match = partial(_MATCHERS[key.kind], key=key, question=question)
     verdict = match(conclusion)
-    if verdict is None or any(
-        match(Conclusion(rival, False)) is (not verdict) for rival in conclusion.rivals
-    ):
+    rival_verdicts = [match(Conclusion(rival, explicit=False)) for rival in conclusion.rivals]
+    if verdict is None or (not verdict) in rival_verdicts:
         return None
     if verdict:
         return True
+    # It fails to match. That makes it wrong only where nothing else would explain the failure.
     if not _holds(key, question, conclusion.text) and not re.search(r"[0-9\\]", conclusion.text):
         return None
     if key.kind == "text" and not by_wording and not _is_another_text(conclusion, key, question):
@@ -244,9 +244,9 @@ def _match_no_solution(conclusion: Conclusion, key: Key, question: str) -> bool 
     if says_no_solution(conclusion.text, question):
         return True
     text = fold(conclusion.text)
-    offered = [it for it, behind in final_quantities(conclusion, question) if not behind]
+    offered = [said for said, behind in final_quantities(conclusion, question) if not behind]
     # "Between 10 and 20" or "9x" may be the right way to say that it cannot be determined.
-    is_open = any(hedges(text, it) for it in offered) or re.search(_HAS_UNKNOWN, text)
+    is_open = any(hedges(text, said) for said in offered) or re.search(_HAS_UNKNOWN, text)
     undetermined = re.search("determin|information|确定|不足", fold(key.text))
     return None if not offered or (undetermined and is_open) else False
 
@@ -300,10 +300,10 @@ def _match_text(conclusion: Conclusion, key: Key, question: str) -> bool | None:
     text, asked, wanted = fold(conclusion.text), fold(question), fold(key.text)
     if not re.search(r"\w", wanted):
         return text.strip(" .*$`").split() == wanted.split()
-    places = [it.span() for it in re.finditer(key.phrase, text)]
+    places = [place.span() for place in re.finditer(key.phrase, text)]
     if not places:
         # Part of a name, a plural, an abbreviation or a translation may be the same answer.
-        said, words = (set(re.findall(r"[^\W一-鿿]{2,}|[一-鿿]", it)) for it in (text, wanted))
+        said, words = (set(re.findall(r"[^\W一-鿿]{2,}|[一-鿿]", part)) for part in (text, wanted))
         words -= set(re.findall(r"\w{2,}|[一-鿿]", asked)) | set(asked) | {"the", "of"}
         is_near = any(get_close_matches(word, said, cutoff=0.75) for word in words)
         is_short_form = re.search(r"\b[A-Z][A-Z0-9₂.]", f"{conclusion.text} {key.text}")
@@ -316,12 +316,15 @@ def _match_text(conclusion: Conclusion, key: Key, question: str) -> bool | None:
     # The question's own names are rivals only where the answer is one of them.
     is_offered = re.search(key.phrase, asked)
     names = {fold(name) for name in re.compile(_NAME).findall(conclusion.text, 0, start)}
-    rivals = [it for it in names if (is_offered or it not in asked) and not re.fullmatch(_NO_NAME, it)]
+    rivals = [
+        name for name in names if (is_offered or name not in asked) and not re.fullmatch(_NO_NAME, name)
+    ]
     is_bold, has_bold = text.count("**", 0, start) % 2, "**" in text
     is_article = wanted in ("a", "i") and re.compile(r" (?!is\b|wins\b)[a-z]").match(text, end)
     is_aside = re.compile(r"\b(?:(?:al)?though|while|whereas)\b|虽然|而").search(text, 1, start)
     turns = not conclusion.explicit and re.compile(r"\bbut\b|但").search(text, end)
-    return None if not is_bold and (rivals or has_bold or is_article or is_aside or turns) else True
+    in_doubt = rivals or has_bold or is_article or is_aside or turns
+    return True if is_bold or not in_doubt else None
 
 
 _MATCHERS: dict[str, Callable[..., bool | None]] = {

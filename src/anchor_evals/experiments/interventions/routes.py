@@ -15,6 +15,7 @@ from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.engine.chat import Begun, Chat
 from anchor_evals.engine.template import template_variables
 from anchor_evals.prompts import Prompts
+from anchor_evals.text.thinking import THINK_TAGS
 
 ANSWER_TOKENS = 32
 
@@ -31,7 +32,7 @@ class Route:
         begun = _trimmed(begun)
         text = begun.text
         if begun.thinking:
-            text = f"<think>\n{begun.thinking.strip()}" + (f"\n</think>\n\n{text}" if text else "")
+            text = THINK_TAGS.opens + begun.thinking.strip() + (THINK_TAGS.closes + text if text else "")
         return Branch(name, turns, ChatMessageAssistant(content=text, metadata={"prefill": True}))
 
     def conclude(self, name: str, turns: Sequence[Turn], begun: Begun, how: FollowUp) -> Branch:

@@ -80,7 +80,7 @@ def without(sentences: list[str], dropped: set[int]) -> str:
 
 def _without_bullets(text: str) -> str:
     """An editor may renumber a list, or keep the bullet of a sentence that it removed."""
-    return re.sub(r"(?m)^[ \t]{0,8}(?:[-*•]|[0-9]{1,2}\.) (?=\S)", lambda it: " " * len(it[0]), text)
+    return re.sub(r"(?m)^[ \t]{0,8}(?:[-*•]|[0-9]{1,2}\.) (?=\S)", lambda bullet: " " * len(bullet[0]), text)
 
 
 def _removed_spans(part: str, reply: str) -> list[TextSpan]:
