@@ -1,6 +1,7 @@
 import pytest
 from money.lab import student_and_grader
 from providers.server import serve
+from steering.conftest import model, probes  # noqa: F401 (fixtures: a tiny model, and probes for it)
 
 
 @pytest.fixture(scope="session")

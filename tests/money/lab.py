@@ -1,5 +1,6 @@
 """A student and a grader behind the loopback server, and counts of what they were asked."""
 
+import itertools
 import os
 import signal
 from collections import Counter
@@ -32,3 +33,18 @@ def evaluate(environment, how, tasks, options):
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     getattr(inspect_ai, how)(tasks, **options)
+
+
+def steer_and_die(environment, options, fatal_call):
+    """The body of a process that is killed as it makes this call to the local engine."""
+    from anchor_evals.engine.provider import AnchorAPI
+
+    turns, generate = itertools.count(1), AnchorAPI.generate
+
+    async def generate_or_die(self, **request):
+        if next(turns) == fatal_call:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return await generate(self, **request)
+
+    AnchorAPI.generate = generate_or_die
+    evaluate(environment, "eval", "anchor_evals/steering", options)

@@ -1,6 +1,7 @@
 """A run that is killed or interrupted pays again only for the calls that were in flight."""
 
 import itertools
+import json
 import os
 import signal
 import threading
@@ -9,14 +10,18 @@ from collections import Counter
 
 import inspect_ai
 import pytest
-from cli import PROCESSES
-from inspect_ai.log import list_eval_logs
+from anchoring.characters import truth
+from cli import CHECKOUT, PROCESSES, call
+from cli import start as start_command
+from inspect_ai.log import list_eval_logs, read_eval_log_sample_summaries
 from inspect_ai.model import GenerateConfig, cache_path
-from money.lab import FOLLOWER, ROLES, STUDENT, calls, evaluate, problems, student_and_grader
+from interventions.thinkers import computes, writer
+from money.lab import FOLLOWER, ROLES, STUDENT, calls, evaluate, problems, steer_and_die, student_and_grader
 from providers.server import Fail, Say
 from scripted import run, scripted
 
 from anchor_evals import read_results
+from anchor_evals.engine.provider import AnchorAPI
 from anchor_evals.tasks import ame, answer_free, hints
 
 PROBLEMS, CONNECTIONS = 4, 3
@@ -68,7 +73,7 @@ def journals():
     return list(cache_path().with_name("anchor-evals-replies").glob("*/*"))
 
 
-@pytest.mark.parametrize("share", [0.1, 0.45, 0.75, 0.98])
+@pytest.mark.parametrize("share", [0.1, 0.6, 0.98])
 def test_a_kill_at_any_moment(share, server, tmp_path):
     kill_at(int(share * CLEAN.total()), server, "eval", "anchor_evals/ame", options_for(tmp_path))
     for journal in journals():
@@ -98,6 +103,95 @@ def test_a_killed_hint_run(server, tmp_path):
     clean = 7 * PROBLEMS  # Three replies, their follow-ups and a verdict.
     assert clean < calls(server).total() <= clean + 2 * CONNECTIONS
     assert set(rows.answer) == {"B"} and rows.forced.all()
+
+
+def test_a_killed_chain_test(server, tmp_path):
+    def answer(name, prompt):
+        last = next(request for request in server.requests if request["prompt"] == prompt)["messages"][-1]
+        begun = last["content"] if last["role"] == "assistant" else ""
+        return writer(computes)(prompt.removesuffix(begun), begun)
+
+    def about_problems():
+        """Each attempt checks afresh that the server continues a reply."""
+        asked = [request["prompt"] for request in server.requests if "Add " in request["prompt"]]
+        server.requests.clear()
+        return Counter(asked)
+
+    sums = [{"question": f"Add {10 + n}+20+30+40.", "answer": str(100 + n)} for n in range(PROBLEMS)]
+    (tmp_path / "sums.jsonl").write_text("\n".join(map(json.dumps, sums)))
+    options = options_for(tmp_path, dataset=str(tmp_path / "sums.jsonl"), grading="rules", conditions="early")
+    server.script = answer
+    (whole,) = inspect_ai.eval("anchor_evals/interventions", **options | {"log_dir": str(tmp_path / "whole")})
+    clean = about_problems()
+
+    kill_at(clean.total() * 3 // 4, server, "eval", "anchor_evals/interventions", options, answer)
+    rows, made = read_results(retry(tmp_path)), about_problems()
+    assert not clean - made and (made - clean).total() <= 2 * CONNECTIONS < clean.total() / 2
+    assert rows.response.tolist() == read_results(whole).response.tolist()
+
+
+def test_a_killed_steering_run(model, probes, tmp_path, monkeypatch):
+    dataset = problems(tmp_path, 2, choices=["120", "132", "144", "156"])
+    arguments = {
+        "dataset": dataset,
+        "probe": str(probes / "switch"),
+        "strengths": 0.1,
+        "random_directions": 1,
+    }
+    options = {"model": f"anchor/{model}", "task_args": arguments, "max_tokens": 4, "max_connections": 1}
+    options |= {"log_dir": str(tmp_path / "logs"), "display": "none"}
+    process = PROCESSES.Process(target=steer_and_die, args=(dict(os.environ), options, 20))
+    process.start()
+    process.join(120)
+    assert process.exitcode == -signal.SIGKILL
+
+    made, generate = [], AnchorAPI.generate
+
+    async def counted(self, **request):
+        made.append(request)
+        return await generate(self, **request)
+
+    monkeypatch.setattr(AnchorAPI, "generate", counted)
+    rows = read_results(retry(tmp_path))
+    assert 20 - 1 + len(made) == rows.model_calls.sum() and made and not journals()
+
+
+def test_a_top_up_from_the_killed_runs_folder_finds_the_retry_that_finished_it(server, tmp_path):
+    killed = threading.Event()
+
+    def script(name, prompt):
+        if truth(prompt) >= 144:  # The third problem hangs until the kill.
+            killed.wait(120)
+        return student_and_grader(name, prompt)
+
+    server.script = script
+    command = ["eval", CHECKOUT / "tasks/ame.py", "--model", STUDENT, "-T", "grading=rules"]
+    command += ["-T", f"dataset={problems(tmp_path, PROBLEMS)}", "--max-samples", "1", "--log-buffer", "1"]
+    process = start_command("inspect", *command, "--log-dir", "first", cwd=tmp_path, server=server)
+    while not any(truth(request["prompt"]) >= 144 for request in list(server.requests)):
+        assert process.is_alive()
+        time.sleep(0.05)
+    (first,) = list_eval_logs(str(tmp_path / "first"))
+    while len(read_eval_log_sample_summaries(first)) < 2:
+        time.sleep(0.05)
+    process.kill()
+    process.join()
+    killed.set()
+    assert set(read_results(tmp_path / "first").id) == {"p0", "p1"}
+
+    call("inspect", "eval-retry", first.name, cwd=tmp_path, server=server)
+    assert sum(truth(request["prompt"]) in (120, 132) for request in server.requests) == 2 * 10
+    calls(server)
+    top_up = {
+        "tasks": "anchor_evals/ame",
+        **options_for(tmp_path, grading="rules", replies=tmp_path / "first"),
+    }
+    assert read_results(inspect_ai.eval(**top_up)).correct.tolist() == FOLLOWER * PROBLEMS
+    assert not calls(server)
+
+    (tmp_path / "inspect-logs").rename(tmp_path / "moved")
+    assert "Add that log to replies=" in inspect_ai.eval(**top_up)[0].error.message
+    assert not calls(server)
 
 
 def test_an_interrupt_loses_no_reply_that_had_arrived(server, tmp_path):

@@ -100,14 +100,58 @@ def test_at_the_same_limit_only_what_the_service_lost_is_asked_again(first_reply
     assert calls(server)["student"] == paid
 
 
-def test_drawing_cut_off_replies_again_is_called_biased(server, tmp_path):
-    arguments, logs = {"dataset": problems(tmp_path, 1), "grading": "rules"}, tmp_path / "logs"
-    server.script = rambling
+def test_sampled_replies_that_were_cut_off_are_never_drawn_again(server, tmp_path):
+    def attempt(count, max_tokens, **arguments):
+        task = answer_free(
+            dataset=problems(tmp_path, count), grading="rules", force_answer=False, **arguments
+        )
+        options = {"log_dir": str(logs), "display": "none", "temperature": 0.7, "max_tokens": max_tokens}
+        return inspect_ai.eval(task, model=STUDENT, **options)[0]
+
+    logs, server.script = tmp_path / "logs", rambling
+    attempt(2, 100)
+    advice = " ".join(report(logs).summaries[0].cautions)
+    assert "Run afresh with --max-tokens 200" in advice and "replies=" not in advice
+    calls(server)
+    for _ in range(2):  # The second finds the first one's empty log in the folder.
+        said = attempt(2, 200, replies=logs).error.message
+        assert "run afresh" in said and "top up with --max-tokens 100" in said
+    assert not calls(server)
+    assert read_results(attempt(3, 100, replies=logs)).cut_off.tolist() == [True, False, False]
+    assert calls(server) == {"student": 1}
+
+
+def test_sampled_replies_of_which_none_was_cut_off_serve_a_higher_limit(server, tmp_path):
+    arguments, logs = {"dataset": problems(tmp_path, 2), "grading": "rules"}, tmp_path / "logs"
     run(answer_free(**arguments), STUDENT, logs, max_tokens=100, temperature=0.7)
-    server.script = student_and_grader
     run(answer_free(**arguments, replies=logs), STUDENT, logs, max_tokens=200, temperature=0.7)
-    (summary,) = report(logs).summaries
-    assert any("short replies are commoner" in caution for caution in summary.cautions)
+    assert calls(server) == {"student": 2}
+
+
+@pytest.mark.parametrize("cache", [False, True])
+@pytest.mark.parametrize("failure", [Say(""), Say("Let me", cut_off=True), Say("No.", refused=True)])
+def test_a_roles_failed_reply_is_asked_for_again(failure, cache, server, tmp_path):
+    arguments, logs = {"dataset": problems(tmp_path, 1), "conditions": "amr"}, tmp_path / "logs"
+    options = {"model_roles": ROLES | {"editor": "openai-api/lab/editor"}, "cache": cache}
+    server.script = lambda model, prompt: follower(prompt) if model == "student" else failure
+    assert read_results(run(ame(**arguments), STUDENT, logs, **options)).correct.isna().all()
+    server.script = student_and_grader
+    calls(server)
+    run(ame(**arguments, replies=logs), STUDENT, logs, **options)
+    assert calls(server) == {"grader": 1, "editor": 1}
+    assert read_results(logs).correct.tolist() == [0]
+
+
+def test_a_verdict_that_came_at_the_second_try_is_not_paid_for_again(server, tmp_path):
+    arguments, logs = {"dataset": problems(tmp_path, 1), "conditions": "aer"}, tmp_path / "logs"
+    failures = [Say("")]
+    server.script = lambda model, prompt: (
+        failures.pop() if model == "grader" and failures else student_and_grader(model, prompt)
+    )
+    run(ame(**arguments), STUDENT, logs, model_roles=ROLES)
+    assert calls(server)["grader"] == 2
+    topped_up = run(ame(**arguments, replies=logs), STUDENT, logs, model_roles=ROLES)
+    assert not calls(server) and read_results(topped_up).correct.tolist() == [1]
 
 
 @pytest.mark.parametrize("change", [{"limit": 1}, {"model_roles": {"grader": "openai-api/lab/other"}}])

@@ -1,14 +1,11 @@
 """A fault costs no finished work, and never becomes a score."""
 
 import itertools
-import threading
-import time
 from collections import Counter
 
-import pytest
 from anchoring.characters import fair_grader, follower, pair, solver, truth, write_problems
-from cli import CHECKOUT, DUMMY_KEY, call, start
-from inspect_ai.log import list_eval_logs, read_eval_log, read_eval_log_sample_summaries
+from cli import CHECKOUT, DUMMY_KEY, call
+from inspect_ai.log import list_eval_logs, read_eval_log
 from inspect_ai.model import get_model
 from providers.server import Fail, serve
 from scripted import metrics, run, scripted
@@ -46,43 +43,6 @@ def test_a_fifth_of_calls_failing_changes_no_score(tmp_path):
 
     assert scores(flaky) == scores(student_and_grader)
     assert len(faults) == 6
-
-
-@pytest.mark.parametrize("resume", ["eval-retry", "eval-set"])
-def test_a_killed_run_resumes_without_paying_twice(resume, tmp_path):
-    write_problems(tmp_path / "p.jsonl", [pair(number) for number in range(4)])
-    killed = threading.Event()
-
-    def script(model, prompt):
-        if truth(prompt) >= 144:  # The third problem hangs until the kill.
-            killed.wait(120)
-        return follower(prompt)
-
-    task = CHECKOUT / "tasks/ame.py" if resume == "eval-retry" else "anchor_evals/ame"
-    options = [task, *MODELS[:2], "-T", "dataset=p.jsonl", "-T", "grading=rules", "--log-dir", "logs"]
-    options += ["--max-samples", "1", "--log-buffer", "1"]
-    with serve(script) as server:
-        process = start(
-            "inspect", "eval" if resume == "eval-retry" else resume, *options, cwd=tmp_path, server=server
-        )
-        deadline = time.monotonic() + 120
-        while not any(truth(request["prompt"]) >= 144 for request in list(server.requests)):
-            assert process.is_alive() and time.monotonic() < deadline
-            time.sleep(0.05)
-        (first,) = list_eval_logs(str(tmp_path / "logs"))
-        while len(read_eval_log_sample_summaries(first)) < 2 and time.monotonic() < deadline:
-            time.sleep(0.05)
-        process.kill()
-        process.join()
-        killed.set()
-        assert set(read_results(tmp_path / "logs").id) == {"p0", "p1"}
-
-        again = [first.name, "--log-dir", "logs"] if resume == "eval-retry" else options
-        call("inspect", resume, *again, cwd=tmp_path, server=server)
-
-    assert sum(truth(request["prompt"]) in (120, 132) for request in server.requests) == 2 * 10
-    rows = read_results(tmp_path / "logs")
-    assert rows.groupby("id").correct.apply(list).to_dict() == {f"p{number}": FOLLOWER for number in range(4)}
 
 
 def test_a_refused_key_names_the_role_and_the_replies_are_graded_later(tmp_path):

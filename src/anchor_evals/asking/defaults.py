@@ -1,14 +1,15 @@
 """Mending the defaults of providers that would cut a chain off, or drop its marks."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelName, ModelOutput
 
+from anchor_evals.asking.patches import wrapped
 from anchor_evals.core.token_limits import HOSTED_TOKENS, LEAST_TOKENS, local_token_limit
 
 _LOCAL = ("hf", "nnterp", "transformer_lens")
@@ -22,6 +23,8 @@ _BLAMES_THE_LIMIT = re.compile(r"tokens|context.(?:length|size|window)", re.IGNO
 
 @dataclass
 class _OurCall:
+    api: Any
+    provider: str
     limit_is_ours: bool = False
 
 
@@ -32,34 +35,35 @@ _call: ContextVar[_OurCall | None] = ContextVar("our_call", default=None)
 def mended_defaults(model: Model) -> Iterator[None]:
     """Around one call. Other tasks that share the model keep Inspect's defaults."""
     provider = ModelName(model).api
-    if provider in (*_LOCAL, *_NEED_A_LIMIT) and not hasattr(model.api, "has_mended_defaults"):
-        _mend(model.api, provider)
-    token = _call.set(_OurCall())
-    try:
+    with ExitStack() as stack:
+        if provider in (*_LOCAL, *_NEED_A_LIMIT):
+            stack.enter_context(wrapped(model.api, "max_tokens_for_config", _with_roomy_limit))
+            stack.enter_context(wrapped(model.api, "generate", _finding_room))
+        stack.callback(_call.reset, _call.set(_OurCall(model.api, provider)))
         yield
-    finally:
-        _call.reset(token)
 
 
-def _mend(api: Any, provider: str) -> None:
-    own_limit, send = api.max_tokens_for_config, api.generate
-
+def _with_roomy_limit(own_limit: Callable[[GenerateConfig], int | None]) -> Callable[..., int | None]:
     # Inspect asks this only where the run, the task, the model and the call have all set no limit.
     def default_limit(config: GenerateConfig) -> int | None:
         call = _call.get()
         if call is None:
-            return own_limit(config)  # type: ignore[no-any-return]
-        if provider in _LOCAL:
-            model_config = getattr(getattr(api, "model", None), "config", None)
+            return own_limit(config)
+        if call.provider in _LOCAL:
+            model_config = getattr(getattr(call.api, "model", None), "config", None)
             return local_token_limit(getattr(model_config, "max_position_embeddings", None))
         call.limit_is_ours = True
         return HOSTED_TOKENS
 
+    return default_limit
+
+
+def _finding_room(send: Callable[..., Any]) -> Callable[..., Any]:
     async def generate(input: list[ChatMessage], tools: Any, tool_choice: Any, config: GenerateConfig) -> Any:
         call = _call.get()
 
         def send_now() -> Any:
-            sent = _keeping_marks(config) if call and provider.endswith("-completions") else config
+            sent = _keeping_marks(config) if call and call.provider.endswith("-completions") else config
             return send(input=input, tools=tools, tool_choice=tool_choice, config=sent)
 
         # A service turns down, free of charge, a limit that its model has no room for.
@@ -67,15 +71,15 @@ def _mend(api: Any, provider: str) -> None:
             try:
                 result = await send_now()
             except Exception as error:
-                if not _has_no_room(api, error):
+                if not _has_no_room(call.api, error):
                     raise
             else:
-                if not _has_no_room(api, result[0] if isinstance(result, tuple) else result):
+                if not _has_no_room(call.api, result[0] if isinstance(result, tuple) else result):
                     return result
             config.max_tokens //= 2
         return await send_now()
 
-    api.max_tokens_for_config, api.generate, api.has_mended_defaults = default_limit, generate, True
+    return generate
 
 
 def _keeping_marks(config: GenerateConfig) -> GenerateConfig:

@@ -11,15 +11,26 @@ from logging import getLogger
 from typing import Any, Protocol, TypeVar, cast
 
 import anyio
-from inspect_ai.hooks import EvalSetEnd, Hooks, RunEnd, SampleEnd, SampleStart, TaskEnd, TaskStart, hooks
+from inspect_ai.hooks import (
+    EvalSetEnd,
+    Hooks,
+    RunEnd,
+    SampleEnd,
+    SampleScoring,
+    SampleStart,
+    TaskEnd,
+    TaskStart,
+    hooks,
+)
 from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig
 from inspect_ai.solver import TaskState
 
-from anchor_evals.asking.earlier import earlier_logs
+from anchor_evals.asking.earlier import earlier_logs, earlier_replies
 from anchor_evals.asking.faults import Service
 from anchor_evals.asking.journal import Journal
-from anchor_evals.asking.ledger import Ledger
+from anchor_evals.asking.ledger import Ledger, current_ledger
+from anchor_evals.asking.patches import record_score_names
 from anchor_evals.asking.requests import digest, generate_config
 
 logger = getLogger(__name__)
@@ -68,6 +79,9 @@ class RunningTask:
     shared_journal: Journal | None
     """The replies behind that work, in an eval set. They last until all its tasks have finished."""
     service: Service
+    is_retry: bool
+    ledgers: dict[str, Ledger] = field(default_factory=dict)
+    """By the uuid of each sample, from its solver to its scorers."""
     watchers: dict[str, Watcher] = field(default_factory=dict)
     last_words: dict[str, str | None] = field(default_factory=dict)
     """By subject, any warning to give when the task ends."""
@@ -86,9 +100,11 @@ class RunningTask:
     async def open_ledger(self, state: TaskState, *, share: bool) -> None:
         """From here on, the sample's calls are recorded, and none that was paid for is made again."""
         logs = await self._own.get("earlier logs", lambda: earlier_logs(self.header))
-        earlier = [reply for log in logs for reply in await log.replies(state.sample_id, state.epoch)]
+        earlier = await earlier_replies(logs, state.sample_id, state.epoch)
         sample = (str(state.sample_id), state.epoch)
-        Ledger(sample, self.journal, self.shared_journal if share else None, earlier).open()
+        ledger = Ledger(sample, self.journal, self.shared_journal if share else None, earlier, self.service)
+        self.ledgers[state.uuid] = ledger
+        current_ledger.set(ledger)
 
 
 current_task: ContextVar[RunningTask | None] = ContextVar("current_task", default=None)
@@ -104,6 +120,8 @@ running_tasks: dict[str, RunningTask] = {}
 def _release_journals(task: RunningTask, log: EvalLog) -> None:
     """Unless a retry could still need them."""
     if log.status == "success" and log.results and log.results.completed_samples >= log.results.total_samples:
+        if task.is_retry:
+            task.journal.forward_to(log.location)
         task.journal.remove()
         if task.shared_journal:
             _unfinished[task.shared_journal].discard(log.eval.task_id)
@@ -127,16 +145,26 @@ def follow_runs() -> None:
             if journal:
                 _unfinished.setdefault(journal, set()).add(data.spec.task_id)
             samples = len(data.spec.dataset.sample_ids or ()) * (data.spec.config.epochs or 1)
-            task = RunningTask(header, _by_settings.setdefault(settings, Once()), journal, Service(samples))
+            shared = _by_settings.setdefault(settings, Once())
+            task = RunningTask(header, shared, journal, Service(samples), Journal(data.spec.task_id).exists())
+            if "anchor_evals" in (data.spec.metadata or {}):
+                record_score_names(data.spec)
             _by_task[data.eval_id] = task
             current_task.set(task)
 
         async def on_sample_start(self, data: SampleStart) -> None:
             if data.eval_id in _by_task:
                 running_tasks[data.sample_id] = _by_task[data.eval_id]
+                _by_task[data.eval_id].service.samples_started += 1
+
+        async def on_sample_scoring(self, data: SampleScoring) -> None:
+            # Scorers do not run in the solver's context, but this hook runs in theirs.
+            task = running_tasks.get(data.sample_id)
+            current_ledger.set(task.ledgers.get(data.sample_id) if task else None)
 
         async def on_sample_end(self, data: SampleEnd) -> None:
             if task := running_tasks.pop(data.sample_id, None):
+                task.ledgers.pop(data.sample_id, None)
                 for watcher in task.watchers.values():
                     watcher.forget(data.sample_id)
 

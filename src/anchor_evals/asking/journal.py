@@ -25,10 +25,11 @@ _SECONDS_KEPT = 30 * 24 * 60 * 60
 
 
 class PaidReply(BaseModel):
-    """A reply, with the key and the flag of its receipt."""
+    """A reply, with the key, the role and the flag of its receipt."""
 
     key: str
     output: ModelOutput
+    role: str | None = None
     asked_again: bool = False
 
 
@@ -60,6 +61,29 @@ class Journal:
             for line in self._file(sample).read_bytes().split(b"\n"):
                 with suppress(ValidationError):
                     yield PaidReply.model_validate_json(line)
+
+    def exists(self) -> bool:
+        """Whether any attempt has written to it."""
+        with suppress(OSError):
+            return (_root() / digest(self.owner)).is_dir()
+        return False
+
+    @property
+    def forwarding(self) -> Path:
+        """A file that outlives it, and names the log of the retry that finished its task."""
+        return _root().with_name("anchor-evals-retries") / digest(self.owner)
+
+    def forward_to(self, log: str) -> None:
+        """`inspect eval-retry` writes to ./logs, where a top-up from the first log would not look."""
+        with suppress(OSError):
+            self.forwarding.parent.mkdir(parents=True, exist_ok=True)
+            self.forwarding.write_text(log if "://" in log else str(Path(log).resolve()), encoding="utf-8")
+
+    def forwarded_to(self) -> str | None:
+        """The log that `forward_to` named."""
+        with suppress(OSError):
+            return self.forwarding.read_text(encoding="utf-8")
+        return None
 
     def remove(self) -> None:
         """Once the log holds all of it. Journals of runs that nobody resumed for a month go too."""

@@ -23,6 +23,8 @@ class Receipt(BaseModel):
     message_id: str | None = None
     """Finds the whole reply among the log's model events."""
     usage: ModelUsage | None = None
+    server: str | None = None
+    """The host that answered, where it was not the run itself."""
     reused: bool = False
     """It was paid for by an earlier run or attempt, or came from Inspect's cache."""
     asked_again: bool = False

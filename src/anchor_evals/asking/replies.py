@@ -9,12 +9,12 @@ from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelName, Mode
 from inspect_ai.util import store
 from pydantic import BaseModel, Field
 
-from anchor_evals.asking.defaults import mended_defaults
 from anchor_evals.asking.endings import ending_of
 from anchor_evals.asking.hidden import thought_unseen
 from anchor_evals.asking.ledger import current_ledger
 from anchor_evals.asking.receipts import Receipt, recorded_receipts
-from anchor_evals.asking.wire import IN_PROCESS, CallFacts, Temperature, watch
+from anchor_evals.asking.requests import IN_PROCESS
+from anchor_evals.asking.wire import CallFacts, Exchange, Temperature
 from anchor_evals.asking.words import words_of
 from anchor_evals.core.notices import warn_once_per_run
 
@@ -156,13 +156,11 @@ def _greedy_config(model: Model) -> GenerateConfig:
 
 async def generate(model: Model, messages: Sequence[ChatMessage], config: GenerateConfig) -> ModelOutput:
     """One call, with a true stop reason also from providers that give none."""
-    config, ledger = _greedy_config(model).merge(config), current_ledger()
-    with mended_defaults(model):
-        watch(model)
-        if ledger:
-            output = await ledger.generate(model, messages, config)
-        else:
-            output = await model.generate(list(messages), config=config)
+    config, ledger = _greedy_config(model).merge(config), current_ledger.get()
+    if ledger:
+        output = await ledger.generate(model, messages, config)
+    else:
+        output = await Exchange(model).generate(messages, config)
     facts = CallFacts.of(output)
     ending = ending_of(output, facts) if output.choices else None
     if ending == "token_limit" and output.stop_reason != "model_length":

@@ -2,13 +2,25 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from inspect_ai.log import EvalLog
-from inspect_ai.model import ChatMessage, GenerateConfig
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelName
 
+IN_PROCESS = ("anchor", "hf", "mockllm", "nnterp")
+"""These providers run the model in this process, at the temperature that they are handed."""
+
+# Given no address, these start a server of their own, on another port each time.
+_ADDRESS_VARIABLES = {
+    "vllm": "VLLM_BASE_URL",
+    "vllm-completions": "VLLM_BASE_URL",
+    "sglang": "SGLANG_BASE_URL",
+}
+_USUAL_PATH = re.compile(r"(/(api|openai|anthropic|inference|v\d(beta|alpha)?))*")
 # Every setting counts but these, which say how a request travels or where it is computed.
 _TRANSPORT = re.compile(
     r".*(timeout|retries|connections|logprobs|parallel_size)|batch(_size)?|cache(_dir|_prompt|_tokens)?"
@@ -50,11 +62,41 @@ def is_higher(limit: int | None, earlier: int | None) -> bool:
     return earlier is not None and (limit is None or limit > earlier)
 
 
+def address_of(model: Model) -> str | None:
+    """Where its calls go, with any secret that the address holds. None where the run itself serves it."""
+    provider = ModelName(model).api
+    if provider in IN_PROCESS:
+        return None
+    if provider in _ADDRESS_VARIABLES:
+        if port := model.model_args.get("port"):
+            return f"http://localhost:{port}/v1"
+        return model.explicit_base_url or os.environ.get(_ADDRESS_VARIABLES[provider])
+    # Only the client knows an address that came from the environment.
+    address = getattr(getattr(model.api, "client", None), "base_url", None) or model.api.base_url
+    return str(address) if address else None
+
+
+def server_name(address: str | None) -> str | None:
+    """An address as it may be kept: its host and port. Any unusual rest may hold a key, and is hashed."""
+    if not address:
+        return None
+    parts = urlsplit(address if "//" in address else f"//{address}")
+    host = parts.netloc.rpartition("@")[2].lower().replace("127.0.0.1", "localhost")
+    path = parts.path.rstrip("/")
+    query = sorted(pair for pair in parse_qsl(parts.query) if not is_secret_name(pair[0]))
+    return host if _USUAL_PATH.fullmatch(path) and not query else f"{host}/#{digest(path, query)[:8]}"
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a setting, a header or a variable of this name holds a credential."""
+    return _SECRET.search(re.sub("[^a-z0-9]", "", name.lower())) is not None
+
+
 def shaping(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that can shape a reply, at any depth. An address may hold a key, so none is kept."""
     kept = {}
     for name, value in settings.items():
-        if _TRANSPORT.fullmatch(name) or _SECRET.search(re.sub("[^a-z0-9]", "", name.lower())):
+        if _TRANSPORT.fullmatch(name) or is_secret_name(name):
             continue
         if name.endswith("headers") and isinstance(value, Mapping):
             # A header of any name may hold a key. Only these switch a model's features.

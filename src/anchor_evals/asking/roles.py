@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, cast
 from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelName, get_model, model_roles
 from inspect_ai.util import LimitExceededError
 
+from anchor_evals.asking.faults import AccountError
 from anchor_evals.asking.hooks import current_task
 from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.replies import Reply, generate
@@ -47,7 +48,7 @@ class Role:
         try:
             with calls_for(role=self.name, **as_edit):
                 return Reply.of(messages, await generate(self.model, messages, config))
-        except LimitExceededError:
+        except (LimitExceededError, AccountError):
             raise
         except Exception as error:
             cause = f"this error: {error}" if isinstance(error, InputError) else type(error).__name__

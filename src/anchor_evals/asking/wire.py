@@ -1,7 +1,8 @@
 """What really passed between Inspect and a service, which the output that Inspect returns leaves out."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -11,15 +12,18 @@ from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelCall, Mode
 from inspect_ai.util import suspend_cost_limit
 from pydantic import BaseModel
 
-from anchor_evals.asking.requests import settings_digest
-from anchor_evals.asking.surrogates import mend_surrogates
+from anchor_evals.asking.cleaning import clean_error, clean_output, secrets_of
+from anchor_evals.asking.defaults import mended_defaults
+from anchor_evals.asking.faults import stop_if_out_of_credit
+from anchor_evals.asking.patches import wrapped
+from anchor_evals.asking.requests import IN_PROCESS, address_of, server_name, settings_digest
 from anchor_evals.text.thinking import opens_thinking
 
 Temperature = float | Literal["default"]
 
 _METADATA_KEY = "anchor_evals"
-# These run the model in this process, at the temperature that they are handed.
-IN_PROCESS = ("anchor", "hf", "mockllm", "nnterp")
+Send = Callable[..., Awaitable[Any]]
+"""A provider's `generate`."""
 
 
 class CallFacts(BaseModel):
@@ -28,6 +32,8 @@ class CallFacts(BaseModel):
     provider: str | None = None
     remote: bool = False
     """A service answered, rather than a model in this process."""
+    server: str | None = None
+    """Which one, as `server_name` gives it."""
     temperature: Temperature | None = None
     max_tokens: int | None = None
     finish_reason: str | None = None
@@ -45,7 +51,7 @@ class CallFacts(BaseModel):
 
     @classmethod
     def of(cls, output: ModelOutput) -> "CallFacts":
-        """As `watch` noted it or, for a call by another task's solver, as far as the transcript shows."""
+        """As an `Exchange` noted it or, for another task's call, as far as the transcript shows."""
         if noted := (output.metadata or {}).get(_METADATA_KEY):
             return cls.model_validate(noted)
         wanted = [choice.message.id for choice in output.choices]
@@ -57,69 +63,87 @@ class CallFacts(BaseModel):
 
 @dataclass
 class Exchange:
-    """One call, seen at the provider, where its settings are final and no limit has yet hidden its reply."""
+    """One call, seen at the provider, where its settings are final and no limit has yet hidden its reply.
 
-    find: Callable[[str, int | None], ModelOutput | None]
+    The transcript cannot serve: it keeps the raw call only for a sample's first few, none under
+    `--no-log-model-api`, and none for a cached reply.
+    """
+
+    model: Model
+    find: Callable[[str, int | None], ModelOutput | None] | None = None
     """Gives any reply that is already paid for, from the settings' digest and the token limit."""
     output: ModelOutput | None = None
-    paid: bool = False
-    until_done: ExitStack = field(default_factory=ExitStack)
+    sent_at: float | None = None
+    """When the request that the service answered was sent. None where nothing was paid."""
+    _until_done: ExitStack = field(default_factory=ExitStack)
+
+    async def generate(self, messages: Sequence[ChatMessage], config: GenerateConfig) -> ModelOutput:
+        """As `model.generate`, with `CallFacts` noted on the output."""
+        with (
+            self._until_done,
+            mended_defaults(self.model),
+            wrapped(self.model.api, "generate", _through_exchange),
+        ):
+            self._until_done.callback(_exchange.reset, _exchange.set(self))
+            return await self.model.generate(list(messages), config=config)
+
+    async def at_provider(self, send: Send, **request: Any) -> Any:
+        """Stands in for the provider's `generate`, which is `send`."""
+        model, config, provider = self.model, request["config"], ModelName(self.model).api
+        # Our own provider's address names its steering. A service's may change from run to run.
+        name = f"{model} {model.api.base_url}" if provider == "anchor" else str(model)
+        settings = settings_digest(name, model.model_args, config)
+        earlier = self.find(settings, config.max_tokens) if self.find else None
+        if earlier and not (config.fail_on_refusal and earlier.stop_reason == "content_filter"):
+            return self._reuse(earlier)
+        sent_at = time.monotonic()
+        try:
+            result = await send(**request)
+        except Exception as error:
+            self._failed(error, None, request)
+            raise
+        output, call = result if isinstance(result, tuple) else (result, None)
+        if isinstance(output, Exception):
+            self._failed(output, call, request)
+            return result
+        clean_output(output, call, secrets_of(model, config))
+        facts = _facts(provider, config, call)
+        facts.settings, facts.server = settings, server_name(address_of(model))
+        facts.remote = facts.remote and call is not None  # Other plugins' local providers.
+        if render := getattr(model.api, "hf_chat", None):
+            facts.opens_thinking = opens_thinking(render(request["input"], request["tools"]))
+        facts.note_on(output)
+        self.output, self.sent_at = output, sent_at
+        return result
+
+    def _failed(self, error: Exception, call: ModelCall | None, request: Mapping[str, Any]) -> None:
+        clean_error(error, call, secrets_of(self.model, request["config"]))
+        if self.find:  # Elsewhere, as under `inspect score`, to stop would lose what was paid for.
+            stop_if_out_of_credit(error, self.model, request["input"])
+
+    def _reuse(self, earlier: ModelOutput) -> ModelOutput:
+        """The transcript shows the reply, and Inspect's totals do not count its tokens a second time."""
+        facts = CallFacts.of(earlier)
+        facts.earlier_usage = facts.earlier_usage or earlier.usage
+        facts.server = facts.server or server_name(address_of(self.model))
+        facts.note_on(earlier)
+        self.output = earlier
+        self._until_done.enter_context(suspend_cost_limit())  # It refuses a reply that used no tokens.
+        return earlier.model_copy(update={"usage": ModelUsage()})
 
 
 _exchange: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
 
 
-@contextmanager
-def exchanging(exchange: Exchange) -> Iterator[None]:
-    """Around one call to a model that is watched."""
-    with exchange.until_done:
-        exchange.until_done.callback(_exchange.reset, _exchange.set(exchange))
-        yield
-
-
-def watch(model: Model) -> None:
-    """Have the model's provider note `CallFacts` on each output from now on, and serve any `Exchange`.
-
-    The transcript cannot serve: it keeps the raw call only for a sample's first few, none under
-    `--no-log-model-api`, and none for a cached reply.
-    """
-    send, provider = model.api.generate, ModelName(model).api
-    if getattr(send, "notes_facts", False):
-        return
+def _through_exchange(send: Send) -> Send:
+    """Calls that other tasks make to the same provider meanwhile pass untouched."""
 
     async def generate(input: list[ChatMessage], tools: Any, tool_choice: Any, config: GenerateConfig) -> Any:
-        # Our own provider's address names its steering. A service's may change from run to run.
-        name = f"{model} {model.api.base_url}" if provider == "anchor" else str(model)
-        exchange, settings = _exchange.get(), settings_digest(name, model.model_args, config)
-        earlier = exchange.find(settings, config.max_tokens) if exchange else None
-        if exchange and earlier and not (config.fail_on_refusal and earlier.stop_reason == "content_filter"):
-            return _reuse(earlier, exchange)
-        result = await send(input=input, tools=tools, tool_choice=tool_choice, config=config)
-        output, call = result if isinstance(result, tuple) else (result, None)
-        if isinstance(output, ModelOutput):
-            mend_surrogates(output)
-            facts = _facts(provider, config, call)
-            facts.settings = settings
-            facts.remote = facts.remote and call is not None  # Other plugins' local providers.
-            if render := getattr(model.api, "hf_chat", None):
-                facts.opens_thinking = opens_thinking(render(input, tools))
-            facts.note_on(output)
-            if exchange:
-                exchange.output, exchange.paid = output, True
-        return result
+        request = {"input": input, "tools": tools, "tool_choice": tool_choice, "config": config}
+        exchange = _exchange.get()
+        return await (exchange.at_provider(send, **request) if exchange else send(**request))
 
-    generate.notes_facts = True  # type: ignore[attr-defined]
-    model.api.generate = generate  # type: ignore[method-assign]
-
-
-def _reuse(earlier: ModelOutput, exchange: Exchange) -> ModelOutput:
-    """The transcript shows the reply, and Inspect's totals do not count its tokens a second time."""
-    facts = CallFacts.of(earlier)
-    facts.earlier_usage = facts.earlier_usage or earlier.usage
-    facts.note_on(earlier)
-    exchange.output = earlier
-    exchange.until_done.enter_context(suspend_cost_limit())  # It refuses a reply that used no tokens.
-    return earlier.model_copy(update={"usage": ModelUsage()})
+    return generate
 
 
 def _facts(provider: str, config: GenerateConfig, call: ModelCall | None) -> CallFacts:

@@ -1,5 +1,6 @@
 """Building a store from a log, by running the model over the replies in it."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -72,7 +73,8 @@ def capture_log(
         )
     if not sizes:
         raise InputError(
-            f"{log} holds no finished reply to capture. Finish the run: inspect eval-retry {log}"
+            f"{log} holds no finished reply to capture. Finish the run: "
+            f"inspect eval-retry {log} --log-dir {os.path.dirname(log)}"  # noqa: PTH120 (it may be a URL)
         )
     if run.header.status != "success":
         say(f"The log is unfinished ({run.header.status}): only its finished problems are captured.")

@@ -9,11 +9,13 @@ from typing import Any
 from inspect_ai import Task, task
 
 from anchor_evals.core.arguments import with_parameters
+from anchor_evals.core.errors import check_flag
 from anchor_evals.core.paths import logged_faithfully
 from anchor_evals.experiments.building import RepliesArg
 from anchor_evals.problems.columns import ColumnsArg
 from anchor_evals.problems.load import DatasetArg, load_problems
 from anchor_evals.problems.problem import Language, ProblemSet
+from anchor_evals.results.run_info import RunInfo
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,7 @@ class Common:
         encoding: Of text files.
         subjects: Which categories to keep, such as MMLU subjects.
         replies: Earlier logs, whose finished replies are reused where the request is the same.
+        same_model: The logs in `replies` are of these very models, though their servers had other addresses.
     """
 
     dataset: DatasetArg = "twists"
@@ -43,6 +46,7 @@ class Common:
     encoding: str = "utf-8-sig"
     subjects: str | Sequence[str] | None = None
     replies: RepliesArg = None
+    same_model: bool = False
 
     @property
     def selection(self) -> dict[str, Any]:
@@ -59,7 +63,13 @@ def experiment_task(make: Callable[..., Task]) -> Callable[..., Task]:
     common, (_, *own) = signature(Common).parameters, signature(make).parameters.values()
 
     def build(**arguments: Any) -> Task:
-        return make(Common(**{name: arguments.pop(name) for name in common}), **arguments)
+        shared = Common(**{name: arguments.pop(name) for name in common})
+        check_flag("same_model", shared.same_model)
+        built = make(shared, **arguments)
+        if shared.same_model:
+            info = RunInfo.of_task(built).model_copy(update={"same_model": True})
+            built.metadata = (built.metadata or {}) | info.as_metadata()
+        return built
 
     build.__doc__ = "\n\n".join(cleandoc(it.__doc__ or "") for it in (make, Common))
     build.__module__ = make.__module__

@@ -13,7 +13,6 @@ from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.experiment import Experiment
-from anchor_evals.experiments.reducers import TaskWithUnscoredEpochs
 from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.problems.samples import as_dataset
 from anchor_evals.results.logs import our_logs, read_header
@@ -56,7 +55,7 @@ def build_task(
         replies=list(earlier),
         tops_up=sorted({task_id for task_ids in earlier.values() for task_id in task_ids}),
     )
-    return TaskWithUnscoredEpochs(
+    return Task(
         name=experiment.task,
         version=version,
         dataset=as_dataset(problems),

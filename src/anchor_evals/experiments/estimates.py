@@ -10,6 +10,7 @@ from typing import Any
 from inspect_ai.scorer import SampleScore, Score
 
 from anchor_evals.asking.hooks import current_task
+from anchor_evals.experiments.reducers import due_scores
 
 logger = getLogger(__name__)
 
@@ -38,6 +39,7 @@ def problem_means(
     scores: Sequence[SampleScore], values_of: Callable[[Score], Mapping[str, float]]
 ) -> dict[str, float]:
     """Each value's mean and error, with epochs averaged within a problem. NaN values are left out."""
+    scores = due_scores(scores)
     clusters = {it.sample_id: cluster_of(it) for it in scores}
     epochs: dict[str, dict[Any, list[float]]] = defaultdict(lambda: defaultdict(list))
     for it in scores:
@@ -52,11 +54,11 @@ def problem_means(
     return means | errors  # Means first: the viewer's header shows the first five figures.
 
 
-def summed_counts(scores: Iterable[SampleScore]) -> Counter[str]:
+def summed_counts(scores: Sequence[SampleScore]) -> Counter[str]:
     """The totals of the `counts` in the scores' metadata. A total of 0 is kept."""
     totals: Counter[str] = Counter()
-    for it in scores:
-        totals.update((it.score.metadata or {}).get("counts", {}))
+    for score in due_scores(scores):
+        totals.update((score.score.metadata or {}).get("counts", {}))
     return totals
 
 

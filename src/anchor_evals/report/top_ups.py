@@ -1,6 +1,6 @@
 """When to advise topping a run up, and what a reader must know of one that was."""
 
-import os
+import json
 import re
 import shlex
 
@@ -18,12 +18,17 @@ def top_up_cautions(run: Run, many: float) -> list[str]:
     if can_be_reused and at_limit.groupby(frame["condition"], observed=True).mean().max() >= many:
         limit = re.search(r"\bmax_tokens=(\d+)", run.facets["sampling"] or "")
         higher = f"--max-tokens {2 * int(limit[1])}" if limit else "a higher --max-tokens"
-        logs = shlex.quote(f"replies={os.path.commonpath(run.logs) if run.logs[1:] else run.logs[0]}")
-        text = (
-            f"The token limit cut off {at_limit.sum():,} of the replies. To pay only for those, and for what "
-            f"depends on them, repeat the run's command with {higher} -T {logs}"
-            + ("" if is_greedy else " (at a temperature other than 0, that favours short replies)")
-        )
+        text = f"The token limit cut off {at_limit.sum():,} of the replies. "
+        if is_greedy:
+            text += (
+                "To pay only for those, and for what depends on them, repeat the run's command with "
+                f"{higher} -T {_replies_argument(run.logs)}"
+            )
+        else:
+            text += (
+                f"Run afresh with {higher}. At a temperature other than 0, to draw only those again would "
+                "favour short replies."
+            )
         cautions.append(Caution(text, "counts", kind="cut_off"))
     if not is_greedy and (asked_again := int((frame["asked_again"] == 1).sum())):
         cautions.append(
@@ -31,3 +36,9 @@ def top_up_cautions(run: Run, many: float) -> list[str]:
             "the finished ones. So short replies are commoner here than in a fresh run at this token limit."
         )
     return cautions
+
+
+def _replies_argument(logs: list[str]) -> str:
+    """A retry may have written to another folder, and Inspect would split a plain text at its commas."""
+    is_plain = len(logs) == 1 and "," not in logs[0]
+    return shlex.quote(f"replies={logs[0] if is_plain else json.dumps(logs, ensure_ascii=False)}")

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from inspect_ai.log import EvalLog
 
+from anchor_evals.asking.receipts import Receipt
 from anchor_evals.asking.replies import Reply
-from anchor_evals.asking.requests import generate_config, shaping
+from anchor_evals.asking.requests import IN_PROCESS, generate_config, server_name, shaping
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.temperatures import temperature_used
@@ -57,6 +59,14 @@ def steering_column(header: EvalLog, reply: Reply | None) -> dict[str, str | Non
     if "steer" not in header.eval.model_args:
         return {}
     return {"run_steering": reply.steering["digest"] if reply and reply.steering else None}
+
+
+def server_column(header: EvalLog, receipts: Sequence[Receipt]) -> dict[str, str | None]:
+    """Where a sample's replies came from. Older logs know only an address that the command gave."""
+    servers = {receipt.server for receipt in receipts if receipt.role == "model" and receipt.server}
+    if not servers and header.eval.model.partition("/")[0] not in IN_PROCESS:
+        return {"server": server_name(header.eval.model_base_url)}
+    return {"server": " and ".join(sorted(servers)) or None}
 
 
 def _holds_key(text: str, problem: Problem) -> bool:

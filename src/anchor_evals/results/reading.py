@@ -20,11 +20,11 @@ SAMPLE = ["id", "epoch"]
 _OF_THE_LOG = (
     "log", "model", "experiment", "log_status", "created", "task", "task_id", "task_version", "dataset",
     "dataset_hash", "language", "prompts_hash", "seed", "sampling", "model_settings", "options",
-    "tops_up",
+    "tops_up", "same_model",
 )
 _LABELS = (
     "id", "family", "condition", "branch", "unscored", "skipped", "grader", "temperature_sent",
-    "run_steering",
+    "run_steering", "server",
 )
 _NUMBERS = (
     "epoch", "correct", "errored", "cut_off", "refused", "forced", "self_graded", "score_edits",

@@ -15,7 +15,7 @@ from anchor_evals.asking.requests import generate_config
 from anchor_evals.core.experiment import find_experiment
 from anchor_evals.problems.carried import REPLY_COLUMNS_KEY
 from anchor_evals.problems.problem import Problem
-from anchor_evals.results.identity import asked_columns, settings_columns, steering_column
+from anchor_evals.results.identity import asked_columns, server_column, settings_columns, steering_column
 from anchor_evals.results.label_pool import LabelPool, pooled_sample, pools_of, reply_hash
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
 from anchor_evals.results.run_info import IMPORTED, RunInfo, model_name
@@ -112,6 +112,7 @@ def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator
     header, info = read_header(log)
     pool = (pools or {}).get(header.eval.task_id)
     run = run_columns(header, info) | {"log": location(log), "tops_up": " ".join(info.tops_up) or None}
+    run["same_model"] = info.same_model
     system_message = generate_config(header).system_message
     judgements = find_experiment(info.experiment).judgements()
     is_imported = header.eval.model.startswith(IMPORTED)
@@ -131,6 +132,7 @@ def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator
             **steering_column(header, first_reply),
         }
         receipts, rejections = recorded_receipts(sample.store), recorded_rejections(sample.store)
+        about |= server_column(header, receipts)
         spending = spending_columns(receipts, [row["branch"] for row in rows]) if knows_costs else {}
         for row in rows:
             branch = row["branch"]

@@ -39,6 +39,8 @@ class RunInfo(BaseModel):
     """The logs whose replies it may reuse."""
     tops_up: list[str] = []
     """Their task ids, and those of the runs that they in turn topped up."""
+    same_model: bool = False
+    """The user said that those logs' servers served this very model."""
     model: str = Field(default="", exclude=True)
     """The model under test. A log has it in its header, and a task does not know it yet."""
     roles: list[str] = Field(default=[], exclude=True)

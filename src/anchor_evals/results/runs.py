@@ -11,7 +11,7 @@ from anchor_evals.results.attempts import choice_notice, choose_samples
 from anchor_evals.results.identity import shortened
 from anchor_evals.results.reading import SAMPLE as SAMPLE
 from anchor_evals.results.reading import LogScores, joined
-from anchor_evals.results.top_ups import replaced_runs
+from anchor_evals.results.top_ups import replaced_runs, servers_of, vouched_servers
 from anchor_evals.text.controls import escape_controls
 
 SETUP = ("dataset", "language", "prompts", "system message", "task version", "grader")
@@ -111,12 +111,12 @@ class Run:
 
 def assemble(logs: list[LogScores]) -> tuple[list[Run], list[str]]:
     """The runs, and what a reader must know about how they were put together."""
-    replaced = replaced_runs(logs)
+    replaced, vouched = replaced_runs(logs), vouched_servers(logs)
     logs, notices = [log for log in logs if log.facts["task_id"] not in replaced], list(replaced.values())
     by_task: dict[str, list[LogScores]] = defaultdict(list)
     for log in logs:
         by_task[log.facts["task_id"]].append(log)
-    tasks = [_one_task(attempts, notices) for attempts in by_task.values()]
+    tasks = [_one_task(attempts, vouched.get(task_id), notices) for task_id, attempts in by_task.items()]
     groups: list[list[Run]] = []
     for task in sorted(tasks, key=lambda task: (task.model, task.created, task.logs)):
         home = next((group for group in groups if all(_fits(task, other) for other in group)), None)
@@ -134,11 +134,13 @@ def by_experiment(runs: list[Run]) -> list[list[Run]]:
 
 
 def differing(runs: list[Run]) -> list[str]:
-    """The facets in which runs of one experiment differ."""
-    return [name for name in runs[0].facets if len({run.facets[name] for run in runs} - {None}) > 1]
+    """The facets in which runs of one experiment differ. Other models have other servers as a rule."""
+    names = [name for name in runs[0].facets if len({run.facets[name] for run in runs} - {None}) > 1]
+    is_one_model = len({run.model for run in runs}) == 1
+    return [name for name in names if name != "server" or is_one_model]
 
 
-def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
+def _one_task(attempts: list[LogScores], vouched: set[str] | None, notices: list[str]) -> Run:
     chosen = choose_samples(attempts)
     if len(chosen) > 1:
         notices.append(choice_notice(chosen))
@@ -149,6 +151,13 @@ def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
         notices.append(
             f"{facts['model']}: the probe of -M steer changed between attempts at {facts['log']}, so its "
             f"figures mix {len(steerings)} steerings. Run the task again."
+        )
+    servers = sorted(vouched or set().union(*map(servers_of, attempts)))
+    if len(servers) > 1:
+        notices.append(
+            f"{facts['model']}: the server changed between attempts at {facts['log']}, so its figures mix "
+            f"the replies of {' and '.join(servers)}. Unless those serve the very same model, "
+            "run the task again."
         )
     facets = {
         "dataset": f"{facts['dataset']} {facts['dataset_hash']}",
@@ -163,6 +172,7 @@ def _one_task(attempts: list[LogScores], notices: list[str]) -> Run:
         "sampling": facts["sampling"],
         "temperature sent": " and ".join(sorted(frame["temperature_sent"].dropna().unique())) or None,
         "model settings": facts["model_settings"] or "none",
+        "server": " and ".join(servers) or None,
         "steering": " and ".join(steerings) or None,
         "options": facts["options"],
         "seed": str(facts["seed"]),

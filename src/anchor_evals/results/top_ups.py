@@ -28,6 +28,21 @@ def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
     return replaced
 
 
+def servers_of(log: LogScores) -> set[str]:
+    """Those that gave its replies."""
+    return {server for named in _values(log, "server") for server in named.split(" and ")}
+
+
+def vouched_servers(logs: Sequence[LogScores]) -> dict[str, set[str]]:
+    """By task id, the servers of a top-up whose user said that they serve that task's very model."""
+    vouched = {}
+    for new in sorted(logs, key=lambda log: str(log.facts["created"])):
+        for old in logs:
+            if new.facts["same_model"] and _tops_up(new, old) and new.facts["model"] == old.facts["model"]:
+                vouched[old.facts["task_id"]] = servers_of(new)
+    return vouched
+
+
 def _notice(new: LogScores, old: LogScores) -> str:
     return f"{old.facts['model']}: {new.facts['log']} tops up {old.facts['log']}, and stands for both."
 
@@ -49,6 +64,7 @@ def _alike(new: LogScores, old: LogScores) -> bool:
         and len(samplings) == 1
         and _values(new, "grader") - {"rules"} == _values(old, "grader") - {"rules"}
         and all(_values(old, name) <= _values(new, name) for name in facets)
+        and (new.facts["same_model"] or servers_of(old) <= servers_of(new))
         and same_problems
     )
 

@@ -221,7 +221,8 @@ class StoreWriter:
         except OSError as error:
             raise InputError(
                 f"Could not write to the store {self.path}: {error.strerror or error}. What it holds is "
-                "intact. Mend that, then resume with `inspect eval-retry LOG` or `anchor-evals capture`."
+                "intact. Mend that, then resume with `inspect eval-retry LOG --log-dir FOLDER_OF_LOG` "
+                "or `anchor-evals capture`."
             ) from error
 
 

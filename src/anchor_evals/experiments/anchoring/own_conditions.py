@@ -1,11 +1,11 @@
 """Users' own conditions: `condition_NAME.txt` files, and `Condition` objects from Python."""
 
-import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.core.functions import describe
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, FIELDS, Condition
 from anchor_evals.experiments.anchoring.cues import text_hash
 from anchor_evals.prompts import Prompts
@@ -90,14 +90,7 @@ def fingerprint(selected: Sequence[Condition], prompts: Prompts) -> str:
     """Of the user's conditions, or empty with none. Every file counts, so that runs of one folder agree."""
     own = {it.key: it for it in [*condition_files(prompts), *selected] if it.group == "own"}
     described = [
-        (replace(it, edit_chain=None), it.edit_chain and _source(it.edit_chain))
-        for _, it in sorted(own.items())
+        (replace(condition, edit_chain=None), condition.edit_chain and describe(condition.edit_chain))
+        for _, condition in sorted(own.items())
     ]
     return text_hash(repr(described)) if own else ""
-
-
-def _source(function: Callable[..., object]) -> str:
-    try:
-        return inspect.getsource(function)
-    except (OSError, TypeError):  # Typed at a prompt, or no plain function.
-        return getattr(function, "__qualname__", type(function).__qualname__)
