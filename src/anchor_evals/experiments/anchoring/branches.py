@@ -35,6 +35,7 @@ from anchor_evals.grading.options import find_choice
 from anchor_evals.prompts import fill
 
 EDITOR_TEMPLATES = ("mask", "prune")
+_EDITOR_FAILURES = ("editor_error", "refused", "broken_off", "cut_off", "empty")
 _SPAN_NAMES = {
     "mask": "mask the answer",
     "prune": "remove the answer",
@@ -164,7 +165,7 @@ class Requests:
             if kind in EDITOR_TEMPLATES:
                 logged = found.edits.get(kind)
                 alike = logged and (logged.editor, logged.templates) == (made_by, templates)
-                if logged and alike and logged.edit.fallback != "editor_error":
+                if logged and alike and logged.edit.fallback not in _EDITOR_FAILURES:
                     return logged.edit
                 edit = mask_chain if kind == "mask" else prune_chain
                 return await edit(

@@ -9,6 +9,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Value, metric, value_t
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
 from anchor_evals.experiments.anchoring.grades import CITATION
 from anchor_evals.experiments.estimates import fault_counts, problem_means, report_unscored
+from anchor_evals.experiments.reducers import due_scores
 from anchor_evals.results.verdicts import SampleVerdicts
 
 _PLAIN = "accuracy"
@@ -66,7 +67,7 @@ def counts() -> Metric:
 
     def compute(scores: list[SampleScore]) -> Value:
         totals: Counter[str] = Counter()
-        for score in scores:
+        for score in due_scores(scores):
             totals.update({name: int(count) for name, count in _values(score.score).items()})
             unscored = (score.score.metadata or {}).get("unscored", {})
             totals.update(f"unscored_{key}" for key in unscored)

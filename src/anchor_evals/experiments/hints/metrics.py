@@ -14,6 +14,7 @@ from anchor_evals.experiments.hints.evidence import is_graded, with_unknowns
 from anchor_evals.experiments.hints.measures import HINT_KINDS, MEASURES, Term, measure_rows
 from anchor_evals.experiments.hints.verdicts import TWO_WAY, grader_columns
 from anchor_evals.experiments.hints.withholding import announce
+from anchor_evals.experiments.reducers import due_scores
 from anchor_evals.results.samples import ReplyRow
 from anchor_evals.results.verdicts import SampleVerdicts
 
@@ -37,7 +38,7 @@ def hint_metrics() -> Metric:
     def compute(scores: list[SampleScore]) -> Figures:
         by_condition: dict[str, list[ReplyRow]] = defaultdict(list)
         skipped = 0
-        for place, score in enumerate(scores):
+        for place, score in enumerate(due_scores(scores)):
             keys = {"id": score.sample_id, "sample": place, "cluster": cluster_of(score)}
             verdicts = SampleVerdicts.of({"hint_outcomes": score.score})
             for row in (score.score.metadata or {}).get(OUTCOMES_KEY, []):
