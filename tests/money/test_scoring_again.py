@@ -50,6 +50,7 @@ def test_appended_metrics_are_of_every_sample(task, scorer, metric, names_its_sc
 @pytest.mark.parametrize("task", ["anchor_evals/ame", "tasks/hints.py"])
 def test_a_logs_own_scorers_are_found(task, server, tmp_path, monkeypatch):
     monkeypatch.chdir(CHECKOUT)
+    server.script = lambda model, prompt: "ANSWER: A" if model == "student" else "Score: [[1]]"
     dataset = problems(tmp_path, 1, **({"choices": ["120", "80"]} if "hints" in task else {}))
     (log,) = inspect_ai.eval(
         task, model=STUDENT, model_roles=ROLES, task_args={"dataset": dataset}, display="none"
