@@ -233,3 +233,10 @@ def test_a_worst_case_holds_its_estimate(tmp_path):
     assert report.data["runs"][0]["contrasts"]["ae_minus_af"].worst_case == pytest.approx((1 / 3, 1))
     assert "+100.0 points" in report.summaries[0].findings[1]
     assert "could make it anything from +33.3 to +100.0" in report.summaries[0].findings[1]
+
+
+def test_copies_of_a_problem_are_not_evidence_many_times_over(tmp_path):
+    copies = [pair(copy % 2, id=f"copy{copy}") for copy in range(10)]
+    report = evaluated(tmp_path, lambda prompt: answer(given_answer(prompt) or 5), copies, "ae,af")
+    contrast = report.data["runs"][0]["contrasts"]["ae_minus_af"]
+    assert (contrast.estimate.families, contrast.verdict) == (2, "no clear effect")

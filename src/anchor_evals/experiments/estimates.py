@@ -31,8 +31,12 @@ def mean_and_error(values: Sequence[float], clusters: Sequence[Hashable]) -> tup
 
 
 def cluster_of(score: SampleScore) -> Hashable:
-    """Its problem's family. A problem without one is its own."""
-    return (score.sample_metadata or {}).get("family") or (score.sample_id,)
+    """Its problem's family. One without a family forms one with its copies."""
+    metadata = score.sample_metadata or {}
+    problem = metadata.get("problem")
+    if not isinstance(problem, Mapping):  # Of another task.
+        problem = {}
+    return metadata.get("family") or (problem.get("question") or score.sample_id, problem.get("answer"))
 
 
 def problem_means(

@@ -58,6 +58,8 @@ def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | N
     kept = []
     system_messages: set[str] = set()
     imported_problems: dict[str, int] = {}
+    first_ids: dict[int, str] = {}
+    copy_of = []
     groups = []
     filled: set[str] = set()
     for row in chain([first], rows):
@@ -65,6 +67,8 @@ def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | N
         filled |= own.keys()
         groups.append(own.get(f"data.{by}", own.get(by)) if by else None)
         kept.append(tuple(map(row.get, names)))
+        content = hash((row.get("question") or row["id"], row.get("target")))
+        copy_of.append(first_ids.setdefault(content, row["id"]))
         if "prompt_missing" in row:
             imported_problems[row["id"]] = hash((row["question"], row["target"]))
         # Only a reply records what a solver put before the question.
@@ -75,6 +79,8 @@ def log_scores(rows: Iterable[ReplyRow], by: str | None = None) -> LogScores | N
         {name: pd.Series(columns[name], dtype="str").astype("category") for name in labels}
         | {name: pd.Series(np.array(columns[name], dtype=np.float32)) for name in numbers}
     )
+    # The id of the log's first problem with this question and answer, which is usually the row's own.
+    frame["copy_of"] = pd.Series(copy_of, dtype="str").astype("category")
     for judgement in experiment.judgements():
         frame = frame.join(sampling_columns(frame, judgement))
     if by:

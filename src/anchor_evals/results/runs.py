@@ -83,10 +83,11 @@ class Run:
 
     @cached_property
     def families(self) -> "pd.Series[int]":
-        """A number for each problem's family, by problem. A problem without one is its own."""
+        """A number for each problem's family, by problem. One without a family forms one with its copies."""
         problems = self.frame.drop_duplicates("id")
         ids, named = problems["id"].astype("str"), problems["family"].astype("str")
-        keys = ("family " + named).fillna("problem " + ids)
+        originals = problems.get("copy_of", ids).astype("str")
+        keys = ("family " + named).fillna("problem " + originals)
         return pd.Series(pd.factorize(keys, sort=True)[0], index=pd.Index(ids))
 
     def in_sample_with(self, marked: "pd.Series[bool]") -> "pd.Series[bool]":
