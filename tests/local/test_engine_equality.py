@@ -5,6 +5,7 @@ import random
 import pytest
 import torch
 from local.tiny_models import (
+    FUSED,
     SMOL,
     reference_model,
     reference_stream,
@@ -15,6 +16,7 @@ from local.tiny_models import (
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.engine.cpu import blocks
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.packed import SUITED_KINDS
 
@@ -61,6 +63,22 @@ def test_every_batched_architecture(tmp_path, architecture, caplog):
     engine = Engine.load(folder, device="cpu")
     assert "one request at a time" not in caplog.text
     assert_equals_transformers(engine, reference_model(folder), prompts_sharing_prefixes(), 16)
+
+
+@pytest.mark.parametrize("architecture", sorted(blocks.KINDS))
+def test_every_architecture_with_fused_blocks(tmp_path, architecture, monkeypatch):
+    monkeypatch.setattr(blocks, "_MOST_GATES", 50 * 2 * 48)  # So that a pass takes its tokens in parts.
+    folder = tiny_model(tmp_path, architecture, **FUSED, **SETTINGS.get(architecture, {}))
+    engine = Engine.load(folder, device="cpu")
+    assert type(engine._stream.module("block", 0)) is blocks.FusedBlock
+    assert_equals_transformers(engine, reference_model(folder), prompts_sharing_prefixes()[2:], 10)
+
+
+@pytest.mark.parametrize("setting", [{"mlp_bias": True}, {"attention_bias": True}, {"hidden_act": "gelu"}])
+def test_blocks_of_another_form_stay_as_they_are(tmp_path, setting):
+    folder = tiny_model(tmp_path, "llama", **FUSED, **setting)
+    engine = Engine.load(folder, device="cpu")
+    assert_equals_transformers(engine, reference_model(folder), prompts_sharing_prefixes()[-3:], 4)
 
 
 def test_smollm2():

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from local.tiny_models import reference_model, reference_tokens, tiny_model, tiny_tokenizer
+from local.tiny_models import FUSED, reference_model, reference_tokens, tiny_model, tiny_tokenizer
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.chat import Chat
@@ -99,12 +99,12 @@ def at_once(engine, steerings, prompt=PROMPT):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "cache_tokens"),
-    [("llama", None), ("gemma2", 90), ("olmo", None)],
-    ids=["batched", "crowded", "one at a time"],
+    ("architecture", "shape", "cache_tokens"),
+    [("llama", {}, None), ("llama", FUSED, None), ("gemma2", {}, 90), ("olmo", {}, None)],
+    ids=["batched", "fused", "crowded", "one at a time"],
 )
-def test_steered_and_plain_rows_with_one_prompt(tmp_path, architecture, cache_tokens):
-    folder = tiny_model(tmp_path, architecture, max_position_embeddings=600)
+def test_steered_and_plain_rows_with_one_prompt(tmp_path, architecture, shape, cache_tokens):
+    folder = tiny_model(tmp_path, architecture, max_position_embeddings=600, **shape)
     reference, engine = reference_model(folder), Engine.load(folder, cache_tokens=cache_tokens)
     if cache_tokens:  # Measuring the norms would enlarge the cache.
         engine._stream.median_norms = norms(reference)

@@ -20,6 +20,8 @@ DATED_TEMPLATE = "{{ strftime_now('%d %b %Y') }}" + CHAT_TEMPLATE
 _SHAPE = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4}
 _GROUPED = {**_SHAPE, "intermediate_size": 48, "num_key_value_heads": 2, "head_dim": 8}
 _SLIDING = {"sliding_window": 12, "layer_types": ["sliding_attention", "full_attention", "sliding_attention"]}
+FUSED = {"head_dim": 32}
+"""Heads as wide as a real model's, with which the CPU runs blocks like Llama's in its own kernels."""
 ARCHITECTURES = {
     "llama": _GROUPED,
     "qwen2": _GROUPED,

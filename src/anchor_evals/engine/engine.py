@@ -21,9 +21,8 @@ from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.engine.attention import without_cudnn
 from anchor_evals.engine.budget import Budget
 from anchor_evals.engine.chat import Chat
-from anchor_evals.engine.int8 import is_quantised
 from anchor_evals.engine.jobs import GenerateJob, Generation, Job, PredictJob, ReadJob, Site
-from anchor_evals.engine.loading import Source
+from anchor_evals.engine.loading import Source, is_quantised
 from anchor_evals.engine.packed import PackedModel, why_unsuited
 from anchor_evals.engine.plain import PlainRunner
 from anchor_evals.engine.sampling import Chooser, Sampling

@@ -10,7 +10,6 @@ from safetensors import SafetensorError
 
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.engine.checkpoints import Checkpoint
-from anchor_evals.engine.int8 import quantise
 
 
 @dataclass(frozen=True)
@@ -111,12 +110,19 @@ class Source:
 
             model = with_adapter(model, checkpoint, len(tokenizer))
         if self.dtype == "int8":
+            from anchor_evals.engine.cpu.int8 import quantise  # A GPU needs no Numba.
+
             quantise(model)
         return model, tokenizer
 
     def exact_revision(self) -> str:
         """The hub's commit, or a digest of a folder's weights and configuration."""
         return Checkpoint(self.name, self.revision).exact_revision()
+
+
+def is_quantised(model: Any) -> bool:
+    """Whether the model was loaded with `dtype=int8`."""
+    return bool(getattr(model, "runs_in_int8", False))
 
 
 def _usable_device(device: str | None) -> str:

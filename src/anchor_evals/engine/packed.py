@@ -1,16 +1,17 @@
 """The fast path's forward pass: the next tokens of many rows, with no padding."""
 
 from array import array
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
 
 from anchor_evals.engine.attention import IMPLEMENTATION, KeyValues, Pass, Span, long_tensor
-from anchor_evals.engine.int8 import is_quantised
+from anchor_evals.engine.budget import caches_halves
 from anchor_evals.engine.jobs import GenerateJob, Job, PredictJob, ReadJob
-from anchor_evals.engine.prepacked import prepack
+from anchor_evals.engine.loading import is_quantised
 from anchor_evals.engine.sampling import Logits
 from anchor_evals.engine.steering import Steering
 from anchor_evals.engine.stream import Kept, Stream, stack_layers
@@ -90,12 +91,13 @@ class Batch:
 class PackedModel:
     def __init__(self, model: Any, stream: Stream) -> None:
         model.set_attn_implementation(IMPLEMENTATION)
-        prepack(model)
+        self._new_pass: Callable[..., object] = Pass
+        if model.dtype == torch.float32 and all(weight.is_cpu for weight in model.parameters()):
+            self._new_pass = _prepare_for_cpu(model)
         # Once it has freed a block this large, glibc keeps the memory of a pass for the next one.
         torch.empty(31 << 20, dtype=torch.uint8)
         self._model = model
         self._stream = stream
-        self._same_in_any_batch = is_quantised(model)
 
     def run(self, batch: Batch, cache: KeyValues) -> int:
         """Compute the batch and hand each row what it wants. Returns how many tokens replies gained."""
@@ -116,11 +118,21 @@ class PackedModel:
                 position_ids=inputs[1:],
                 use_cache=False,
                 logits_to_keep=long_tensor(writing + _indices(predictors)),
-                packed_pass=Pass(cache, batch.spans, batch.to_store, self._same_in_any_batch),
+                packed_pass=self._new_pass(cache, batch.spans, batch.to_store),
             ).logits[0]
         _hand_out_vectors(readers, kept, batch.positions)
         _hand_out_predictions(predictors, logits[len(writing) :], batch.positions)
         return _hand_out_tokens(writers, Logits(logits[: len(writing)]))
+
+
+def _prepare_for_cpu(model: Any) -> Callable[..., object]:
+    """Convert the model to the CPU's kernels, and return what makes a pass for it. A GPU needs no Numba."""
+    from anchor_evals.engine.cpu.attention import CpuPass
+    from anchor_evals.engine.cpu.float32 import prepack
+
+    if not is_quantised(model):
+        prepack(model)
+    return partial(CpuPass, halves=caches_halves(model))
 
 
 def _indices(wanted: dict[PackedRow, list[int]]) -> list[int]:

@@ -83,7 +83,11 @@ class Logits:
 
     def __init__(self, logits: Tensor) -> None:
         self._logits = logits
-        top, best = logits.max(-1)
+        if logits.is_cpu and logits.dtype == torch.float32:  # NumPy finds it several times as fast.
+            best = torch.from_numpy(logits.numpy().argmax(-1))
+            top = logits.gather(1, best[:, None])[:, 0]
+        else:
+            top, best = logits.max(-1)
         self._finite: list[bool] = top.isfinite().tolist()
         self._best: list[int] = best.tolist()
 

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from anchor_evals.engine.prepacked import has_onednn
+from anchor_evals.engine.cpu.float32 import has_onednn
 
 Product = Callable[[Tensor], Tensor]
-"""From [tokens, inputs] of whole numbers to [tokens, outputs], both in float32."""
+"""From [tokens, inputs] in bytes to [tokens, outputs] in float32."""
 Kernel = Callable[[Tensor, Tensor], Product]
 """From the weights, and a scale for each of their rows."""
 
@@ -37,8 +37,8 @@ def onednn(weights: Tensor, scales: Tensor) -> Product:
         torch.zeros(len(scales), dtype=torch.long),
     )
     output: tuple[Any, ...] = None, 1.0, 0, torch.float32, "none", [], ""
-    multiply = torch.ops.onednn.qlinear_pointwise
-    return lambda inputs: multiply((inputs + _ZERO).to(torch.uint8), 1.0, _ZERO, *packed, *output)
+    multiply = torch.ops.onednn.qlinear_pointwise.default
+    return lambda inputs: multiply(inputs, 1.0, _ZERO, *packed, *output)
 
 
 def fbgemm(weights: Tensor, scales: Tensor) -> Product:
@@ -48,10 +48,15 @@ def fbgemm(weights: Tensor, scales: Tensor) -> Product:
         quantised = torch._make_per_channel_quantized_tensor(weights, scales.double(), zeros, 0)
     packed = torch.ops.quantized.linear_prepack(quantised, None)
     multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-    return lambda inputs: multiply(inputs, 1.0, _ZERO, packed)
+    return lambda inputs: multiply(inputs.float().sub_(_ZERO), 1.0, _ZERO, packed)
 
 
 def as_floats(weights: Tensor, scales: Tensor) -> Product:
     """For any processor. It saves only memory."""
     parts = torch.split(weights, max(1, _WEIGHTS_AT_ONCE // weights.shape[1]))
-    return lambda inputs: torch.cat([inputs @ part.float().T for part in parts], dim=-1).mul_(scales)
+
+    def multiply(inputs: Tensor) -> Tensor:
+        levels = inputs.float().sub_(_ZERO)
+        return torch.cat([levels @ part.float().T for part in parts], dim=-1).mul_(scales)
+
+    return multiply

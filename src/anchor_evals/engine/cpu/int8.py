@@ -1,19 +1,27 @@
 """Running a model's matrix products in 8-bit integers on a CPU. All else stays in float32.
 
 Rounding to 8 bits turns a difference in the last bit of a float into another token some steps later. So
-each token has its own scale and every sum here is exact, which keeps a reply independent of its batch.
+each token has its own scale and its own fixed order of sums, which keeps a reply independent of its batch.
 """
 
-from functools import cache
+import ctypes
+import mmap
+import sys
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers.activations import ACT2CLS
 from transformers.pytorch_utils import Conv1D
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.engine.int8_kernels import best_kernel
+from anchor_evals.engine.cpu import steps
+from anchor_evals.engine.cpu.blocks import fuse_blocks
+from anchor_evals.engine.cpu.int8_kernels import best_kernel
+from anchor_evals.engine.cpu.lanes import LANES, in_whole_lanes
+from anchor_evals.engine.cpu.steps import LARGEST_LEVEL, Scaled
 
 # In these, nearly all weights lie in linear layers. A mixture of experts keeps most of its own elsewhere.
 KINDS = frozenset(
@@ -21,10 +29,6 @@ KINDS = frozenset(
     | {"gemma", "gemma2", "gemma3_text", "gpt2"}
 )
 
-_LARGEST = 127
-_EXACT_SUM = 2.0**23
-"""Whole numbers whose sizes add up to about this have an exact float32 sum, in any order."""
-_WIDEST_FACTOR = 64
 _NUMBERS_AT_ONCE = 1 << 18
 """Work on this many stays in the processor's cache."""
 
@@ -39,12 +43,21 @@ def quantise(model: Any) -> None:
             f"dtype=int8 is not known to suit {kind} models. Use dtype=bfloat16, or a model of one of these "
             f"kinds: {', '.join(sorted(KINDS))}."
         )
-    inputs = _Inputs()
+    embedding = model.get_input_embeddings().weight.data_ptr()
+
+    def converted(weights: Sequence[Tensor], bias: Tensor | None = None) -> Int8Linear:
+        layer = Int8Linear(weights, bias)
+        for weight in weights:
+            if weight.data_ptr() != embedding:  # The one weight that two modules may share.
+                _discard(weight)
+        return layer
+
+    fuse_blocks(model, converted)
     for name in [name for name, _ in model.named_modules()]:
         module = model.get_submodule(name)
         if isinstance(module, nn.Linear | Conv1D):
             weight = module.weight.T if isinstance(module, Conv1D) else module.weight
-            model.set_submodule(name, Int8Linear(weight.detach(), module.bias, inputs))
+            model.set_submodule(name, converted([weight], module.bias))
         elif type(module) is nn.Embedding:
             model.set_submodule(name, _Embedding(module.weight.detach()))
         elif name.endswith((".act_fn", ".act", ".activation_fn")):
@@ -53,57 +66,37 @@ def quantise(model: Any) -> None:
     for parameter in model.parameters():
         parameter.data = parameter.data.to(torch.float32, copy=True)
     model.float()
-
-
-def is_quantised(model: nn.Module) -> bool:
-    """Whether `quantise` has converted this model."""
-    return any(isinstance(module, Int8Linear) for module in model.modules())
-
-
-class _Inputs:
-    """Rounds the input of a linear layer. It keeps the last, as several layers in a row read the same."""
-
-    def __init__(self) -> None:
-        self._last: tuple[Tensor, Tensor, Tensor] | None = None
-
-    def rounded(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """A whole number from -127 to 127 for each input, and each token's scale."""
-        if self._last is None or self._last[0] is not inputs:
-            tokens = inputs.flatten(0, -2)
-            parts = map(_round_inputs, torch.split(tokens, max(1, _NUMBERS_AT_ONCE // tokens.shape[1])))
-            levels, scales = (torch.cat(it) for it in zip(*parts, strict=True))
-            self._last = inputs, levels, scales
-        return self._last[1:]
-
-
-def _round_inputs(tokens: Tensor) -> tuple[Tensor, Tensor]:
-    sizes = tokens.abs()
-    grid = sizes.sum(-1, keepdim=True).clamp_(min=1e-20) / _EXACT_SUM
-    rotated = _rotate(torch.div(tokens, grid, out=sizes).round_())
-    step = torch.abs(rotated, out=sizes).amax(-1, keepdim=True).clamp_(min=1) / _LARGEST
-    return rotated.div_(step).round_(), step * grid
+    model.runs_in_int8 = True
 
 
 class Int8Linear(nn.Module):
-    """A linear layer with a byte for each weight."""
+    """One or more linear layers that share an input, with a byte for each weight."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, inputs: _Inputs | None = None) -> None:
+    takes_bytes = True
+
+    def __init__(self, weights: Sequence[Tensor], bias: Tensor | None = None) -> None:
         super().__init__()
-        self._inputs = inputs or _Inputs()
         self._bias = None if bias is None else bias.detach().to(torch.float32, copy=True)
-        whole, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
-        count = max(1, _NUMBERS_AT_ONCE // weight.shape[1])
-        for start in range(0, len(weight), count):
-            rows = slice(start, start + count)
-            whole[rows], scales[rows] = _round_weights(weight[rows].float())
-        self._product, self._width = best_kernel()(whole, scales), len(weight)
+        self._width, inputs = sum(map(len, weights)), in_whole_lanes(weights[0].shape[1])
+        whole, scales = torch.empty(self._width, inputs, dtype=torch.int8), torch.empty(self._width)
+        start = 0
+        for weight in weights:
+            for part in weight.detach().split(max(1, _NUMBERS_AT_ONCE // inputs)):
+                rows = slice(start, start + len(part))
+                whole[rows], scales[rows] = _round_weights(part)
+                start += len(part)
+        self._product = best_kernel()(whole, scales)
+
+    def multiply(self, inputs: Scaled) -> Scaled:
+        return Scaled(self._product(torch.from_numpy(inputs.values)).numpy(), inputs.scales)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """From float32 to float32."""
         if not inputs.numel():
             return inputs.new_empty(*inputs.shape[:-1], self._width)
-        levels, scales = self._inputs.rounded(inputs)
-        output = self._product(levels).mul_(scales).view(*inputs.shape[:-1], -1)
+        rows = _widened(inputs.flatten(0, -2)).contiguous().numpy()
+        values, scales = map(torch.from_numpy, self.multiply(steps.prepare(rows, as_bytes=True)))
+        output = values.mul_(scales[:, None]).view(*inputs.shape[:-1], -1)
         return output if self._bias is None else output.add_(self._bias)
 
 
@@ -141,32 +134,28 @@ def _round_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
     Without VNNI a processor adds the products of two neighbours in 16 bits, and clips what is over. Inputs
     reach 255 there, so two neighbouring weights may add up to no more than 128.
     """
-    rotated = _rotate(weight)
-    pairs = rotated[:, 0:-1:2] + rotated[:, 1::2]
-    step = torch.maximum(rotated.abs().amax(1), pairs.abs_().amax(1)).clamp_(min=1e-30) / _LARGEST
-    return rotated.div_(step[:, None]).round_(), step / _block(weight.shape[1])
+    rotated = _widened(weight).to(torch.float32, copy=True, memory_format=torch.contiguous_format)
+    steps.rotate(rotated.numpy())
+    pairs = rotated[:, 0::2] + rotated[:, 1::2]
+    step = torch.maximum(rotated.abs().amax(1), pairs.abs_().amax(1)).clamp_(min=1e-30) / LARGEST_LEVEL
+    return rotated.div_(step[:, None]).round_(), step / steps.block_size(rotated.shape[1])
 
 
-def _rotate(rows: Tensor) -> Tensor:
-    """Spread each channel over its block by a Hadamard transform, so that no outlier sets the scale.
+def _widened(rows: Tensor) -> Tensor:
+    """With zeros up to a width that the kernels take."""
+    missing = -rows.shape[1] % LANES
+    return functional.pad(rows, (0, missing)) if missing else rows
 
-    Done to both weights and inputs, it multiplies their product by the size of the block.
+
+def _discard(weight: Tensor) -> None:
+    """Give the pages of a weight that nothing will read again back to the system.
+
+    It is a view of its checkpoint, all of which would otherwise stay in memory until the last view is gone.
     """
-    block = _block(rows.shape[-1])
-    inner = min(block, _WIDEST_FACTOR)
-    rotated = rows.reshape(-1, inner) @ _hadamard(inner)
-    if block > inner:
-        rotated = _hadamard(block // inner) @ rotated.view(-1, block // inner, inner)
-    return rotated.view(rows.shape)
-
-
-def _block(width: int) -> int:
-    """The largest power of two that divides `width`, up to a limit that keeps the transform cheap."""
-    return min(width & -width, 16 * _WIDEST_FACTOR)
-
-
-@cache
-def _hadamard(size: int) -> Tensor:
-    if size == 1:
-        return torch.ones(1, 1)
-    return torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), _hadamard(size // 2))
+    if sys.platform != "linux" or not (weight.is_contiguous() or weight.T.is_contiguous()):
+        return
+    start = weight.data_ptr() + -weight.data_ptr() % mmap.PAGESIZE
+    pages = (weight.data_ptr() + weight.nbytes - start) // mmap.PAGESIZE
+    if pages > 0:
+        length = ctypes.c_size_t(pages * mmap.PAGESIZE)
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), length, mmap.MADV_DONTNEED)
