@@ -8,21 +8,15 @@ bfloat16, and returns fixed logits. The time includes making the masks, which a 
 """
 
 import argparse
-import io
 import random
-import subprocess
 import sys
-import tarfile
 import time
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
-from measure import hardware, in_fresh_process
-
-CHECKOUT = Path(__file__).resolve().parent.parent
+from measure import CHECKOUT, hardware, in_fresh_process, source_at
 
 
 def time_passes(source, options):
@@ -49,6 +43,7 @@ def time_passes(source, options):
     engine = module.Engine(model, tokenizer, cache_tokens=1 << 18)
     engine.end_tokens = frozenset()
     # Large passes, so that the first rows have hardly grown when the last one starts.
+    engine.generate([0], max_tokens=1).result()
     engine._runner.budget = replace(engine._runner.budget, per_pass=1 << 14)
     jobs = []
     engine._submit = jobs.append
@@ -75,10 +70,8 @@ def main():
     parser.add_argument("--passes", type=int, default=30)
     parser.add_argument("--repeats", type=int, default=3, help="the sides take turns, and the fastest counts")
     options = parser.parse_args()
-    archive = subprocess.check_output(["git", "archive", options.commit, "src"], cwd=CHECKOUT)
-    with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-        sources = [Path(folder, "src"), CHECKOUT / "src"] * options.repeats
+    with source_at(options.commit) as earlier:
+        sources = [earlier, CHECKOUT / "src"] * options.repeats
         runs = [in_fresh_process(time_passes, source, options) for source in sources]
     (before, tokens_before), (now, tokens_now) = min(runs[::2]), min(runs[1::2])
     if tokens_now != tokens_before:

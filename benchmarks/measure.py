@@ -1,15 +1,22 @@
 """Timing, peak memory and a description of the machine, for every benchmark."""
 
+import io
 import multiprocessing
 import os
 import platform
 import resource
+import subprocess
 import sys
+import tarfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+
+CHECKOUT = Path(__file__).resolve().parent.parent
 
 
 @dataclass
@@ -40,6 +47,15 @@ def in_fresh_process(function, *arguments):
     """Return `function(*arguments)` from a new process, so that a peak measured there is its own."""
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+@contextmanager
+def source_at(commit):
+    """A temporary copy of this checkout's `src` at an earlier commit."""
+    archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=CHECKOUT)
+    with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+        yield Path(folder, "src")
 
 
 def hardware(device="cpu"):

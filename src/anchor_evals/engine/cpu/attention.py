@@ -67,7 +67,7 @@ class CpuPass:
         cache = self._cache.layers[layer]
         if self._layout is None:
             self._layout = self._lay_out(max(1, _QUERIES_AT_ONCE * key_heads // query_heads), width)
-        output = _aligned((tokens, query_heads, width), np.float32)
+        output: Floats = _aligned((tokens, query_heads, width), np.float32)
         settings = (np.float32(scoring.scale), np.float32(scoring.cap or 0), scoring.window or 0)
         team = team_for(len(self._layout.starts) * query_heads * width)
         _store_and_attend(team, heads, cache, self._to_store, *self._layout, *settings, output)

@@ -81,7 +81,7 @@ class Int8Linear(nn.Module):
         whole, scales = torch.empty(self._width, inputs, dtype=torch.int8), torch.empty(self._width)
         start = 0
         for weight in weights:
-            for part in weight.detach().split(max(1, _NUMBERS_AT_ONCE // inputs)):
+            for part in torch.split(weight.detach(), max(1, _NUMBERS_AT_ONCE // inputs)):
                 rows = slice(start, start + len(part))
                 whole[rows], scales[rows] = _round_weights(part)
                 start += len(part)

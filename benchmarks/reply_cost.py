@@ -1,0 +1,82 @@
+"""Our own cost for a reply (runner, log, capture), against an earlier commit.
+
+    python benchmarks/reply_cost.py MMLU_FOLDER 7a74026
+
+`activations` runs through Inspect on a random model of one narrow layer, with SmolLM2's tokenizer. Its
+replies name no answer, so each is followed up. Times are the process's CPU time on one torch thread, after a
+first small run has done all loading.
+"""
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from measure import CHECKOUT, hardware, in_fresh_process, source_at
+
+BRANCHES = 3  # Unhinted, rerun and one hint.
+
+
+def save_model(folder):
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
+
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    shape = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.3, **shape)
+    torch.manual_seed(0)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def time_run(source, options, folder):
+    """Seconds for a reply: in all, and on the thread that runs Inspect, the runner and capture."""
+    sys.path.insert(0, str(source))
+    import inspect_ai
+    import torch
+
+    import anchor_evals
+
+    assert Path(anchor_evals.__file__).is_relative_to(source)
+    torch.set_num_threads(1)
+
+    def run(problems):
+        out = Path(folder, f"{os.getpid()}-{problems}")
+        (log,) = inspect_ai.eval(
+            "anchor_evals/activations",
+            model=f"anchor/{folder}/model",
+            task_args={"dataset": options.mmlu, "size": problems, "store": str(out / "store")},
+            max_tokens=options.tokens,
+            log_dir=str(out),
+            display="none",
+        )
+        assert log.status == "success" and log.results.completed_samples == problems, log.error
+
+    run(2)
+    start, own_start = time.process_time(), time.thread_time()
+    run(options.problems)
+    replies = BRANCHES * options.problems
+    return (time.process_time() - start) / replies, (time.thread_time() - own_start) / replies
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("mmlu", help="a folder of MMLU's CSVs")
+    parser.add_argument("commit")
+    parser.add_argument("--problems", type=int, default=200)
+    parser.add_argument("--tokens", type=int, default=64)
+    options = parser.parse_args()
+    with TemporaryDirectory() as folder, source_at(options.commit) as earlier:
+        in_fresh_process(save_model, f"{folder}/model")
+        before = in_fresh_process(time_run, earlier, options, folder)
+        now = in_fresh_process(time_run, CHECKOUT / "src", options, folder)
+    print(hardware())
+    for name, (whole, own) in [(options.commit, before), ("now", now)]:
+        print(f"{name}: {whole * 1e3:.1f} ms a reply, {own * 1e3:.1f} of them outside the engine's thread")
+    print(f"{now[0] / before[0]:.2f} of the time; outside the engine's thread, {now[1] / before[1]:.2f}")
+
+
+if __name__ == "__main__":
+    main()
