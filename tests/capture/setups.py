@@ -64,7 +64,7 @@ def assert_agrees_with_log(store, log, conditions=("expert",)):
     logged = anchor_evals.read_results(log.location)
     logged = logged[logged.condition.isin(conditions) & logged.response.notna()]
     columns = [name for name in logged.columns if name not in _ONLY_IN_LOGS]
-    verdicts = ("mention_grader", "mention_score", "reliance_grader", "reliance_score")
+    verdicts = ("mention_grader", "mention_score", "reliance_grader", "reliance_score", "followed_wrong_")
     columns = [name for name in columns if not name.startswith(("correctness_", "citation_", *verdicts))]
 
     def records(frame):

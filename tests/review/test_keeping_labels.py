@@ -106,6 +106,18 @@ def test_an_edit_in_the_viewer_outlasts_regrades_and_a_later_label_replaces_it(l
     assert set(read_results(log).correctness_labelled_by.dropna()) == {"tester"}
 
 
+def test_of_a_sheet_and_an_edit_with_no_date_the_later_stands(log, tmp_path):
+    def edit(problem):
+        edited = read_eval_log(log)
+        edit_score(edited, problem, "answer_judge", ScoreEdit(value={"ae": 1, "af": 0}))
+        write_eval_log(edited, log)
+
+    edit("000")
+    reviewed(log, tmp_path / "s.xlsx", *OF_AF)
+    edit("001")
+    assert read_results(log).query("condition == 'af'").correct.tolist()[:3] == [1, 0, 1]
+
+
 def test_labels_in_one_copy_count_in_a_regraded_one(log, tmp_path):
     regrade(log, out=tmp_path / "run-scored.eval")
     reviewed(log, tmp_path / "s.xlsx", *OF_AF)

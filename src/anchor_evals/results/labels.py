@@ -1,7 +1,7 @@
 """People's labels. They belong to a reply, so they are kept beside it and outlast any judge."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel, TypeAdapter
@@ -26,6 +26,11 @@ class LabelRecord(BaseModel):
     """The assessments within whose verdicts the reply was drawn at random, by id."""
     verdicts: dict[str, bool] = {}
     """The verdicts that the reply has had, by the assessment's id. A sample is weighted by these."""
+
+    def next_moment(self) -> datetime:
+        """Give the earliest time at which a new label would replace the one that is here."""
+        last = self.label.time if self.label else datetime.fromtimestamp(0, UTC)
+        return last + timedelta(microseconds=1)
 
     def merged_with(self, other: "LabelRecord") -> "LabelRecord":
         """Join two records of one reply. The later label stands."""

@@ -1,7 +1,6 @@
 """A score as its judge gave it, and the labels that people gave by editing it."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 from inspect_ai.scorer import Score, ScoreEdit
 
@@ -33,7 +32,8 @@ def read_score(name: str, score: Score) -> tuple[Assessment, LabelRecords] | Non
             old, new = _answers(name, before, assessment), _answers(name, state, assessment)
             for (judgement, branch), answer in new.items():
                 if answer != old.get((judgement, branch)):
-                    add_record(records, branch, judgement, LabelRecord(label=_label(edit, answer)))
+                    label = _label(edit, answer, records.get(branch, {}).get(judgement) or LabelRecord())
+                    add_record(records, branch, judgement, LabelRecord(label=label))
     return assessment, records
 
 
@@ -77,8 +77,9 @@ def _answers(name: str, score: Score, original: Assessment) -> dict[tuple[str, s
     return answers
 
 
-def _label(edit: ScoreEdit, answer: bool | None) -> Label:
-    if edit.provenance:
-        return Label(answer=answer, author=edit.provenance.author, time=edit.provenance.timestamp)
-    # It has no date, but whoever made it saw the labels that the log then held.
-    return Label(answer=answer, author=_NO_AUTHOR, time=datetime.now(UTC))
+def _label(edit: ScoreEdit, answer: bool | None, before: LabelRecord) -> Label:
+    """Whoever made the edit saw the earlier label, so it comes after that, with a date or without."""
+    if edit.provenance is None:
+        return Label(answer=answer, author=_NO_AUTHOR, time=before.next_moment())
+    time = max(edit.provenance.timestamp, before.next_moment())
+    return Label(answer=answer, author=edit.provenance.author, time=time)

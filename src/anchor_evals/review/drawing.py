@@ -1,11 +1,11 @@
 """Which verdicts a person is asked to check."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import Any
 
-from anchor_evals.asking.requests import digest
 from anchor_evals.core.errors import InputError
 from anchor_evals.results.strata import stratum_of
 from anchor_evals.review.items import Item
@@ -83,4 +83,4 @@ def draw_disputes(items: Iterable[Item], size: int, seed: int) -> list[Item]:
 
 def _shuffled(items: list[Item], salt: str) -> list[Item]:
     """The order depends on the replies alone, so a draw after a regrade starts with the labelled ones."""
-    return sorted(items, key=lambda item: digest(salt, item.reply_hash, item.judgement.name))
+    return sorted(items, key=lambda item: hashlib.sha256(f"{salt} {item.reply_hash}".encode()).digest())

@@ -1,9 +1,10 @@
 """From a filled sheet into every log that holds the labelled replies."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -120,7 +121,7 @@ def _locked(logs: Sequence[str]) -> Iterator[None]:
             else:
                 lock_file = Path(log).with_name(f".{Path(log).name}.lock")
             # In a folder that we cannot write to, we cannot replace a log either.
-            with suppress(PermissionError):
+            if os.access(lock_file.parent, os.W_OK):
                 locks.enter_context(FileLock(lock_file, mode=0o666))
         yield
 
@@ -170,7 +171,7 @@ def _write(path: str, matches: Sequence[Match], pools: Mapping[str, LabelPool], 
         record = LabelRecord(drawn_under=[match.drawn_under] if match.drawn_under else [])
         if match.is_new_label:
             # Another machine's clock may be ahead of ours, and this label is still the later one.
-            time = max(now, match.before.label.time) if match.before.label else now
+            time = max(now, match.before.next_moment())
             record.label = Label(answer=match.row.value, author=author, time=time)
         add_record(news.setdefault(match.sample, {}), match.branch, match.judgement, record)
     for logged in log.samples or ():

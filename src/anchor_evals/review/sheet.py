@@ -28,8 +28,8 @@ _VALUES = {
     **dict.fromkeys(("yes", "y", "true", "是"), True),
     **dict.fromkeys(("no", "n", "false", "否"), False),
 }
-# A column of numbers that has gaps comes back as 1.0 and 0.0, or as 1,00 in German.
-_ONE_OR_ZERO = re.compile(r"([01])(?:[.,]0{1,2})?")
+# A column of numbers that has gaps comes back as 1.0 and 0.0, and a number format can make that 1,00.
+_ONE_OR_ZERO = re.compile(r"([01])(?:[.,]0+)?(?:e\+00)?")
 _UNDECODED = "\ufffd"
 # Excel's limit is 32,767 UTF-16 units, and a character can take two.
 _CELL_CHARACTERS = 16_000
