@@ -112,7 +112,7 @@ def test_an_effect_must_beat_every_rival_in_an_intact_model_and_needs_enough_con
         "-0.6": "not_specific",
         "-0.1": "not_specific",
         "+0.1": "too_few_controls",
-        "+0.6": "not_specific",
+        "+0.6": "broken",
         "ablated": "no_effect",
     }
     assert found["summary"]["headline"].endswith(

@@ -111,7 +111,10 @@ def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator
     """The rows of one log, read one sample at a time."""
     header, info = read_header(log)
     pool = (pools or {}).get(header.eval.task_id)
-    run = run_columns(header, info) | {"log": location(log), "tops_up": " ".join(info.tops_up) or None}
+    run: dict[str, Any] = run_columns(header, info) | {
+        "log": location(log),
+        "tops_up": " ".join(info.tops_up) or None,
+    }
     run["same_model"] = info.same_model
     system_message = generate_config(header).system_message
     judgements = find_experiment(info.experiment).judgements()

@@ -82,15 +82,17 @@ def steering_results(run: Run) -> SteeringResults:
         signed = [dose] if dose == ABLATED else [dose, f"{-float(dose):+g}"]
         rivals = pd.concat([followed[[PLAIN]], *(under(controls, it) for it in signed)], axis=1)
         probe, contrast = followed[arm_name(PROBE, dose)], contrasts.get(gap_name(dose))
+        can_rank = rates[dose][controls].count() > RANDOM_DIRECTIONS
+        is_outranked = can_rank and dose not in standing_out
         verdict: DoseFinding
         if contrast is None or not contrast.direction:
             verdict = "no_effect"
-        elif dose not in standing_out or not _beats_each(run, probe, rivals, contrast.direction):
+        elif is_outranked or not _beats_each(run, probe, rivals, contrast.direction):
             verdict = "not_specific"
         elif found:
             verdict = "broken"
         else:
-            verdict = "effect" if len(controls) > RANDOM_DIRECTIONS else "too_few_controls"
+            verdict = "effect" if can_rank else "too_few_controls"
         results[dose] = DoseResults(
             followed={key: rate_of(run, under(names, dose).mean(axis=1)) for key, names in groups.items()},
             verdict=verdict,
