@@ -34,7 +34,9 @@ def progress_bar(title: str, total: int | None = None) -> Iterator[Callable[[int
             # Some work follows the last count, and a full bar that stands still looks like a hang.
             bar.remove_task(task)
             bar.add_task(f"{title}: finishing", total=None)
-        if bar.disable and total and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+            if bar.disable:
+                click.echo(f"{title}: finishing", err=True)
+        elif bar.disable and total and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
             click.echo(f"{title}: {done / total:.0%}", err=True)
             last_line = time.monotonic()
 
