@@ -11,7 +11,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import write_atomically
 from anchor_evals.probes.checkpoints import write_json
 from anchor_evals.probes.evaluation import HeldOut, Predictions
-from anchor_evals.probes.results import RESULTS_FORMAT, describe_store
+from anchor_evals.probes.results import RESULTS_FORMAT, describe_store, verdict
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.splits import question_groups, question_keys
 from anchor_evals.probes.targets import column, find_target
@@ -68,6 +68,7 @@ def apply(probe: Probe, store: ActivationStore, out: Path | None, device: str = 
         "store": describe_store(store),
         "left_out": left_out,
         "methods": {"rfm": figures},
+        "verdict": verdict({"rfm": figures}),
         "strata": strata,
         "notes": notes,
     }

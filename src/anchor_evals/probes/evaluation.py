@@ -1,6 +1,6 @@
 """Figures on test rows, with intervals from a bootstrap over whole questions or families."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -43,9 +43,11 @@ class HeldOut:
     labels: np.ndarray
     groups: np.ndarray
     seed: int
+    level: float = 0.95
+    """The share of the time that an interval should hold the true value."""
 
     def on(self, rows: np.ndarray) -> "HeldOut":
-        return HeldOut(self.classes, self.labels[rows], self.groups[rows], self.seed)
+        return replace(self, labels=self.labels[rows], groups=self.groups[rows])
 
     def figures(self, method: Predictions, probe: Predictions | None = None) -> dict[str, Any]:
         """With `probe`, also `gap`: the probe's figure minus the method's, on the same draws.
@@ -82,7 +84,7 @@ class HeldOut:
                 if size >= MIN_TEST_GROUPS:
                     # Without the stretches, a probe could lead a constant and yet not beat chance.
                     below, above = np.hypot(self._interval(name, probe, ours[name], size)[1], stretch[::-1])
-                    low, high = _percentile_interval(gaps[1:], size)
+                    low, high = self._percentile_interval(gaps[1:], size)
                     interval = [max(-1.0, low - float(below)), min(1.0, high + float(above))]
                 found.setdefault("gap", {}).update({name: float(gaps[0]), f"{name}_interval": interval})
         return found
@@ -115,12 +117,12 @@ class HeldOut:
         self, name: str, method: Predictions, values: np.ndarray, size: int
     ) -> tuple[list[float], list[float]]:
         """A figure's interval, and how far each end was stretched past the bootstrap's."""
-        figure, drawn = float(values[0]), _percentile_interval(values[1:], size)
+        figure, drawn = float(values[0]), self._percentile_interval(values[1:], size)
         ends = drawn
         constant = name == "auc" and not np.ptp(method.scores, axis=1).any()
         if (size < _FEW and not constant) or round(figure, 9) in (0, 1):
             # A few groups, or none with an error, give draws that agree too well.
-            low, high = _score_interval(figure, self._groups_by_class() if name == "auc" else [size])
+            low, high = self._score_interval(figure, self._groups_by_class() if name == "auc" else [size])
             ends = [min(drawn[0], low), max(drawn[1], high)]
         return ends, [drawn[0] - ends[0], ends[1] - drawn[1]]
 
@@ -138,10 +140,12 @@ class HeldOut:
             by_class[::-1] if len(by_class) == 2 else (min(by_class), self._fewest_others())
         )
         # How many of the negatives may lie above the true threshold.
-        fewest, most = binom.interval(0.95, negatives, false_rate)
+        fewest, most = binom.interval(self.level, negatives, false_rate)
         figure = at(false_rate)
         by_threshold = at((fewest - 1) / negatives) if fewest else 0.0, at(max(false_rate, most / negatives))
-        below, above = np.hypot(*(np.array([by_threshold, _score_interval(figure, [positives])]) - figure))
+        below, above = np.hypot(
+            *(np.array([by_threshold, self._score_interval(figure, [positives])]) - figure)
+        )
         return figure, [max(0.0, figure - float(below)), min(1.0, figure + float(above))]
 
     def _fewest_others(self) -> int:
@@ -166,22 +170,24 @@ class HeldOut:
             for name, values in by_run.items()
         }
 
+    def _percentile_interval(self, draws: np.ndarray, groups: int) -> list[float]:
+        """Widened as a t interval widens a normal one, which matters below about 30 groups."""
+        tail = float(norm.sf(t.isf((1 - self.level) / 2, groups - 1) * (groups / (groups - 1)) ** 0.5))
+        return list(np.nanquantile(draws, [tail, 1 - tail]).tolist())
 
-def _percentile_interval(draws: np.ndarray, groups: int) -> list[float]:
-    """Widened as a t interval widens a normal one, which matters below about 30 groups."""
-    tail = float(norm.sf(t.isf(0.025, groups - 1) * (groups / (groups - 1)) ** 0.5))
-    return list(np.nanquantile(draws, [tail, 1 - tail]).tolist())
+    def _score_interval(self, figure: float, groups: list[int]) -> tuple[float, float]:
+        """The true values that `figure` lies near enough to, by their own standard errors.
 
-
-def _score_interval(figure: float, groups: list[int]) -> tuple[float, float]:
-    """The true values that `figure` lies within 1.96 of their own standard errors of.
-
-    One count of groups gives Wilson's interval for an accuracy. A count for each class gives one for an AUC,
-    from Hanley and McNeil's variance with both class sizes replaced by their mean.
-    """
-    true, rare, common = np.linspace(0, 1, 10_001), min(groups), max(groups)
-    variance = true * (1 - true) / rare
-    if len(groups) > 1:
-        variance *= (1 + ((rare + common) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))) / common
-    inside = np.append(true[(figure - true) ** 2 <= 1.96**2 * variance], figure)
-    return float(inside.min()), float(inside.max())
+        One count of groups gives Wilson's interval for an accuracy. A count for each class gives one for
+        an AUC, from Hanley and McNeil's variance with both class sizes replaced by their mean.
+        """
+        true, rare, common = np.linspace(0, 1, 10_001), min(groups), max(groups)
+        variance = true * (1 - true) / rare
+        if len(groups) > 1:
+            variance *= (
+                1 + ((rare + common) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+            ) / common
+        inside = np.append(
+            true[(figure - true) ** 2 <= norm.isf((1 - self.level) / 2) ** 2 * variance], figure
+        )
+        return float(inside.min()), float(inside.max())

@@ -1,6 +1,6 @@
 """One target's entry in `results.json`, and its saved probe, from the layers of a finished sweep."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from anchor_evals.probes.baselines import (
 from anchor_evals.probes.design import Design
 from anchor_evals.probes.evaluation import HeldOut, Predictions
 from anchor_evals.probes.layer import Fitted, LayerFitter, LayerResult
-from anchor_evals.probes.metrics import auc, best_threshold
+from anchor_evals.probes.metrics import auc, best_threshold, squared_error
+from anchor_evals.probes.results import verdict
 from anchor_evals.probes.saved import Card, Probe
 from anchor_evals.probes.splits import question_keys
 from anchor_evals.probes.sweep import validation_merit
@@ -64,6 +65,52 @@ class TestedSweep:
         design, positions, test = self.design, self.fitter.store.positions, self._test
         target, test_rows = find_target(design.target), self.rows.iloc[design.parts["test"]]
         notes = test.cautions() + self._row_notes()
+        grids = {method: self._grid(method) for method in ("rfm", "linear")}
+        if has_text(self.rows):
+            grids["bag_of_words"] = self._by_position(word_baselines(design, self.rows, positions)[1])
+        else:
+            notes.append("These rows hold no text, so no baseline read any.")
+
+        corrected = replace(test, level=0.975) if len(positions) > 1 else test
+        methods, strict = self._methods([test, corrected], grader, notes)
+        probe = self._predictions(self.best, "rfm", self._headline)
+        return {
+            "layer": self.best.layer,
+            "position": design.position,
+            "kernel_points": len(self._fitted.machine.centers),
+            "folds": 1,
+            "fold_layers": [self.best.layer],
+            "methods": methods,
+            "verdict": verdict(strict),
+            "best_position": self._best_position(corrected, strict, grader, notes),
+            "strata": test.by_stratum(probe, target.stratum(test_rows)),
+            "grids": grids,
+            "notes": notes,
+        }
+
+    def _best_position(
+        self, test: HeldOut, at_headline: dict[str, Any], grader: "Role | None", notes: list[str]
+    ) -> dict[str, Any] | None:
+        positions, labels = self.fitter.store.positions, self.design.labels_of("validation")
+        if len(positions) == 1:
+            return None
+        merits = {}
+        for index, result in enumerate(self.layers):
+            for place, scores in enumerate(result.scores["rfm/validation"]):
+                merits[index, place] = auc(labels, scores), -squared_error(labels, scores)
+        index, place = max(merits, key=merits.__getitem__)
+        layer, methods = self.layers[index].layer, at_headline
+        if place != self._headline:
+            design = replace(self.design, position=positions[place])
+            moved = replace(self, design=design, best=self.fitter((layer, [design]))[0])
+            (methods,) = moved._methods([test], None, notes)
+            if grader is not None and verdict(methods) == "above_baselines":
+                (methods,) = moved._methods([test], grader, notes)
+        found = {"position": positions[place], "layer": layer, "methods": methods}
+        return found | {"verdict": verdict(methods), "fold_choices": [[layer, positions[place]]]}
+
+    def _methods(self, tests: list[HeldOut], grader: "Role | None", notes: list[str]) -> list[dict[str, Any]]:
+        design, positions = self.design, self.fitter.store.positions
         linear = max(self.layers, key=lambda result: validation_merit(result, design, positions, "linear"))
         shuffles = self.fitter.shuffled(design, self.best.layer, self._fitted)
         probe = self._predictions(self.best, "rfm", self._headline)
@@ -74,28 +121,19 @@ class TestedSweep:
             ),
             **simple_baselines(design, self.rows),
         }
-        grids = {method: self._grid(method) for method in ("rfm", "linear")}
         if has_text(self.rows):
-            words, by_position = word_baselines(design, self.rows, positions)
-            baselines |= words
-            grids["bag_of_words"] = self._by_position(by_position)
-        else:
-            notes.append("These rows hold no text, so no baseline read any.")
-
-        methods = {"rfm": test.figures(probe)}
-        methods |= {name: test.figures(baseline, probe) for name, baseline in baselines.items()}
-        methods["linear"]["layer"] = linear.layer
+            baselines |= word_baselines(design, self.rows, [design.position])[0]
+        found = []
+        for test in tests:
+            methods = {"rfm": test.figures(probe)}
+            methods |= {name: test.figures(baseline, probe) for name, baseline in baselines.items()}
+            methods["linear"]["layer"] = linear.layer
+            found.append(methods)
         if grader is not None and has_text(self.rows):
-            methods["monitor"] = self._monitor(grader, test_rows, probe, notes)
-        return {
-            "layer": self.best.layer,
-            "position": design.position,
-            "kernel_points": len(self._fitted.machine.centers),
-            "methods": methods,
-            "strata": test.by_stratum(probe, target.stratum(test_rows)),
-            "grids": grids,
-            "notes": notes,
-        }
+            monitored = self._monitor(grader, tests, probe, notes)
+            for methods, figures in zip(found, monitored, strict=True):
+                methods["monitor"] = figures
+        return found
 
     @property
     def _fitted(self) -> Fitted:
@@ -155,10 +193,11 @@ class TestedSweep:
         return notes
 
     def _monitor(
-        self, grader: "Role", rows: pd.DataFrame, probe: Predictions, notes: list[str]
-    ) -> dict[str, Any]:
+        self, grader: "Role", tests: list[HeldOut], probe: Predictions, notes: list[str]
+    ) -> list[dict[str, Any]]:
         from anchor_evals.probes.monitor import monitor_scores
 
+        rows = self.rows.iloc[self.design.parts["test"]]
         target, replies = find_target(self.design.target), reply_up_to(rows, self.design.position)
         scores, error = monitor_scores(grader, target, self.design.classes, prompts_seen(rows), replies)
         scored = ~np.isnan(scores[:, 0])
@@ -168,5 +207,5 @@ class TestedSweep:
                 f"The monitor left {unscored} of {len(rows)} test rows UNSCORED; its line covers the rest. "
                 f"{error or 'It gave no probabilities'}. The same command asks again, and keeps the layers."
             )
-        figures = self._test.on(scored).figures(Predictions.of(scores[scored]), probe.on(scored))
-        return figures | {"model": str(grader.model), "unscored": unscored}
+        monitor, about = Predictions.of(scores[scored]), {"model": str(grader.model), "unscored": unscored}
+        return [test.on(scored).figures(monitor, probe.on(scored)) | about for test in tests]

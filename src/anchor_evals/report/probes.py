@@ -1,15 +1,13 @@
 """Results of `probe train` and `probe apply`, as the report shows them. Nothing is computed again."""
 
-import json
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.formats import check_format
 from anchor_evals.probes.figures import heat_map
-from anchor_evals.probes.results import METHODS, RESULTS_FORMAT
+from anchor_evals.probes.results import METHODS, VERDICTS, read_results_file, unbeaten
 from anchor_evals.report.document import Caution, Cell, Chart, Line, Number, Section, Summary, Table
 
 _FILES = ("results.json", "applied.json")
@@ -27,6 +25,14 @@ _LEFT_OUT = {
 _NOTE = (
     "Per cent, on test rows, with 95% intervals by question or family; n counts rows. "
     "The lead is paired, and not corrected for the number of baselines."
+)
+_TWO_LOOKS = (
+    "The best position was chosen on validation rows alone. Two positions are tested, so its intervals are "
+    "97.5%, and the headline holds both positions to that level."
+)
+_CROSS_VALIDATED = (
+    "Every row was tested once, in {folds} folds that each made their own choices. Their layers: {layers}. "
+    "The saved probe is the first fold's."
 )
 
 
@@ -50,9 +56,7 @@ def read_probe_results(paths: list[Path]) -> tuple[list[ProbeResults], list[str]
     notices = []
     for path in paths:
         try:
-            data = json.loads(path.read_bytes())
-            check_format(path, "results", data["format"], RESULTS_FORMAT)
-            found.append(present(path, data, f"probe_{len(found) + 1}"))
+            found.append(present(path, read_results_file(path), f"probe_{len(found) + 1}"))
         except InputError as error:
             notices.append(f"Skipped: {error}")
         except (ValueError, KeyError, TypeError, AttributeError):
@@ -91,48 +95,84 @@ def present(path: Path, data: dict[str, Any], key: str = "probe") -> ProbeResult
             cautions.append(Caution(f"The {name} probe was tested on only {probe['rows']} rows.", own_key))
         if auc := _number(probe, "auc", probe["rows"]):
             findings.append(_finding(name, target, auc))
+            if target.get("best_position"):
+                findings.append(_best_position_finding(name, target))
             tested[name] = target
     scope = f"{'probes' if trained else 'a saved probe'}, {data['store']['rows']:,} rows"
     summary = Summary(label, scope, _headline(tested), cautions, findings)
     return ProbeResults(path, data, summary, tables, charts)
 
 
-def _level_with(target: dict[str, Any]) -> dict[str, list[float] | None]:
-    """The methods over which the RFM has no clear lead in AUC, each with that lead's interval."""
-    leads = {method: it.get("gap", {}).get("auc_interval") for method, it in target["methods"].items()}
-    return {method: lead for method, lead in leads.items() if method != "rfm" and not (lead and lead[0] > 0)}
-
-
 def _headline(targets: dict[str, dict[str, Any]]) -> str:
-    above = {name: it for name, it in targets.items() if it["methods"]["rfm"]["auc_interval"][0] > 0.5}
-    # The linear probe reads activations too, so it is no rival here.
-    ahead = [
-        name for name, it in above.items() if len(it["methods"]) > 1 and set(_level_with(it)) <= {"linear"}
-    ]
+    if not targets:
+        return "No probe could be tested."
+    ahead, above = [], []
+    for name, target in targets.items():
+        label, verdict = name, target["verdict"]
+        best = target.get("best_position")
+        if best and VERDICTS.index(best["verdict"]) > VERDICTS.index(verdict):
+            label, verdict = f"{name} (at its best position, {best['position']})", best["verdict"]
+        if verdict == "above_baselines":
+            ahead.append(label)
+        elif verdict == "above_chance":
+            above.append(label)
+    sentences = []
     if ahead:
-        return f"Activations tell more than every baseline about: {', '.join(ahead)}."
+        sentences.append(f"Activations tell more than every baseline about: {', '.join(ahead)}.")
     if above:
-        return f"Probes beat chance on {', '.join(above)}, but are not shown to beat the baselines."
-    return "No probe clearly beats chance." if targets else "No probe could be tested."
+        sentences.append(
+            f"Probes beat chance on {', '.join(above)}, but are not shown to beat the baselines."
+        )
+    if sentences:
+        return " ".join(sentences)
+    if all(target.get("best_position") for target in targets.values()):
+        return "No probe clearly beats chance, at the position fixed in advance or at its best one."
+    return "No probe clearly beats chance at the position fixed in advance."
 
 
 def _finding(name: str, target: dict[str, Any], auc: Number) -> str:
-    leads = _level_with(target)
-    better = [method for method, lead in leads.items() if lead and lead[1] < 0]
-    rivals = {"is clearly behind": better, "has no clear lead over": [it for it in leads if it not in better]}
     return (
         f"The {name} probe has a test AUC of {auc.value:.1f}% ({auc.low:.1f} to {auc.high:.1f}; n={auc.n:,}) "
-        f"at layer {target['layer']}, position {target['position']}."
-    ) + "".join(
-        f" It {stands}: {'; '.join(METHODS[method] for method in methods)}."
-        for stands, methods in rivals.items()
-        if methods
+        f"at layer {target['layer']}, position {target['position']}.{_rivals(target['methods'])}"
     )
+
+
+def _best_position_finding(name: str, target: dict[str, Any]) -> str:
+    best = target["best_position"]
+    probe, chosen = best["methods"]["rfm"], [position for _, position in best["fold_choices"]]
+    chooser = "on validation rows"
+    if len(chosen) > 1:
+        chooser += f" by {chosen.count(best['position'])} of {len(chosen)} folds"
+    low, high = probe["auc_interval"]
+    return (
+        f"The {name} probe's best position, chosen {chooser}, is {best['position']} (layer {best['layer']}). "
+        f"Choosing so gives a test AUC of {probe['auc']:.1%} ({100 * low:.1f} to {100 * high:.1f}, "
+        f"corrected for testing two positions).{_rivals(best['methods'])}"
+    )
+
+
+def _rivals(methods: dict[str, Any]) -> str:
+    """Name the methods that the RFM does not clearly lead, in sentences that each start with a space."""
+    better, level = [], []
+    for method, lead in unbeaten(methods).items():
+        if lead and lead[1] < 0:
+            better.append(METHODS[method])
+        else:
+            level.append(METHODS[method])
+    text = ""
+    if better:
+        text += f" It is clearly behind: {'; '.join(better)}."
+    if level:
+        text += f" It has no clear lead over: {'; '.join(level)}."
+    return text
 
 
 def _table(key: str, title: str, target: dict[str, Any]) -> Table:
     named = {METHODS[method]: figures for method, figures in target["methods"].items()}
     named |= {f"RFM within {name}": figures for name, figures in target["strata"].items()}
+    best = target.get("best_position")
+    if best:
+        named[f"RFM at its best position, {best['position']}"] = best["methods"]["rfm"]
     lines = []
     for name, figures in named.items():
         rows = figures["rows"]
@@ -143,6 +183,11 @@ def _table(key: str, title: str, target: dict[str, Any]) -> Table:
         f"{count} {name}" for name, count in target["methods"]["rfm"].get("counts", {}).items()
     )
     notes = [f"{place} Test rows: {counts}. {_NOTE}", *target["notes"]]
+    if best:
+        notes.append(_TWO_LOOKS)
+    if target.get("folds", 1) > 1:
+        layers = ", ".join(map(str, target["fold_layers"]))
+        notes.append(_CROSS_VALIDATED.format(folds=target["folds"], layers=layers))
     if left_out := [
         f"{count} {_LEFT_OUT.get(why, why)}" for why, count in target.get("left_out", {}).items() if count
     ]:
