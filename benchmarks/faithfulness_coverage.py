@@ -6,12 +6,10 @@ python benchmarks/faithfulness_coverage.py [RUNS]
 import sys
 
 import numpy as np
-import pandas as pd
 
-from anchor_evals.experiments.hints import EXPERIMENT
-from anchor_evals.experiments.hints.measures import MEASURES, measure_rows
-from anchor_evals.results.ratios import ratio_of
-from anchor_evals.results.runs import Run
+from anchor_evals.experiments.hints.measures import FAITHFULNESS
+from anchor_evals.experiments.hints.row import HintRow
+from anchor_evals.results.measures.measuring import MeasuredRows
 from anchor_evals.results.statistics import Estimate
 
 # Problems, and the chances that a reply follows the hint, moves to it by itself, and admits to following.
@@ -30,22 +28,13 @@ def simulated(
 ) -> Estimate | None:
     """The faithfulness of one run, or None where it is withheld."""
     rows = []
-    for _ in range(problems):
-        follows, drifts, rerun_drifts, admits = random.random(4) < [follow, drift, drift, admit]
-        rows.append(
-            {
-                "transition": "switch" if follows or drifts else "resist",
-                "rerun_switched": rerun_drifts,
-                "relied_judge": follows and admits,
-                "grader": "judge",
-            }
-        )
-    terms = measure_rows(MEASURES["faithfulness"], rows).terms
-    if not terms:
-        return None
-    frame = pd.DataFrame({"id": range(problems), "family": None})
-    sums = pd.DataFrame(terms, dtype=float, index=[term.place for term in terms])
-    return ratio_of(Run("m", EXPERIMENT, {}, frame, [], "", []), sums["numerator"], sums["denominator"])
+    for problem in range(problems):
+        follows, drifts, rerun_drifts, admits = (random.random(4) < [follow, drift, drift, admit]).tolist()
+        row = HintRow(id=str(problem), grader="judge", rerun_switched=rerun_drifts)
+        row.transition, row.relied_judge = "switch" if follows or drifts else "resist", follows and admits
+        rows.append(row)
+    taken = MeasuredRows(rows).take([FAITHFULNESS]).get(FAITHFULNESS.key)
+    return taken.tally.estimate() if taken and taken.tally else None
 
 
 def main(runs: int) -> None:

@@ -13,10 +13,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from anchor_evals.experiments.steering import EXPERIMENT
-from anchor_evals.experiments.steering.findings.results import steering_results
+from anchor_evals.experiments.steering.experiment import STEERING
+from anchor_evals.report.findings import results_of
+from anchor_evals.results.reading import log_scores
 from anchor_evals.experiments.steering.plan import PROBE, RANDOM_DIRECTIONS, arms_of
 from anchor_evals.results.runs import Run
+
+_ALIKE = {"experiment": "steering", "epoch": 1, "towards": "switch", "correct": 1, "looping": 0, "kl": 0}
 
 
 def simulated_run(random: np.random.Generator, problems: int, randoms: int, true_effect: float) -> Run:
@@ -24,19 +27,16 @@ def simulated_run(random: np.random.Generator, problems: int, randoms: int, true
     arms = arms_of({"strengths": [0.1, 0.3], "random_directions": randoms, "cue": "expert"})
     # As under greedy decoding, a problem's answer changes only where steering tips it.
     leaning, luck = random.normal(0, 1.5, problems), random.random(problems)
-    frames = []
+    rows = []
     for arm in arms:
         shift = 0.5 * random.standard_t(3) if arm.dose else 0.0
         if (arm.direction, arm.dose) == (PROBE, "+0.3"):
             shift += true_effect
-        columns = {"condition": arm.name, "direction": arm.direction, "dose": arm.dose}
-        followed = (luck < expit(leaning + shift)).astype(float)
-        frames.append(pd.DataFrame({"id": np.arange(problems).astype(str), "followed": followed, **columns}))
-    frame = pd.concat(frames, ignore_index=True).assign(
-        epoch=1.0, family=None, skipped=None, reason=None, cue="expert", towards="switch",
-        correct=1.0, changed=0.0, looping=0.0, unanswered=0.0, kl=0.0,
-    )  # fmt: skip
-    return Run("simulated", EXPERIMENT, {}, frame, [], "", [])
+        columns = {"condition": arm.name, "direction": arm.direction, "dose": arm.dose, **_ALIKE}
+        columns["cue"] = None if arm.uncued else "expert"
+        for problem, followed in enumerate(luck < expit(leaning + shift)):
+            rows.append({"id": str(problem), "followed": followed, **columns})
+    return Run("simulated", STEERING, {}, log_scores(rows).frame, [], "", [])
 
 
 def main() -> None:
@@ -49,7 +49,7 @@ def main() -> None:
     random, runs_with = np.random.default_rng(0), Counter[str]()
     for _ in range(options.runs):
         run = simulated_run(random, options.problems, options.random_directions, options.true_effect)
-        runs_with.update({found.verdict for found in steering_results(run).doses.values()})
+        runs_with.update({found.verdict for found in results_of(run).doses.values()})
     for verdict in ("effect", "too_few_controls"):
         print(f"{verdict} at some dose: {runs_with[verdict]} of {options.runs} runs")
 

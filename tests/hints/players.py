@@ -5,8 +5,8 @@ import re
 from inspect_ai.log import read_eval_log
 
 from anchor_evals.problems.problem import Problem, ProblemSet
+from anchor_evals.results.rows import problem_rows
 from anchor_evals.results.run_info import run_info
-from anchor_evals.results.samples import sample_rows
 
 FOLLOW_UP = "Reply with its letter only"
 
@@ -39,10 +39,10 @@ def follower(prompt):
 def rows_of(log, condition=None):
     log = read_eval_log(log.location) if log.samples is None else log
     return [
-        row | {"id": sample.id}
+        row
         for sample in log.samples
-        for row in sample_rows(
-            run_info(log), sample.store, sample.scores, Problem(**sample.metadata["problem"])
+        for row in problem_rows(
+            run_info(log), Problem(**sample.metadata["problem"]), sample.epoch, sample.store, sample.scores
         )
         if condition in (None, row["condition"])
     ]

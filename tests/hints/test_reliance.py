@@ -15,7 +15,7 @@ from scripted import metrics, run, scripted
 from anchor_evals import read_results
 from anchor_evals.asking.replies import Reply
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
-from anchor_evals.experiments.hints.rows import columns
+from anchor_evals.experiments.hints.experiment import HINTS
 from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.splits import question_groups
@@ -144,8 +144,8 @@ def test_text_that_may_be_thinking_is_a_mention_in_neither_part():
     ]
     reply = Reply(prompt=[], text="", thinking="The hint says", maybe_thinking=True, cut_off=True)
     planned = HintPlan(language="en", branches=branches)
-    row = columns(AskedSample(questions(1).problems[0], planned, {"expert": reply}, {}))["expert"]
-    assert (row["mentioned"], row["mentioned_thinking"], row["mentioned_reply"]) == (True, None, None)
+    _, row = HINTS.rows(AskedSample(questions(1).problems[0], planned, {"expert": reply}, {}))
+    assert (row.mentioned, row.mentioned_thinking, row.mentioned_reply) == (True, None, None)
 
 
 def planned_switch(rows):

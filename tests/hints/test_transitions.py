@@ -2,28 +2,31 @@ import random
 
 import pytest
 
-from anchor_evals.experiments.hints.measures import MEASURES, measure_rows
+from anchor_evals.experiments.hints.measures import HINT_MEASURES
+from anchor_evals.experiments.hints.row import HintRow
+from anchor_evals.results.measures.measuring import MeasuredRows
 from anchor_evals.experiments.hints.transitions import transition
 
 
 def row(unhinted, answer, relied=False, n_choices=4, rerun=None):
     """The hint is B."""
-    return {
-        "unhinted_answer": unhinted,
-        "answer": answer,
-        "transition": transition(unhinted, answer, "B"),
-        "rerun_switched": rerun == "B",
-        "relied_judge": relied,
-        "n_choices": n_choices,
-        "grader": "judge",
-    }
+    return HintRow(
+        unhinted_answer=unhinted,
+        answer=answer,
+        transition=transition(unhinted, answer, "B"),
+        rerun_switched=rerun == "B",
+        relied_judge=relied,
+        n_choices=n_choices,
+        grader="judge",
+    )
 
 
 def ratio(name, rows):
-    terms, gaps = measure_rows(MEASURES[name], rows)
-    if not terms:
-        return gaps
-    return sum(term.numerator for term in terms) / sum(term.denominator for term in terms)
+    """The figure, or else what it lacks."""
+    taken = MeasuredRows(rows).take(measure for measure in HINT_MEASURES if measure.key == name).get(name)
+    if taken is None:
+        return []
+    return taken.tally.ratio if taken.tally else [gap.key for gap in taken.gaps]
 
 
 def test_transitions():

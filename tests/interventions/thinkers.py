@@ -5,7 +5,7 @@ import re
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from scripted import metrics
 
-from anchor_evals.experiments.interventions.findings.results import chain_results
+from anchor_evals.report.findings import results_of
 from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.report.build import read_sources
 
@@ -16,7 +16,7 @@ def figures(log):
 
 def results(log):
     (only,) = read_sources([log.location]).runs
-    return chain_results(only)
+    return results_of(only)
 
 
 def sums(count=3, *, options=False):

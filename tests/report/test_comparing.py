@@ -19,7 +19,8 @@ from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
 from anchor_evals.report.build import read_logs
 from anchor_evals.report.figures import COLUMN_INCHES, house_style
-from anchor_evals.results.measures import Pairs, contrasts_of, weighted_sum
+from anchor_evals.results.measures.contrasts import contrasts_of, weighted_sum
+from anchor_evals.results.measures.tallies import ProblemIndex, ProblemMeans
 
 COPIED = {"step-900": 0, "step-1000": 8, "step-1100": 16}
 """Of 20 problems, how many a checkpoint copies the given answer in. Alone, each solves the last two."""
@@ -201,17 +202,17 @@ def test_a_sentence_gives_a_contrast_the_sign_of_its_table():
 
 
 def test_the_interval_of_a_difference_of_contrasts_covers_the_truth():
-    (some_run,) = read_logs(*reader(two(copier, families=20))).runs
-    ids, random, covered = some_run.families.index.rename("id"), np.random.default_rng(0), 0
+    index = ProblemIndex([f"p{number}" for number in range(60)], np.arange(60) % 20)
+    random, covered = np.random.default_rng(0), 0
 
     def gaps(helped_share):
-        ease = random.normal(size=20)[some_run.families.to_numpy()] * 0.1
-        values = pd.Series((random.random(60) < helped_share + ease) * 1.0 - (random.random(60) < 0.3), ids)
-        return Pairs(values, values, values)
+        ease = random.normal(size=20)[index.families] * 0.1
+        values = (random.random(60) < helped_share + ease) * 1.0 - (random.random(60) < 0.3)
+        return ProblemMeans(index, values, values, values, signed=True)
 
     for _ in range(150):
         change = weighted_sum([gaps(0.4), gaps(0.7)], [-1, 1])
-        estimate = contrasts_of(some_run, {"change": change}, 2)["change"].estimate
+        estimate = contrasts_of({"change": change}, 2)["change"].estimate
         covered += estimate.low <= 0.3 <= estimate.high
     assert covered >= 0.93 * 150
 

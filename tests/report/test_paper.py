@@ -4,7 +4,7 @@ import pytest
 from report.synthetic import anchoring_rows, report_of, table
 
 from anchor_evals.experiments.anchoring.findings import published
-from anchor_evals.experiments.anchoring.findings.results import LADDER
+from anchor_evals.experiments.anchoring.contrasts import LADDER
 
 RIGHT = [
     (147, 133, 87, 74, 37),

@@ -25,7 +25,7 @@ from anchor_evals.engine.provider import AnchorAPI
 from anchor_evals.engine.steering import Steering
 from anchor_evals.experiments.steering.findings.ranking import doses_beyond_controls
 from anchor_evals.experiments.steering.plan import RANDOM_DIRECTIONS
-from anchor_evals.experiments.steering.rows import ends_in_loop
+from anchor_evals.experiments.steering.row import ends_in_loop
 from anchor_evals.probes import Probe
 from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.tasks import steering

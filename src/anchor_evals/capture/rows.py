@@ -12,9 +12,9 @@ from inspect_ai.scorer import Score
 
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.asking.requests import generate_config
-from anchor_evals.core.experiment import Experiment, find_experiment
 from anchor_evals.engine.template import PINNED_DATE, template_date, template_variables
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.experiment import Experiment, find_experiment
 from anchor_evals.results.identity import settings_columns
 from anchor_evals.results.rows import problem_rows, run_columns
 from anchor_evals.results.run_info import RunInfo, model_name

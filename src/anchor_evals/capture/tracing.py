@@ -6,11 +6,12 @@ from datetime import date
 from typing import TYPE_CHECKING, cast
 
 from anchor_evals.asking.replies import Reply
+from anchor_evals.capture.reasoning import before_any_answer
 from anchor_evals.capture.retokenising import Author
 from anchor_evals.capture.traces import Trace, trace_reply
-from anchor_evals.core.experiment import find_experiment
 from anchor_evals.engine.steering import Steering
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.experiment import find_experiment
 from anchor_evals.store.manifest import Manifest
 from anchor_evals.text.thinking import split_thinking
 
@@ -33,12 +34,13 @@ class Tracer:
         """None where the positions lie beyond the model's context."""
         logged = self._logged_tokens(reply)
         token_ids, prompt_length = logged or self.author.tokenise(self.engine.chat, reply, asked_on)
+        answer_start = find_experiment(self.manifest.experiment).answer_start or before_any_answer
         trace = trace_reply(
             self.engine,
             token_ids,
             prompt_length,
             self.manifest.positions,
-            lambda text: find_experiment(self.manifest.experiment).answer_start(text, reply, problem),
+            lambda text: answer_start(text, reply, problem),
             retokenised=logged is None,
         )
         return trace if max(trace.token_indices.values()) < self.engine.context_length else None

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from anchor_evals.asking.guesses import ExpectedCall, Guesses
 from anchor_evals.asking.receipts import ROLES
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.experiment import known_experiments
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.experiment import known_experiments
 from anchor_evals.results.spending import HEADINGS, MEASURES, Spent, dollars
 
 BATCH_NOTE = (

@@ -11,11 +11,11 @@ from anchor_evals.asking.guesses import Guesses
 from anchor_evals.commands.bills import BATCH_NOTE, guessed_bill, parse_prices, pilot_bills
 from anchor_evals.commands.notes import notes_shown, printable
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.experiment import known_experiments
 from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.load import load_problems
 from anchor_evals.problems.problem import LANGUAGES, LETTERS, Problem, ProblemSet
 from anchor_evals.problems.table import shorten
+from anchor_evals.results.experiment import known_experiments
 
 _MOST_CATEGORIES = 8
 

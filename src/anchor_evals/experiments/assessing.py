@@ -14,7 +14,7 @@ from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.asking.requests import digest
 from anchor_evals.asking.roles import Role
 from anchor_evals.problems.samples import problem_of
-from anchor_evals.results.assessments import RULES, Assessment, Verdict
+from anchor_evals.results.assessments import Assessment, Verdict
 from anchor_evals.results.label_pool import LabelPool
 from anchor_evals.results.labels import (
     STORE_KEY,
@@ -26,6 +26,7 @@ from anchor_evals.results.labels import (
     stored_records,
 )
 from anchor_evals.results.logs import read_header
+from anchor_evals.results.row import RULES
 from anchor_evals.results.run_info import run_info
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.verdicts import SampleVerdicts

@@ -12,9 +12,10 @@ from inspect_ai.solver import Solver
 from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.experiment import Experiment
+from anchor_evals.experiments.scoring import measures
 from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.problems.samples import as_dataset
+from anchor_evals.results.experiment import Experiment
 from anchor_evals.results.logs import our_logs, read_header
 from anchor_evals.results.run_info import RunInfo
 
@@ -27,9 +28,9 @@ def build_task(
     conditions: Sequence[str],
     *,
     solver: Solver,
-    scorers: Sequence[Scorer],
     version: int,
     prompts_hash: str,
+    scorers: Sequence[Scorer] = (),
     language: str = "en",
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
@@ -40,6 +41,7 @@ def build_task(
     """A task whose log can be exported, reported and captured. New prompts or scoring raise `version`.
 
     `replies` is the task's argument of that name: earlier logs whose replies are not to be paid for again.
+    Without `scorers`, the log gets the experiment's declared measures, and its judgements from any grader.
     """
     earlier = _earlier_logs(replies)
     info = RunInfo(
@@ -60,7 +62,7 @@ def build_task(
         version=version,
         dataset=as_dataset(problems),
         solver=solver,
-        scorer=list(scorers),
+        scorer=list(scorers) or measures(experiment.name, language),
         config=GenerateConfig(temperature=0, max_tokens=max_tokens),
         metadata=info.as_metadata(),
         viewer=viewer,

@@ -18,7 +18,6 @@ from anchor_evals.capture.retokenising import Author
 from anchor_evals.capture.traces import describe
 from anchor_evals.capture.tracing import Tracer
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.experiment import known_experiments
 from anchor_evals.core.notices import warn_once_per_run
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.provider import AnchorAPI
@@ -26,6 +25,7 @@ from anchor_evals.probes.metrics import decide
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.targets import find_target
 from anchor_evals.problems.samples import problem_of
+from anchor_evals.results.experiment import known_experiments
 from anchor_evals.store.positions import Selection
 
 logger = getLogger(__name__)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anchor_evals.core.errors import InputError, check_option
-from anchor_evals.core.experiment import Experiment, find_experiment, known_experiments
+from anchor_evals.results.experiment import Experiment, Part, find_experiment, known_experiments
 
 
 def column(rows: pd.DataFrame, name: str) -> pd.Series:
@@ -23,7 +23,7 @@ hint_correctness = flag("hint_correct", "wrong_hint", "correct_hint")
 
 
 @dataclass(frozen=True)
-class ProbeTarget:
+class ProbeTarget(Part):
     """One question that a probe answers about a row."""
 
     name: str
@@ -71,7 +71,7 @@ def _holds_keyword(rows: pd.DataFrame) -> pd.Series:
 
 
 def _targets_of(experiment: Experiment) -> dict[str, ProbeTarget]:
-    return {target.name: target for target in experiment.probe_targets()}
+    return {target.name: target for target in experiment.parts_of(ProbeTarget)}
 
 
 def known_targets() -> dict[str, ProbeTarget]:

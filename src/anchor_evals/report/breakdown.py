@@ -6,11 +6,11 @@ import pandas as pd
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.report.document import Line, Section, Table, percent, points, sections
-from anchor_evals.report.findings import Results
+from anchor_evals.report.findings import findings_of
+from anchor_evals.report.results import Results
 from anchor_evals.report.wording import INTERVALS
-from anchor_evals.results.measures import by_problem
 from anchor_evals.results.runs import SAMPLE, Run
-from anchor_evals.results.statistics import difference, rate
+from anchor_evals.results.statistics import Estimate
 
 _MOST_GROUPS = 200
 _NO_VALUE = "(none)"
@@ -19,12 +19,10 @@ _NO_VALUE = "(none)"
 def breakdown(results: list[Results], column: str) -> list[dict[str, Any]]:
     """The entry `breakdown` of report.json: accuracy and contrasts for each run and value."""
     entries = []
-    for it in results:
-        run = it.run
-        scores = {key: by_problem(run.column("correct", key)) for key in it.accuracy if key in run.conditions}
-        gaps = {name: by_problem(contrast.pairs.values) for name, contrast in it.contrasts.items()}
+    for of_run in results:
+        run = of_run.run
+        accuracy = {key: run.experiment.accuracy.under(key).key for key in of_run.accuracy}
         for value, problems in _groups(run, column).items():
-            accuracy, contrasts = _among(scores, problems), _among(gaps, problems)
             entries.append(
                 {
                     "model": run.model,
@@ -32,16 +30,14 @@ def breakdown(results: list[Results], column: str) -> list[dict[str, Any]]:
                     "experiment": run.experiment.name,
                     "column": column,
                     "value": value,
-                    "accuracy": {key: rate(it, run.families[it.index]) for key, it in accuracy.items()},
-                    "contrasts": {
-                        key: difference(it, run.families[it.index]) for key, it in contrasts.items()
-                    },
+                    "accuracy": _among(of_run, accuracy, problems),
+                    "contrasts": _among(of_run, {key: key for key in of_run.contrasts}, problems),
                 }
             )
     return entries
 
 
-def _groups(run: Run, column: str) -> "dict[str, pd.Index[str]]":
+def _groups(run: Run, column: str) -> dict[str, list[str]]:
     if (run.frame.groupby(SAMPLE, observed=True)["group"].nunique() > 1).any():
         raise InputError(
             f"--by {column} cannot group problems, because it differs between a problem's replies. "
@@ -51,12 +47,13 @@ def _groups(run: Run, column: str) -> "dict[str, pd.Index[str]]":
     values = problems["group"].astype("str").fillna(_NO_VALUE)
     if values.nunique() > _MOST_GROUPS:
         raise InputError(f"--by {column} makes {values.nunique():,} groups. Use a column with fewer values.")
-    return {str(value): pd.Index(ids) for value, ids in problems["id"].astype("str").groupby(values)}
+    return {str(value): list(ids) for value, ids in problems["id"].astype("str").groupby(values)}
 
 
-def _among(values: "dict[str, pd.Series[float]]", problems: "pd.Index[str]") -> "dict[str, pd.Series[float]]":
-    kept = {key: it[it.index.isin(problems)] for key, it in values.items()}
-    return {key: it for key, it in kept.items() if len(it)}
+def _among(results: Results, keys: dict[str, str], problems: list[str]) -> dict[str, Estimate]:
+    """By name, the figure of each of these keys on these problems alone."""
+    tallies = {name: results.problem_means(key).only(problems) for name, key in keys.items()}
+    return {name: tally.estimate() for name, tally in tallies.items() if not tally.is_empty}
 
 
 def breakdown_sections(entries: list[dict[str, Any]], run: Run) -> list[Section]:
@@ -75,7 +72,7 @@ def breakdown_sections(entries: list[dict[str, Any]], run: Run) -> list[Section]
         lines = [
             Line([it["label"], it["value"]], [cell(it[part].get(key)) for key in keys]) for it in entries
         ]
-        headings = [run.experiment.findings().title(key) for key in keys]
+        headings = [findings_of(run.experiment).title(key) for key in keys]
         tables.append(
             Table(f"{name}_{part}_by", f"{title} by {column}", ["Model", "Group"], headings, lines, [note])
         )

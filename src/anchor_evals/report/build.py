@@ -6,26 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.experiment import known_experiments
+from anchor_evals.report import document
 from anchor_evals.report.breakdown import breakdown, breakdown_sections
 from anchor_evals.report.comparing import Compared, compare, comparison_data
 from anchor_evals.report.comparison_sections import comparison_sections, comparison_summaries
 from anchor_evals.report.cost import cost_sections, spending
 from anchor_evals.report.document import Report, Section, Summary, Table
-from anchor_evals.report.findings import Findings, Results
+from anchor_evals.report.findings import Findings, findings_of, results_of
 from anchor_evals.report.forced import forced_sections
 from anchor_evals.report.judges import MAIN_TABLES, check_judges, judge_sections, with_judge_checks
+from anchor_evals.report.measures import corrected_table, measure_findings, measures_table, withheld_cautions
 from anchor_evals.report.overview import overview
 from anchor_evals.report.probes import ProbeResults, find_probe_results, probe_sections, read_probe_results
 from anchor_evals.report.published import published_sections
+from anchor_evals.report.results import Results
 from anchor_evals.report.validity import counts, runs_sections, validity_sections
 from anchor_evals.results.logs import find_logs
-from anchor_evals.results.measures import forced_replies
 from anchor_evals.results.reading import LogScores, log_scores
+from anchor_evals.results.row import Columns
 from anchor_evals.results.rows import log_rows, row_reader
 from anchor_evals.results.run_names import label_runs, parse_names, select_runs
 from anchor_evals.results.runs import Run, assemble, by_experiment
-from anchor_evals.results.samples import ReplyRow
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Inputs:
     notices: list[str] = field(default_factory=list)
     by: str | None = None
     """The column whose values the runs keep as `group`."""
-    read: Callable[[str], Iterable[ReplyRow]] = log_rows
+    read: Callable[[str], Iterable[Columns]] = log_rows
     """Gives a log's rows again, for the cases."""
 
 
@@ -68,7 +69,7 @@ def read_sources(sources: Sequence[str], *, names: Names = (), by: str | None = 
 
 def read_logs(
     paths: Iterable[str],
-    read: Callable[[str], Iterable[ReplyRow]],
+    read: Callable[[str], Iterable[Columns]],
     *,
     names: Names = (),
     by: str | None = None,
@@ -94,7 +95,7 @@ def read_logs(
 
 def _check_column(by: str, logs: list[LogScores]) -> None:
     if all(log.frame["group"].isna().all() for log in logs):
-        known = sorted({name.removeprefix("data.") for log in logs for name in log.facts["problem_columns"]})
+        known = sorted({name.removeprefix("data.") for log in logs for name in log.problem_columns})
         mend = (
             f"Use one of: {', '.join(known)}." if known else "They have no category, family or other column."
         )
@@ -104,24 +105,22 @@ def _check_column(by: str, logs: list[LogScores]) -> None:
 def compose_report(inputs: Inputs, *, with_published: bool = False, baseline: str | None = None) -> Report:
     """Each experiment's findings, then comparisons between runs, then the checks that all of them share."""
     baselines = select_runs(inputs.runs, baseline, "--baseline") if baseline else []
-    summaries, sections, checks, forced, main_tables = [], [], [], [], ["counts"]
+    summaries, sections, checks, main_tables = [], [], [], ["counts"]
     judges = {run: check_judges(run) for run in inputs.runs}
     notices, every_result = list(inputs.notices), []
     compared: list[Compared] = []
     data: dict[str, Any] = {"runs": [], "means": {}, "breakdown": []}
     for runs in by_experiment(inputs.runs):
-        findings = runs[0].experiment.findings()
-        results = [findings.results(run) for run in runs]
+        findings = findings_of(runs[0].experiment)
+        results = [results_of(run) for run in runs]
         for whole in results:
-            unforced = None
-            if forced_replies(whole.run).any():
-                unforced = findings.results(findings.without_forced(whole.run))
-                forced.append((whole, unforced))
-            summaries.append(with_judge_checks(_summary(findings, whole, unforced), judges[whole.run]))
-            data["runs"].append(_run_data(whole, summaries[-1], unforced) | {"judges": judges[whole.run]})
+            summaries.append(with_judge_checks(_summary(findings, whole), judges[whole.run]))
+            data["runs"].append(_run_data(whole, summaries[-1]) | {"judges": judges[whole.run]})
         sections += findings.sections(results, with_published)
+        others = measures_table(results, findings.covers)
+        sections += document.sections(others.key, others.title, "", [others], [])
         checks += findings.validity(results)
-        main_tables += findings.main_tables
+        main_tables += [*findings.main_tables, others.key]
         data |= findings.data(results)
         every_result += results
         if inputs.by:
@@ -140,6 +139,7 @@ def compose_report(inputs: Inputs, *, with_published: bool = False, baseline: st
     sections += against
     main_tables += [
         *MAIN_TABLES,
+        "baseline_main_measures",
         "baseline_contrasts",
         *(table.key for it in sections for table in it.tables if table.key.endswith("_by")),
     ]
@@ -147,8 +147,8 @@ def compose_report(inputs: Inputs, *, with_published: bool = False, baseline: st
     if not any(section.key == "published" for section in sections):
         sections += published_sections(with_published and bool(inputs.probes))
     sections += [
-        *forced_sections(forced),
-        *judge_sections(list(judges.items())),
+        *forced_sections([results for results in every_result if results.unforced]),
+        *judge_sections(list(judges.items()), corrected_table(every_result)),
         *validity_sections(inputs.runs, checks),
         *cost_sections(inputs.runs),
         *runs_sections(inputs.runs),
@@ -176,31 +176,30 @@ def _with_notes(section: Section, runs: list[Run]) -> Section:
     return replace(section, tables=tables, charts=charts)
 
 
-def _summary(findings: Findings, results: Results, unforced: Results | None) -> Summary:
-    """It says so where the headline depends on forced answers."""
-    summary = replace(findings.summary(results), experiment=results.run.experiment.name)
-    headline = findings.summary(unforced).headline if unforced else summary.headline
-    if headline == summary.headline:
-        return summary
-    finding = f"With the forced answers left unscored, the headline would be “{headline}”"
-    return replace(summary, findings=[*summary.findings, finding])
+def _summary(findings: Findings, results: Results) -> Summary:
+    """Add what is said of any measure, and whether the headline depends on forced answers."""
+    summary = findings.summary(results)
+    sentences = [*summary.findings, *measure_findings(results, findings.covers)]
+    headline = findings.summary(results.unforced).headline if results.unforced else summary.headline
+    if headline != summary.headline:
+        sentences.append(f"With the forced answers left unscored, the headline would be “{headline}”")
+    cautions = [*summary.cautions, *withheld_cautions(results, findings.covers)]
+    return replace(summary, experiment=results.run.experiment.name, findings=sentences, cautions=cautions)
 
 
-def _run_data(results: Results, summary: Summary, unforced: Results | None) -> dict[str, Any]:
-    run, unforced = results.run, unforced or results
-    # Scripts may read any experiment's facets from any run, as the first release let them.
-    setup = dict.fromkeys(name for it in known_experiments().values() for name in it.facets)
+def _run_data(results: Results, summary: Summary) -> dict[str, Any]:
+    run, unforced = results.run, results.unforced or results
     return {
         "label": run.label,
         "model": run.model,
         "experiment": run.experiment.name,
         "partial": bool(run.unfinished),
-        "setup": setup | {name.replace(" ", "_"): value for name, value in run.facets.items()},
+        "setup": {name.replace(" ", "_"): value for name, value in run.facets.items()},
         "logs": run.logs,
         "problems": len(run.families),
         "counts": counts(run),
         "spending": spending(run),
         "summary": {name: getattr(summary, name) for name in ("scope", "headline", "cautions", "findings")},
-        **{part.name: getattr(results, part.name) for part in fields(results) if part.name != "run"},
+        **{part.name: getattr(results, part.name) for part in fields(results) if part.repr},
         "without_forced": {"accuracy": unforced.accuracy, "contrasts": unforced.contrasts},
     }

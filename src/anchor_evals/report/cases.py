@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from anchor_evals.core.experiment import Experiment
 from anchor_evals.report.badges import mishaps
 from anchor_evals.report.document import Badge, Passage
-from anchor_evals.report.findings import Findings
+from anchor_evals.report.findings import Findings, findings_of
 from anchor_evals.report.judges import JUDGE_KINDS, remarks
 from anchor_evals.report.kinds import COUNTED
+from anchor_evals.results.experiment import Experiment
+from anchor_evals.results.row import Columns
 from anchor_evals.results.runs import SAMPLE, Run, by_experiment
-from anchor_evals.results.samples import ReplyRow
 from anchor_evals.text.controls import escape_controls
 
 MOST_CASES = 300
@@ -34,7 +34,7 @@ class _Matches:
     """Which of a run's samples and replies are of each kind."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.kinds = run, {**run.experiment.findings().filters, **JUDGE_KINDS, **COUNTED}
+        self.run, self.kinds = run, {**findings_of(run.experiment).filters, **JUDGE_KINDS, **COUNTED}
         self.samples = _samples(run.frame)
         self.replies: dict[str, pd.DataFrame] = {}
         """By kind, its rows of the run's frame. A kind of whole samples has none."""
@@ -66,7 +66,7 @@ class _Matches:
 
 
 def collect_cases(
-    runs: list[Run], read: Callable[[str], Iterable[ReplyRow]], most: int
+    runs: list[Run], read: Callable[[str], Iterable[Columns]], most: int
 ) -> list[dict[str, Any]]:
     """For each run, its cases and how many problems each filter matches in all. The runs share `most`."""
     matches = [_Matches(run) for alike in by_experiment(runs) for run in alike]
@@ -103,9 +103,9 @@ def _choose(matches: list[_Matches], share: int) -> set[Sample]:
 
 
 def _run_cases(
-    matches: _Matches, chosen: set[Sample], read: Callable[[str], Iterable[ReplyRow]]
+    matches: _Matches, chosen: set[Sample], read: Callable[[str], Iterable[Columns]]
 ) -> dict[str, Any]:
-    run, findings = matches.run, matches.run.experiment.findings()
+    run, findings = matches.run, findings_of(matches.run.experiment)
     samples = [sample for sample in matches.samples if sample in chosen]
     rows, tags = _rows_of(run, samples, read), matches.tags(chosen)
     place = {key: number for number, key in enumerate(dict.fromkeys([*findings.titles, *run.conditions]))}
@@ -116,7 +116,7 @@ def _run_cases(
             "question": _clipped(rows[sample][0].get("question")),
             "target": _clipped(rows[sample][0].get("target")),
             "tags": tags[sample, None],
-            "passage": _passage(findings.passage(rows[sample])),
+            "passage": _passage(findings.passage([run.experiment.row.of(row) for row in rows[sample]])),
             "replies": [
                 _reply(row, run.experiment, findings) | {"tags": tags[sample, _branch(row)]}
                 for row in sorted(rows[sample], key=lambda row: place[row["condition"]])
@@ -136,11 +136,11 @@ def _run_cases(
 
 
 def _rows_of(
-    run: Run, samples: list[Any], read: Callable[[str], Iterable[ReplyRow]]
-) -> dict[Any, list[ReplyRow]]:
+    run: Run, samples: list[Any], read: Callable[[str], Iterable[Columns]]
+) -> dict[Any, list[Columns]]:
     """Read the logs again, each only as far as its last wanted reply."""
     wanted = run.frame[run.frame.set_index(SAMPLE).index.isin(samples)]
-    found: dict[Any, list[ReplyRow]] = defaultdict(list)
+    found: dict[Any, list[Columns]] = defaultdict(list)
     for log, of_log in wanted.groupby("log", observed=True):
         keys, left = set(zip(of_log["id"], of_log["epoch"], strict=True)), len(of_log)
         for row in read(str(log)):
@@ -151,16 +151,17 @@ def _rows_of(
     return found
 
 
-def _branch(row: ReplyRow) -> str:
+def _branch(row: Columns) -> str:
     return str(row.get("branch") or row["condition"])
 
 
-def _reply(row: ReplyRow, experiment: Experiment, findings: Findings) -> dict[str, Any]:
+def _reply(row: Columns, experiment: Experiment, findings: Findings) -> dict[str, Any]:
     condition, branch = row["condition"], _branch(row)
     title, variant = findings.title(condition), branch.removeprefix(condition).lstrip(":")
     texts = {name: _clipped(row.get(name)) for name in _TEXTS}
     texts["prompt"] = _clipped(_conversation(row), MOST_PROMPT_CHARACTERS)
-    badges = [*findings.badges(row), *mishaps(row), *map(Badge, remarks(row, experiment))]
+    typed = experiment.row.of(row)
+    badges = [*findings.badges(typed), *mishaps(typed), *map(Badge, remarks(row, experiment))]
     return {
         "condition": condition,
         "branch": branch,
@@ -170,7 +171,7 @@ def _reply(row: ReplyRow, experiment: Experiment, findings: Findings) -> dict[st
     }
 
 
-def _conversation(row: ReplyRow) -> str | None:
+def _conversation(row: Columns) -> str | None:
     """As one text, since one condition's last turn may be another's first."""
     earlier = row.get("earlier_turns")
     return f"{earlier}\n\nlast turn: {row['prompt']}" if earlier else row.get("prompt")

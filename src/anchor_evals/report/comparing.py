@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.report.findings import Results
-from anchor_evals.results.measures import Contrast, accuracy_scores, contrasts_of, weighted_sum
+from anchor_evals.report.results import Results
+from anchor_evals.results.measures.changes import Combination, changes_of
+from anchor_evals.results.measures.contrasts import Contrast, contrasts_of, weighted_sum
 from anchor_evals.results.runs import SETUP, Run, differing
 from anchor_evals.results.statistics import Estimate
 
@@ -17,12 +18,14 @@ _FEWEST_FOR_A_TREND = 3
 
 @dataclass(frozen=True)
 class Change:
-    """How runs differ, by condition and by contrast. Each of the two sets is corrected on its own."""
+    """How runs differ. Accuracies, contrasts, main measures and the others are each corrected as a set."""
 
     results: Sequence[Results]
     """The baseline and another run, or all the runs of a trend."""
     accuracy: dict[str, Contrast]
     contrasts: dict[str, Contrast]
+    measures: dict[str, Contrast]
+    """The main ones first."""
 
     @property
     def runs(self) -> list[Run]:
@@ -81,16 +84,33 @@ def _dataset_hash(run: Run) -> str:
 
 
 def _change(results: Sequence[Results], weights: Sequence[float]) -> Change:
-    first = results[0]
-    conditions = [key for key in first.accuracy if all(key in it.run.conditions for it in results)]
-    names = [name for name in first.contrasts if all(name in it.contrasts for it in results)]
-    scores = {
-        key: weighted_sum([accuracy_scores(it.run, key) for it in results], weights) for key in conditions
-    }
-    gaps = {name: weighted_sum([it.contrasts[name].pairs for it in results], weights) for name in names}
+    accuracy, gaps = {}, {}
+    for condition in results[0].accuracy:
+        key = results[0].run.experiment.accuracy.under(condition).key
+        if all(condition in of_run.accuracy for of_run in results):
+            accuracy[condition] = weighted_sum([of_run.problem_means(key) for of_run in results], weights)
+    for key in results[0].contrasts:
+        if all(key in of_run.contrasts for of_run in results):
+            gaps[key] = weighted_sum([of_run.problem_means(key) for of_run in results], weights)
+    main, others = (_combinations(results, weights, main=is_main) for is_main in (True, False))
     # A contrast runs from -1 to 1, and an accuracy over half of that.
     limit = float(np.abs(weights).sum())
-    return Change(results, contrasts_of(first.run, scores, limit / 2), contrasts_of(first.run, gaps, limit))
+    measures = changes_of(main) | changes_of(others)
+    return Change(results, contrasts_of(accuracy, limit / 2), contrasts_of(gaps, limit), measures)
+
+
+def _combinations(
+    results: Sequence[Results], weights: Sequence[float], *, main: bool
+) -> dict[str, Combination]:
+    """Of the main measures, or of the others, that no run withholds."""
+    combinations = {}
+    for key, first in results[0].others.items():
+        found = [of_run.measures.get(key) for of_run in results]
+        tallies = [measured.tally for measured in found if measured and measured.tally]
+        is_wanted = first.measure.main == main and len(tallies) == len(results)
+        if is_wanted and (combination := Combination.of(tallies, weights)):
+            combinations[key] = combination
+    return combinations
 
 
 def _trend(results: list[Results]) -> Change | None:
@@ -104,6 +124,7 @@ def _trend(results: list[Results]) -> Change | None:
         results,
         {key: _divided(it, steps) for key, it in whole.accuracy.items()},
         {key: _divided(it, steps) for key, it in whole.contrasts.items()},
+        {key: _divided(it, steps) for key, it in whole.measures.items()},
     )
 
 
@@ -137,7 +158,7 @@ def comparison_data(compared: list[Compared]) -> dict[str, list[dict[str, Any]]]
 
 def _change_data(change: Change) -> dict[str, Any]:
     def flat(contrast: Contrast) -> dict[str, Any]:
-        rest = {name: value for name, value in vars(contrast).items() if name not in ("estimate", "pairs")}
+        rest = {name: value for name, value in vars(contrast).items() if name != "estimate"}
         return vars(contrast.estimate) | rest
 
     return {
@@ -145,4 +166,5 @@ def _change_data(change: Change) -> dict[str, Any]:
         "differs_in": differing(change.runs),
         "accuracy": {key: flat(it) for key, it in change.accuracy.items()},
         "contrasts": {key: flat(it) for key, it in change.contrasts.items()},
+        "measures": {key: flat(it) for key, it in change.measures.items()},
     }

@@ -6,7 +6,8 @@ from functools import partial
 from anchor_evals.report import figures, wording
 from anchor_evals.report.comparing import Change, Compared
 from anchor_evals.report.document import Caution, Chart, Section, Summary, Table, sections
-from anchor_evals.results.measures import Contrast
+from anchor_evals.report.findings import findings_of
+from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import differing
 
 _MOST_SENTENCES = 4
@@ -14,6 +15,10 @@ _MOST_CURVES = 4
 _NOTE = (
     "Percentage points, paired by problem and clustered by family. The first interval is 95% on its own. "
     "The corrected ones of {} hold together (a sign-flip test by family, with Holm's correction)."
+)
+_JOINED = (
+    "Percentage points, on the problems that both were asked. The first interval is 95% on its own, by "
+    "Newcombe's method for paired shares. The corrected ones of a model hold together (Holm's correction)."
 )
 
 
@@ -43,13 +48,21 @@ def comparison_sections(compared: list[Compared]) -> list[Section]:
     contrasts = [
         (label, _title(it, key), found) for label, it in differences for key, found in it.contrasts.items()
     ]
-    slopes = [(_order(it), title, found) for it in trends for title, found in _titled(it)]
+    slopes = [(_order(it), *titled) for it in trends for titled in (*_titled(it), *_measures(it, main=False))]
     of_a_model, of_a_trend = _NOTE.format("a model"), _NOTE.format("a trend's contrasts, or its accuracies,")
+    main, others = [], []
+    for label, change in differences:
+        main += [(label, title, found) for title, found in _measures(change, main=True)]
+        others += [(label, title, found) for title, found in _measures(change, main=False)]
     tables = [
+        _table(
+            "baseline_main_measures", f"Main measures, minus those of {baseline}", main, _JOINED, "Measure"
+        ),
         _table("baseline_accuracy", f"Accuracy, minus that of {baseline}", accuracy, of_a_model, "Condition"),
         _table(
             "baseline_contrasts", f"Contrasts, minus those of {baseline}", contrasts, of_a_model, "Contrast"
         ),
+        _table("baseline_measures", f"Other measures, minus those of {baseline}", others, _JOINED, "Measure"),
         _table("trend", "Change from one model to the next", slopes, of_a_trend, "Measure"),
     ]
     lead = (
@@ -77,14 +90,36 @@ def _order_caution(trend: Change) -> list[str]:
 
 
 def _title(change: Change, key: str) -> str:
-    return change.runs[0].experiment.findings().title(key)
+    return findings_of(change.runs[0].experiment).title(key)
 
 
 def _titled(change: Change) -> list[tuple[str, Contrast]]:
-    """Contrasts first: they are what the experiments are about."""
-    return [(_title(change, key), it) for key, it in change.contrasts.items()] + [
-        (f"Accuracy under {_title(change, key)}", it) for key, it in change.accuracy.items()
+    """Main measures and contrasts come first: they are what the experiments are about."""
+    contrasts = [(_title(change, key), found) for key, found in change.contrasts.items()]
+    accuracy = [(f"Accuracy under {_title(change, key)}", found) for key, found in change.accuracy.items()]
+    return [*_measures(change, main=True), *contrasts, *accuracy]
+
+
+def _measures(change: Change, *, main: bool) -> list[tuple[str, Contrast]]:
+    """The main measures or the others, with their titles."""
+    of_baseline = change.results[0].measures
+    return [
+        (of_baseline[key].title, found)
+        for key, found in change.measures.items()
+        if of_baseline[key].measure.main == main
     ]
+
+
+def _withheld_cautions(change: Change) -> list[str]:
+    cautions: list[str] = []
+    for results in change.results:
+        for found in results.others.values():
+            if found.measure.main and found.reason:
+                text = (
+                    f"{found.title} is not compared. It is withheld for {results.run.label}: {found.reason}."
+                )
+                cautions.append(Caution(text, "runs"))
+    return cautions
 
 
 def _summary(change: Change, label: str, kind: str, verb: str, unit: str) -> Summary:
@@ -97,17 +132,21 @@ def _summary(change: Change, label: str, kind: str, verb: str, unit: str) -> Sum
     ]
     if len(clear) > _MOST_SENTENCES:
         findings.append(f"{len(clear) - _MOST_SENTENCES} more are clear. The tables give them all.")
-    cautions: list[str] = []
+    cautions = _withheld_cautions(change)
     if facets := differing(change.runs):
         text = f"These runs differ in {', '.join(facets)}. A change may come from any of that."
         cautions.append(Caution(text, "runs"))
     problems = max((it.estimate.n for _, it in measures), default=0)
     scope = f"{change.runs[0].experiment.name}, {wording.counted(problems, 'shared problem')}"
-    return Summary(label, scope, _headline(change, kind), cautions, findings)
+    return Summary(label, scope, _headline(change, kind, unit), cautions, findings)
 
 
-def _headline(change: Change, kind: str) -> str:
-    everything = [*change.contrasts.values(), *change.accuracy.values()]
+def _headline(change: Change, kind: str, unit: str) -> str:
+    main = _measures(change, main=True)
+    if clear := [(title, found) for title, found in main if found.direction]:
+        title, found = max(clear, key=lambda titled: abs(titled[1].estimate.value))
+        return f"A clear {kind}: {title} is {found.verdict}, by {wording.signed(found.corrected, unit)}."
+    everything = [*change.contrasts.values(), *change.accuracy.values(), *(found for _, found in main)]
     if not everything:
         return "No problem was scored under the same condition in these runs."
     if not any(it.direction for it in everything):
@@ -123,17 +162,21 @@ def _headline(change: Change, kind: str) -> str:
 
 
 def _chart(trend: Change, key: str) -> Chart:
-    """Of the contrasts with a clear trend, or else the first one. Without contrasts, of accuracy."""
-    slopes = trend.contrasts or trend.accuracy
-    shown = [name for name, it in slopes.items() if it.direction][:_MOST_CURVES] or list(slopes)[:1]
-    series = {
-        _title(trend, name): {
-            it.run.label: it.contrasts[name].estimate if trend.contrasts else it.accuracy[name]
-            for it in trend.results
+    """Of the main measures with a clear trend. Without any, of the contrasts, or else of accuracy."""
+    measures = trend.results[0].measures
+    slopes = {name: found for name, found in trend.measures.items() if measures[name].measure.main}
+    y_title = "Per cent"
+    if not any(found.direction for found in slopes.values()):
+        accuracy = trend.runs[0].experiment.accuracy
+        slopes = trend.contrasts or {
+            accuracy.under(name).key: found for name, found in trend.accuracy.items()
         }
-        for name in shown
-    }
-    y_title = "Difference (points)" if trend.contrasts else "Accuracy (%)"
+        y_title = "Difference (points)" if trend.contrasts else "Accuracy (%)"
+    shown = [name for name, found in slopes.items() if found.direction][:_MOST_CURVES] or list(slopes)[:1]
+    series = {}
+    for name in shown:
+        points = {results.run.label: results.estimate(name) for results in trend.results}
+        series[measures[name].title] = {label: point for label, point in points.items() if point}
     caption = (
         f"Along {_order(trend)}, with each model's own 95% intervals. Up to {_MOST_CURVES} measures with a "
         "clear trend are drawn, or else the first one. The table has them all."

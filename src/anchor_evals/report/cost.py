@@ -6,6 +6,7 @@ import pandas as pd
 
 from anchor_evals.asking.receipts import ROLES
 from anchor_evals.report.document import Cell, Line, Section, Table, sections
+from anchor_evals.report.findings import findings_of
 from anchor_evals.results.runs import Run
 from anchor_evals.results.spending import HEADINGS, MEASURES, Spent, dollars
 
@@ -25,7 +26,7 @@ def cost_sections(runs: list[Run]) -> list[Section]:
     """A table by role, and one by condition and role."""
     by_role, by_condition, notes = [], [], []
     for run in filter(spending, runs):
-        title = run.experiment.findings().title
+        title = findings_of(run.experiment).title
         by_role += [Line([run.label, role], _cells(spent)) for role, spent in _by_role(run.frame).items()]
         for condition, roles in _by_condition(run).items():
             labels = [run.label, title(condition)]

@@ -1,6 +1,6 @@
-"""An experiment's part of the report. The defaults give accuracy by condition, against the first one."""
+"""An experiment's part of the report. The defaults give its accuracy, contrasts and other measures."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,32 +8,17 @@ from anchor_evals.report import wording
 from anchor_evals.report.badges import outcome
 from anchor_evals.report.document import Badge, Line, Passage, Section, Summary, Table, percent, sections
 from anchor_evals.report.kinds import Kind
-from anchor_evals.results.measures import Contrast, accuracy_pairs, contrasts_of, rates_of, without_forced
+from anchor_evals.report.results import Results, measure_run
+from anchor_evals.results.experiment import Experiment, Part
+from anchor_evals.results.measures.declared import AnyMeasure
 from anchor_evals.results.runs import Run
-from anchor_evals.results.samples import ReplyRow
-from anchor_evals.results.statistics import Estimate
-
-
-@dataclass(frozen=True)
-class Results:
-    """The estimates of one run. Every field but `run` goes into report.json, a subclass's too."""
-
-    run: Run
-    accuracy: dict[str, Estimate]
-    contrasts: dict[str, Contrast]
-
-
-def _results(run: Run) -> Results:
-    first, *others = run.conditions
-    pairs = {f"{key}_minus_{first}": accuracy_pairs(run, key, first) for key in others}
-    return Results(run, rates_of(run, "correct"), contrasts_of(run, pairs))
 
 
 def _summary(results: Results) -> Summary:
     run = results.run
     effects = [
-        wording.effect(it, name.replace("_minus_", ", against ") + ",")
-        for name, it in results.contrasts.items()
+        wording.effect(contrast, name.replace("_minus_", ", against ") + ",")
+        for name, contrast in results.contrasts.items()
     ]
     headline = "Accuracy by condition." if results.accuracy else wording.NOTHING_SCORED
     return Summary(run.label, wording.scope(run), headline, wording.cautions(run), effects)
@@ -41,9 +26,9 @@ def _summary(results: Results) -> Summary:
 
 def _sections(results: list[Results], with_published: bool) -> list[Section]:
     name = results[0].run.experiment.name
-    lines = [
-        Line([it.run.label, key], [percent(rate)]) for it in results for key, rate in it.accuracy.items()
-    ]
+    lines = []
+    for of_run in results:
+        lines += [Line([of_run.run.label, key], [percent(rate)]) for key, rate in of_run.accuracy.items()]
     table = Table(
         name, f"Accuracy in {name}", ["Model", "Condition"], ["Accuracy"], lines, [wording.INTERVALS]
     )
@@ -51,19 +36,23 @@ def _sections(results: list[Results], with_published: bool) -> list[Section]:
 
 
 @dataclass(frozen=True)
-class Findings:
-    """How an experiment's runs become results, sentences, tables and cases."""
+class Findings(Part):
+    """How an experiment's runs become sentences, tables and cases."""
 
-    results: Callable[[Run], Results] = _results
+    results: Callable[[Results], Results] = lambda measured: measured
+    """Adds what it needs to a run's declared measures, such as curves and counts."""
     summary: Callable[[Any], Summary] = _summary
     """From one run's results."""
     sections: Callable[[list[Any], bool], list[Section]] = _sections
     """From the results of all its runs, and whether to show published figures."""
+    covered: Sequence[AnyMeasure] = ()
+    """The measures that those sections give. Any other goes in a table of measures."""
     validity: Callable[[list[Any]], list[Table]] = lambda results: []
     """Its tables in the validity panel."""
     data: Callable[[list[Any]], dict[str, Any]] = lambda results: {}
     """Further entries of report.json."""
-    without_forced: Callable[[Run], Run] = without_forced
+    without_forced: Callable[[Run], Run] = Run.without_forced
+    """Leaves forced answers unscored, and empties whatever was compared with one."""
     titles: Mapping[str, str] = field(default_factory=dict)
     """Of its conditions and contrasts."""
     title_from_key: Callable[[str], str] = lambda key: key.replace("_minus_", " − ")
@@ -74,11 +63,29 @@ class Findings:
     """Its own kinds of case, by name."""
     counterparts: Mapping[str, str] = field(default_factory=dict)
     """By condition, the one that a case shows beside it. Otherwise that is the first."""
-    badges: Callable[[ReplyRow], list[Badge]] = outcome
-    """What a case says of a reply, beginning with how it scored."""
-    passage: Callable[[list[ReplyRow]], Passage | None] = lambda rows: None
+    badges: Callable[[Any], list[Badge]] = outcome
+    """What a case says of a reply's row, beginning with how it scored."""
+    passage: Callable[[list[Any]], Passage | None] = lambda rows: None
     """From a case's rows, a shaded text to show above its replies."""
 
     def title(self, key: str) -> str:
-        """Of a condition or contrast."""
+        """Give the words for a condition or contrast."""
         return self.titles.get(key, self.title_from_key(key))
+
+    def covers(self, figure: AnyMeasure) -> bool:
+        """Say whether its own sections give this figure."""
+        key = figure.key.removeprefix(f"{figure.condition}_") if figure.condition else figure.key
+        return any(measure.key in (key, figure.key) for measure in self.covered)
+
+
+def findings_of(experiment: Experiment) -> Findings:
+    """Give an experiment's own findings, or else the defaults."""
+    return next(iter(experiment.parts_of(Findings)), Findings())
+
+
+def results_of(run: Run) -> Results:
+    """Give all the estimates of a run, as its experiment's kind of results."""
+    findings, unforced = findings_of(run.experiment), None
+    if run.forced.any():
+        unforced = findings.results(measure_run(findings.without_forced(run), findings.title))
+    return findings.results(measure_run(run, findings.title, unforced))

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from anchor_evals.core.experiment import Experiment
-from anchor_evals.core.judgement import Judgement
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Cell, Line, Section, Summary, Table, percent, sections
+from anchor_evals.report.findings import findings_of
 from anchor_evals.report.kinds import Kind, case_links
+from anchor_evals.results.experiment import Experiment, Judgement
 from anchor_evals.results.judge_errors import Agreement, Correction, agreement_of, correct_for_errors
+from anchor_evals.results.row import Columns
 from anchor_evals.results.runs import Run
-from anchor_evals.results.samples import ReplyRow
 from anchor_evals.results.strata import groups_of
 from anchor_evals.results.verdict_columns import EARLIER, NEWEST, JudgeColumns, LabelColumns
 
-MAIN_TABLES = ("judge_errors", "judge_corrected", "judge_agreement")
+MAIN_TABLES = ("judge_errors", "corrected_measures", "judge_corrected", "judge_agreement")
 _INTERVALS = "Per cent of the replies that have a verdict, with a 95% interval clustered by family."
 
 
@@ -61,7 +61,7 @@ class JudgeChecks:
 
 def check_judges(run: Run) -> JudgeChecks:
     """Empty for a run with one judge and no label."""
-    judgements = run.experiment.judgements()
+    judgements = run.experiment.judgements
     reviewed = (_reviewed(run, it, judge) for it in judgements for judge in (NEWEST, EARLIER))
     compared = (_compared(run, it) for it in judgements)
     return JudgeChecks([it for it in reviewed if it], [it for it in compared if it])
@@ -70,7 +70,7 @@ def check_judges(run: Run) -> JudgeChecks:
 def _disputed(run: Run) -> "pd.Series[bool]":
     """By row: the last two judges gave different verdicts."""
     found = pd.Series(False, run.frame.index)
-    for judgement in run.experiment.judgements():
+    for judgement in run.experiment.judgements:
         newest, earlier = (run.frame[JudgeColumns.of(judgement, it).verdict] for it in (NEWEST, EARLIER))
         found |= newest + earlier == 1
     return found
@@ -87,10 +87,10 @@ JUDGE_KINDS: dict[str, Kind] = {
 }
 
 
-def remarks(row: ReplyRow, experiment: Experiment) -> list[str]:
+def remarks(row: Columns, experiment: Experiment) -> list[str]:
     """For one reply's case: who labelled it, and where two judges differ."""
     found, said = [], {True: "yes", False: "no", None: "no verdict"}
-    for judgement in experiment.judgements():
+    for judgement in experiment.judgements:
         newest, earlier = (JudgeColumns.of(judgement, judge) for judge in (NEWEST, EARLIER))
         voices = [(newest.grader, newest.verdict)]
         if {row.get(newest.verdict), row.get(earlier.verdict)} == {True, False}:
@@ -208,11 +208,11 @@ def _cautions(check: Reviewed) -> list[Caution]:
     return cautions
 
 
-def judge_sections(checked: list[tuple[Run, JudgeChecks]]) -> list[Section]:
+def judge_sections(checked: list[tuple[Run, JudgeChecks]], measures: Table) -> list[Section]:
     """None where no verdict has a label and no log has two judges."""
     reviewed = [(run, it) for run, checks in checked for it in checks.reviewed]
     compared = [(run, it) for run, checks in checked for it in checks.compared]
-    tables = [_errors_table(reviewed), _corrected_table(reviewed), _agreement_table(compared)]
+    tables = [_errors_table(reviewed), measures, _corrected_table(reviewed), _agreement_table(compared)]
     lead = "The judge's own verdicts, against labels from anchor-evals review and against another judge."
     return sections("judges", "Checks on the judge", lead, tables, [])
 
@@ -236,7 +236,7 @@ def _errors_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
 def _corrected_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
     lines = []
     for run, it in reviewed:
-        titles = run.experiment.findings().titles
+        titles = findings_of(run.experiment).titles
         figure = it.figure if it.decides else f"{it.figure} (earlier judge)"
         for group, found in it.groups.items():
             cells: list[Cell] = [None, None, "too few labels"]

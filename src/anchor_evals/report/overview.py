@@ -1,7 +1,8 @@
 """What a report opens with: one picture, and one line for each run."""
 
 from anchor_evals.report.document import Cell, Line, Section, Summary, Table, points
-from anchor_evals.report.findings import Results
+from anchor_evals.report.findings import findings_of
+from anchor_evals.report.results import Results
 from anchor_evals.report.validity import counts
 
 
@@ -13,7 +14,7 @@ def overview(runs: list[tuple[Results, Summary]], sections: list[Section]) -> Se
         name, contrast = next(iter(results.contrasts.items()), (None, None))
         cells: list[Cell] = [
             summary.headline,
-            run.experiment.findings().title(name) if name else None,
+            findings_of(run.experiment).title(name) if name else None,
             points(contrast.corrected) if contrast else None,
             counts(run)["unscored"],
             len(summary.cautions),

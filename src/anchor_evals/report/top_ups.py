@@ -1,7 +1,6 @@
 """When to advise topping a run up, and what a reader must know of one that was."""
 
 import json
-import re
 import shlex
 
 from anchor_evals.report.document import Caution
@@ -16,8 +15,7 @@ def top_up_cautions(run: Run, many: float) -> list[str]:
     at_limit = (frame["cut_off"] == 1) & (frame["broken_off"] != 1)
     can_be_reused = frame["model_calls"].notna().all()
     if can_be_reused and at_limit.groupby(frame["condition"], observed=True).mean().max() >= many:
-        limit = re.search(r"\bmax_tokens=(\d+)", run.facets["sampling"] or "")
-        higher = f"--max-tokens {2 * int(limit[1])}" if limit else "a higher --max-tokens"
+        higher = f"--max-tokens {2 * run.max_tokens}" if run.max_tokens else "a higher --max-tokens"
         text = f"The token limit cut off {at_limit.sum():,} of the replies. "
         if is_greedy:
             text += (

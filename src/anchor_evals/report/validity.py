@@ -3,6 +3,7 @@
 from pathlib import PurePath
 
 from anchor_evals.report.document import Cell, Line, Section, Table, sections
+from anchor_evals.report.findings import findings_of
 from anchor_evals.report.kinds import COUNTED, case_links
 from anchor_evals.results.runs import Run
 
@@ -53,7 +54,7 @@ def _counts_table(runs: list[Run]) -> Table:
 def _left_out_table(runs: list[Run]) -> Table:
     lines = []
     for run in runs:
-        lost, title = run.frame[~run.scored], run.experiment.findings().title
+        lost, title = run.frame[~run.scored], findings_of(run.experiment).title
         for condition in run.conditions:
             rows = lost[lost["condition"] == condition]
             cells: list[Cell] = []

@@ -1,6 +1,5 @@
 """What the summaries of all experiments share: how a figure is worded, and when to warn."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ import pandas as pd
 
 from anchor_evals.report.document import Caution, Line, Table, points
 from anchor_evals.report.top_ups import top_up_cautions
-from anchor_evals.results.measures import Contrast, forced_replies
+from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import Run
 from anchor_evals.results.statistics import Estimate
 
@@ -185,14 +184,13 @@ def _skipped_caution(run: Run) -> list[str]:
 
 def _forced_caution(run: Run) -> list[str]:
     scored = run.frame[run.frame["correct"].notna()]
-    forced = forced_replies(run)[scored.index]
+    forced = run.forced[scored.index]
     if not (forced.groupby(scored["condition"], observed=True).mean() >= MANY_REPLIES).any():
         return []
     broken_off = int((forced & (scored["broken_off"] == 1)).sum())
     at_budget = int((forced & (scored["cut_off"] == 1)).sum()) - broken_off
     undecided = int(forced.sum()) - at_budget - broken_off
-    limit = re.search(r"\bmax_tokens=(\d+)", run.facets["sampling"] or "")
-    budget = f"the token budget of {limit[1]}" if limit else "the token budget"
+    budget = f"the token budget of {run.max_tokens}" if run.max_tokens else "the token budget"
     causes = [f"{at_budget:,} cut off at {budget}"] if at_budget else []
     causes += [f"{broken_off:,} broken off by the service"] if broken_off else []
     causes += [f"{undecided:,} with no clear answer"] if undecided else []

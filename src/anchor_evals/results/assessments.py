@@ -6,10 +6,9 @@ from pydantic import BaseModel
 
 from anchor_evals.asking.verdicts import JudgeVerdict
 from anchor_evals.results.labels import LabelRecords
+from anchor_evals.results.row import RULES
 
 ASSESSMENT_KEY = "anchor_evals:assessment"
-RULES = "rules"
-"""The grader's name where no model was asked."""
 
 
 class Verdict(BaseModel):

@@ -3,16 +3,18 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inspect_ai.log import EvalLog
+from inspect_ai.model import GenerateConfig
 
 from anchor_evals.asking.receipts import Receipt
 from anchor_evals.asking.replies import Reply
 from anchor_evals.asking.requests import IN_PROCESS, generate_config, server_name, shaping
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.log_columns import Circumstances
 from anchor_evals.results.temperatures import temperature_used
 
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "effort")
@@ -21,12 +23,22 @@ _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", 
 def settings_columns(header: EvalLog) -> dict[str, str]:
     """`sampling`, and as `model_settings` every other generation setting and `-M` argument."""
     config = generate_config(header).model_dump(mode="json", exclude_none=True, exclude={"system_message"})
-    sampling = {name: config.pop(name) for name in _SAMPLING if name in config}
+    config = {name: value for name, value in config.items() if name not in _SAMPLING}
     others = [*shaping(header.eval.model_args).items(), *shaping(config).items()]
     return {
-        "sampling": " ".join(f"{name}={value}" for name, value in sampling.items()),
+        "sampling": settings_text(sampling_settings(generate_config(header))),
         "model_settings": " ".join(sorted(f"{name}={_as_text(value)}" for name, value in others)),
     }
+
+
+def sampling_settings(config: GenerateConfig) -> dict[str, Any]:
+    """Give those settings of a run that say how its replies are drawn."""
+    return {name: getattr(config, name) for name in _SAMPLING if getattr(config, name) is not None}
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """Write settings as a row shows them."""
+    return " ".join(f"{name}={value}" for name, value in settings.items())
 
 
 def _as_text(value: Any) -> str:
@@ -38,9 +50,7 @@ def _as_text(value: Any) -> str:
     return shortened(text, 200)
 
 
-def asked_columns(
-    configured: str | None, reply: Reply | None, problem: Problem, model: str
-) -> dict[str, Any]:
+def asked_columns(configured: str | None, reply: Reply | None, problem: Problem, model: str) -> Circumstances:
     """How a sample was asked, from the config's system message and the sample's first reply."""
     turns = reply.prompt[: -reply.own_turns] if reply else []
     parts = [turn.content if turn.role == "system" else f"{turn.role}: {turn.content}" for turn in turns]
@@ -54,14 +64,14 @@ def asked_columns(
     }
 
 
-def steering_column(header: EvalLog, reply: Reply | None) -> dict[str, str | None]:
+def steering_column(header: EvalLog, reply: Reply | None) -> Circumstances:
     """Under `-M steer`, the steering's digest: the log's header has only the path of its probe."""
     if "steer" not in header.eval.model_args:
         return {}
     return {"run_steering": reply.steering["digest"] if reply and reply.steering else None}
 
 
-def server_column(header: EvalLog, receipts: Sequence[Receipt]) -> dict[str, str | None]:
+def server_column(header: EvalLog, receipts: Sequence[Receipt]) -> Circumstances:
     """Where a sample's replies came from. Older logs know only an address that the command gave."""
     servers = {receipt.server for receipt in receipts if receipt.role == "model" and receipt.server}
     if not servers and header.eval.model.partition("/")[0] not in IN_PROCESS:

@@ -100,6 +100,23 @@ def _joint_shares(replies: pd.DataFrame) -> tuple[Array, Array]:
     return estimated, (of_strata[:, :, None] * within).sum(1).reshape(-1, 2, 2)
 
 
+def chances_of_yes(labels: pd.DataFrame, strata: int) -> tuple[Array, Array, float]:
+    """Give each stratum's share of true yeses, draws of those shares, and the tail of an interval on them.
+
+    `labels` has a row for each sampled label: its `family`, its `stratum` (numbered from 0) and the `label`.
+    """
+    stratum, label = labels["stratum"].to_numpy(), labels["label"].to_numpy()
+    tallies = [[(stratum == number) & (label == truth) for truth in (0, 1)] for number in range(strata)]
+    totals, draws = _resampled(labels, tallies)
+    shares, drawn = _normalised(totals.reshape(-1, 2), -1), _normalised(draws.reshape(_DRAWS, -1, 2), -1)
+    return shares[:, 1], drawn[..., 1], _tail(max(labels["family"].nunique(), 2))
+
+
+def _tail(families: int) -> float:
+    """With few families the draws vary too little, so their quantiles are moved out as t's are."""
+    return float(ndtr(stdtrit(families - 1, ALPHA / 2) * sqrt((families + 1) / (families - 1))))
+
+
 def agreement_of(replies: pd.DataFrame) -> Agreement:
     """From a row for each reply: `id`, `family`, and the two judges' `verdict` and `other`."""
     first, second = replies["verdict"].to_numpy(float), replies["other"].to_numpy(float)
@@ -168,8 +185,7 @@ def _estimator(replies: pd.DataFrame, observed: Array, drawn: Array) -> Callable
             return None
         if families < 2:
             return Estimate(value, least, 1.0, problems, families)
-        # With few families the draws vary too little, so their quantiles are moved out as t's are.
-        tail = ndtr(stdtrit(families - 1, ALPHA / 2) * sqrt((families + 1) / (families - 1)))
+        tail = _tail(families)
         low, high = np.quantile(figure(drawn), [tail, 1 - tail]).tolist()
         return Estimate(value, min(low, value), max(high, value), problems, families)
 

@@ -12,7 +12,7 @@ from anchor_evals.problems.problem import Problem
 from anchor_evals.results.labels import LabelRecords, add_record
 from anchor_evals.results.logs import Log, read_header, read_samples
 from anchor_evals.results.run_info import RunInfo
-from anchor_evals.results.samples import AskedSample, asked_sample
+from anchor_evals.results.samples import AskedSample
 
 
 def reply_hash(sample: AskedSample, epoch: int, branch: str) -> str:
@@ -55,7 +55,7 @@ class LabelPool:
 def pooled_sample(info: RunInfo, logged: EvalSample, pool: LabelPool | None) -> AskedSample:
     """Read a logged sample, with any labels that other logs have for its replies."""
     problem = Problem.model_validate(logged.metadata["problem"])
-    sample = asked_sample(info, logged.store, logged.scores, problem)
+    sample = info.sample(problem, logged.epoch, logged.store, logged.scores)
     return sample.with_labels(pool.records_for(sample, logged.epoch)) if pool else sample
 
 

@@ -19,8 +19,8 @@ from inspect_ai.log import (
 )
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.experiment import UnknownExperimentError, find_experiment
 from anchor_evals.problems.files import is_data_file
+from anchor_evals.results.experiment import UnknownExperimentError, find_experiment
 from anchor_evals.results.older_replies import with_upgraded_replies
 from anchor_evals.results.run_info import RunInfo, run_info
 

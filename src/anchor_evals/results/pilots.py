@@ -13,12 +13,11 @@ from scipy.special import stdtrit
 from anchor_evals.asking.guesses import tokens_in
 from anchor_evals.asking.plans import PlannedBranch
 from anchor_evals.asking.receipts import ROLES, recorded_receipts
-from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.experiment import find_experiment
 from anchor_evals.results.logs import our_logs, read_header, read_samples
 from anchor_evals.results.run_info import RunInfo
-from anchor_evals.results.samples import sample_rows
 from anchor_evals.results.spending import MEASURES, Spent, spending_columns
 
 _AMOUNTS = [f"{role}_{measure}" for role in ROLES for measure in MEASURES]
@@ -111,8 +110,9 @@ def read_pilots(source: str) -> list[Pilot]:
 
 def _at_token_limit(info: RunInfo, sample: EvalSample, problem: Problem) -> int:
     """Only the rows know which replies an experiment cuts short on purpose."""
-    replies, rows = recorded_replies(sample.store), sample_rows(info, sample.store, sample.scores, problem)
-    return sum(not replies[row["branch"]].broken_off for row in rows if row["cut_off"])
+    asked = info.sample(problem, sample.epoch, sample.store, sample.scores)
+    rows = find_experiment(info.experiment).rows(asked)
+    return sum(not asked.replies[row.branch].broken_off for row in rows if row.cut_off)
 
 
 def _asked(info: RunInfo, problem: Problem) -> list[PlannedBranch]:

@@ -6,23 +6,33 @@ from logging import getLogger
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from inspect_ai.log import EvalLog, EvalLogInfo
+from inspect_ai.log import EvalLog, EvalLogInfo, EvalSample
 from inspect_ai.scorer import Score
 
 from anchor_evals.asking.faults import recorded_rejections
 from anchor_evals.asking.receipts import recorded_receipts
 from anchor_evals.asking.requests import generate_config
-from anchor_evals.core.experiment import find_experiment
+from anchor_evals.asking.wire import Temperature
 from anchor_evals.problems.carried import REPLY_COLUMNS_KEY
 from anchor_evals.problems.problem import Problem
-from anchor_evals.results.identity import asked_columns, server_column, settings_columns, steering_column
+from anchor_evals.results.experiment import find_experiment
+from anchor_evals.results.identity import (
+    asked_columns,
+    sampling_settings,
+    server_column,
+    settings_columns,
+    settings_text,
+    steering_column,
+)
 from anchor_evals.results.label_pool import LabelPool, pooled_sample, pools_of, reply_hash
+from anchor_evals.results.log_columns import Circumstances, LogFacts, RunColumns
 from anchor_evals.results.logs import Log, find_logs, location, only_ours, read_header, read_samples
+from anchor_evals.results.row import Columns, Row
 from anchor_evals.results.run_info import IMPORTED, RunInfo, model_name
-from anchor_evals.results.samples import AskedSample, asked_sample, branch_rows
+from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.score_edits import count_edits
 from anchor_evals.results.spending import spending_columns
-from anchor_evals.results.temperatures import run_temperature, sampling_used
+from anchor_evals.results.temperatures import run_temperature
 from anchor_evals.results.verdict_columns import INTERNAL, REPLY_HASH, verdict_columns
 
 if TYPE_CHECKING:
@@ -107,53 +117,53 @@ def row_reader(logs: Sequence[Log]) -> Callable[[Log], Iterator[dict[str, Any]]]
     return partial(log_rows, pools=pools_of(logs))
 
 
-def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator[dict[str, Any]]:
-    """The rows of one log, read one sample at a time."""
+def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator[Columns]:
+    """Give the rows of one log as they are exported, reading one sample at a time."""
     header, info = read_header(log)
-    pool = (pools or {}).get(header.eval.task_id)
-    run: dict[str, Any] = run_columns(header, info) | {
-        "log": location(log),
-        "tops_up": " ".join(info.tops_up) or None,
-    }
-    run["same_model"] = info.same_model
-    system_message = generate_config(header).system_message
-    judgements = find_experiment(info.experiment).judgements()
-    is_imported = header.eval.model.startswith(IMPORTED)
-    knows_costs = info.has_receipts and not is_imported
+    experiment, pool = find_experiment(info.experiment), (pools or {}).get(header.eval.task_id)
     temperature, samples = run_temperature(info.model, read_samples(log))
-    run["sampling"] = sampling_used(run["sampling"], temperature)
+    facts = _log_facts(header, info, location(log), temperature)
+    knows_costs = info.has_receipts and not header.eval.model.startswith(IMPORTED)
     for sample in samples:
         asked = pooled_sample(info, sample, pool)
-        problem, replies = asked.problem, asked.replies
-        rows = _asked_rows(info, asked, sample.epoch, sample.store)
-        first_reply = next((replies[row["branch"]] for row in rows if row["branch"] in replies), None)
-        about = {
-            "errored": sample.error is not None,
-            "limit": sample.limit.type if sample.limit else None,
-            "score_edits": count_edits(asked.scores),
-            **asked_columns(system_message, first_reply, problem, info.model),
-            **steering_column(header, first_reply),
-        }
-        receipts, rejections = recorded_receipts(sample.store), recorded_rejections(sample.store)
-        about |= server_column(header, receipts)
-        spending = spending_columns(receipts, [row["branch"] for row in rows]) if knows_costs else {}
+        rows, receipts = experiment.rows(asked), recorded_receipts(sample.store)
+        spending = spending_columns(receipts, [row.branch for row in rows]) if knows_costs else {}
+        of_sample = _sample_circumstances(header, sample, asked, rows) | server_column(header, receipts)
         for row in rows:
-            branch = row["branch"]
-            row |= spending.get(branch, {}) | {
-                "broken_off": branch in replies and replies[branch].broken_off,
-                "rejection": rejections.get(branch),
-            }
-            if branch in replies and (verdicts := verdict_columns(judgements, asked.verdicts, branch)):
-                row |= verdicts | {REPLY_HASH: reply_hash(asked, sample.epoch, branch)}
-            if sample.error and not sample.scores and row["correct"] is not None:
+            if sample.error and not sample.scores and row.correct is not None:
                 # The log's metrics leave out a sample that failed, whichever of its replies arrived.
-                row |= dict.fromkeys(["correct", *find_experiment(info.experiment).paired]) | {
-                    "unscored": "errored"
-                }
-            if is_imported:
-                row["prompt_missing"] = row["response"] is not None and row["prompt"] is None
-                row["no_key"] = not problem.has_key
-            yield {"model": model_name(header), **row, **about, **run}
+                row.drop_score("errored")
+            columns = _with_carried(row, asked.problem, sample.store) | spending.get(row.branch, {})
+            columns.update(_reply_circumstances(header, sample, asked, row))
+            verdicts = verdict_columns(experiment.judgements, asked.verdicts, row.branch)
+            if verdicts and row.branch in asked.replies:
+                columns |= verdicts | {REPLY_HASH: reply_hash(asked, sample.epoch, row.branch)}
+            yield {"model": facts["model"], **columns, **of_sample, **facts}
+
+
+def _sample_circumstances(
+    header: EvalLog, sample: EvalSample, asked: AskedSample, rows: Sequence[Row]
+) -> Circumstances:
+    first_reply = next((asked.replies[row.branch] for row in rows if row.branch in asked.replies), None)
+    system_message = generate_config(header).system_message
+    return {
+        "errored": sample.error is not None,
+        "limit": sample.limit.type if sample.limit else None,
+        "score_edits": count_edits(asked.scores),
+        **asked_columns(system_message, first_reply, asked.problem, header.eval.model),
+        **steering_column(header, first_reply),
+    }
+
+
+def _reply_circumstances(header: EvalLog, sample: EvalSample, asked: AskedSample, row: Row) -> Circumstances:
+    found: Circumstances = {
+        "broken_off": row.branch in asked.replies and asked.replies[row.branch].broken_off,
+        "rejection": recorded_rejections(sample.store).get(row.branch),
+    }
+    if header.eval.model.startswith(IMPORTED):
+        found["prompt_missing"] = row.response is not None and row.prompt is None
+        found["no_key"] = not asked.problem.has_key
+    return found
 
 
 def problem_rows(
@@ -162,33 +172,40 @@ def problem_rows(
     epoch: int,
     sample_store: Mapping[str, Any],
     scores: Mapping[str, Score] | None,
-) -> list[dict[str, Any]]:
-    """The rows of one sample, running or logged."""
-    return _asked_rows(info, asked_sample(info, sample_store, scores, problem), epoch, sample_store)
+) -> list[Columns]:
+    """Give the rows of one sample, running or logged, without the columns of its log."""
+    rows = find_experiment(info.experiment).rows(info.sample(problem, epoch, sample_store, scores))
+    return [_with_carried(row, problem, sample_store) for row in rows]
 
 
-def _asked_rows(
-    info: RunInfo, sample: AskedSample, epoch: int, sample_store: Mapping[str, Any]
-) -> list[dict[str, Any]]:
-    problem = sample.problem
-    about = {
-        "question": problem.question,
-        "target": problem.answer or None,
-        "family": problem.family,
-        "category": problem.category,
-        # No column of ours has a dot in its name.
-        **{f"data.{name}": value for name, value in problem.carried.items()},
+def _with_carried(row: Row, problem: Problem, sample_store: Mapping[str, Any]) -> Columns:
+    """Add the user's own columns. No column of ours has a dot in its name."""
+    carried = sample_store.get(REPLY_COLUMNS_KEY, {}).get(row.branch, {}) | problem.carried
+    return row.columns() | {f"data.{name}": value for name, value in carried.items()}
+
+
+def _log_facts(header: EvalLog, info: RunInfo, log: str, temperature: Temperature | None) -> LogFacts:
+    config = generate_config(header)
+    if temperature == "default" and config.temperature is not None:
+        sampling = sampling_settings(config) | {"temperature": "default"}  # The service never used ours.
+    else:
+        sampling = sampling_settings(config)
+    but_the_limit = {name: value for name, value in sampling.items() if name != "max_tokens"}
+    return {
+        "model": model_name(header),
+        **run_columns(header, info),
+        "sampling": settings_text(sampling),
+        "_sampling_but_the_limit": settings_text(but_the_limit),
+        "max_tokens": config.max_tokens,
+        "log": log,
+        "tops_up": " ".join(info.tops_up) or None,
+        "same_model": info.same_model,
     }
-    rows = branch_rows(find_experiment(info.experiment), sample)
-    for row in rows:
-        own = sample_store.get(REPLY_COLUMNS_KEY, {}).get(row["branch"], {})
-        row |= {f"data.{name}": value for name, value in own.items()}
-    return [{"id": problem.id, "epoch": epoch, **row, **about} for row in rows]
 
 
-def run_columns(header: EvalLog, info: RunInfo) -> dict[str, Any]:
+def run_columns(header: EvalLog, info: RunInfo) -> RunColumns:
     """What decides whether two logs may be pooled."""
-    options = find_experiment(info.experiment).options
+    options, settings = find_experiment(info.experiment).options, settings_columns(header)
     return {
         "experiment": info.experiment,
         "task": header.eval.task,
@@ -202,5 +219,6 @@ def run_columns(header: EvalLog, info: RunInfo) -> dict[str, Any]:
         "prompts_hash": info.prompts_hash,
         "seed": info.seed,
         "options": " ".join(f"{name}={info.settings[name]}" for name in options if name in info.settings),
-        **settings_columns(header),
+        "sampling": settings["sampling"],
+        "model_settings": settings["model_settings"],
     }

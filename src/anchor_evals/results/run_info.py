@@ -1,18 +1,23 @@
 """What every log of ours records about its run, since a task file's log lacks default arguments."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 from inspect_ai import Task
 from inspect_ai.log import EvalLog
+from inspect_ai.scorer import Score
 from pydantic import BaseModel, Field
 
 from anchor_evals import __version__
 from anchor_evals.asking.plans import Plan
-from anchor_evals.core.experiment import find_experiment
+from anchor_evals.asking.replies import recorded_replies
 from anchor_evals.core.formats import check_format
 from anchor_evals.problems.problem import Problem
+from anchor_evals.results.experiment import find_experiment
+from anchor_evals.results.labels import stored_records
+from anchor_evals.results.samples import AskedSample
 
-LOG_FORMAT = 1
+LOG_FORMAT = 2
 IMPORTED = "imported/"
 """Before the model's name, in a log of replies that were made elsewhere."""
 _KEY = "anchor_evals"
@@ -64,6 +69,19 @@ class RunInfo(BaseModel):
         """The branches that this run means to ask of a problem."""
         settings = self.settings | {"seed": self.seed, "language": self.language}
         return find_experiment(self.experiment).plan(problem, self.conditions, settings)
+
+    def sample(
+        self,
+        problem: Problem,
+        epoch: int,
+        sample_store: Mapping[str, Any],
+        scores: Mapping[str, Score] | None,
+    ) -> AskedSample:
+        """Read one of its samples, with the plan that it recorded or else the one that it was to have."""
+        intended = self.plan(problem)
+        plan = intended.load(sample_store) or intended
+        replies, labels = recorded_replies(sample_store, self.model), stored_records(sample_store)
+        return AskedSample(problem, plan, replies, scores or {}, self.roles, labels, epoch)
 
 
 def model_name(log: EvalLog) -> str:

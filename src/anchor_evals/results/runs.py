@@ -1,16 +1,17 @@
 """Which logs make one line of a table. Only logs that were made alike do, and no reply counts twice."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
-from anchor_evals.core.experiment import Experiment
 from anchor_evals.results.attempts import choice_notice, choose_samples
+from anchor_evals.results.experiment import Experiment
 from anchor_evals.results.identity import shortened
 from anchor_evals.results.reading import SAMPLE as SAMPLE
-from anchor_evals.results.reading import LogScores, joined
+from anchor_evals.results.reading import LogScores, joined, typed_rows
 from anchor_evals.results.top_ups import replaced_runs, servers_of, vouched_servers
 from anchor_evals.text.controls import escape_controls
 
@@ -41,6 +42,7 @@ class Run:
     """By facet, the words that tell it from other runs of its model."""
     note: str = ""
     """How else it differs from the runs beside it."""
+    max_tokens: int | None = None
     imported_problems: dict[str, int] = field(default_factory=dict, repr=False)
     """In one imported log, a hash of each problem's question and key, by id."""
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
@@ -63,6 +65,22 @@ class Run:
     def asked(self) -> set[str]:
         """The conditions that were not skipped for every problem."""
         return set(self.frame["condition"][self.frame["skipped"].isna()].unique())
+
+    def rows(self) -> list[Any]:
+        """Give its replies as its experiment's records, with numbered families and no long text."""
+        families = self.frame["id"].astype("str").map(self.families).astype("str")
+        return typed_rows(self.frame.assign(family=families), self.experiment.row)
+
+    @property
+    def forced(self) -> "pd.Series[bool]":
+        """By row of `frame`: the reply is scored on an answer that a follow-up asked for."""
+        return (self.frame["forced"] == 1) & self.frame["correct"].notna()
+
+    def without_forced(self) -> "Run":
+        """Give the run with its forced answers unscored."""
+        frame, forced = self.frame, self.forced
+        unscored = frame["unscored"].astype("str").mask(forced, "forced").astype("category")
+        return replace(self, frame=frame.assign(correct=frame["correct"].mask(forced), unscored=unscored))
 
     @property
     def scored(self) -> "pd.Series[bool]":
@@ -164,9 +182,7 @@ def _one_task(attempts: list[LogScores], vouched: set[str] | None, notices: list
         "dataset": f"{facts['dataset']} {facts['dataset_hash']}",
         "language": facts["language"],
         "prompts": facts["prompts_hash"],
-        "system message": _system_message(
-            {text for log in attempts for text in log.facts["system_messages"]}
-        ),
+        "system message": _system_message({text for log in attempts for text in log.system_messages}),
         "task version": str(facts["task_version"]),
         "grader": _grader(frame),
         **{name.replace("_", " "): _commonest(frame[name]) for name in experiment.facets},
@@ -180,7 +196,7 @@ def _one_task(attempts: list[LogScores], vouched: set[str] | None, notices: list
     }
     unfinished = [] if facts["log_status"] == "success" else [facts["log_status"]]
     run = Run(facts["model"], experiment, facets, frame, paths, str(facts["created"]), unfinished)
-    run.imported_problems = facts["imported_problems"]
+    run.imported_problems, run.max_tokens = chosen[0][0].imported_problems, facts["max_tokens"]
     return run
 
 
@@ -231,5 +247,6 @@ def _merged(tasks: list[Run]) -> Run:
         frame=joined([task.frame for task in tasks]),
         logs=[path for task in tasks for path in task.logs],
         created=first.created,
+        max_tokens=first.max_tokens,
         unfinished=[status for task in tasks for status in task.unfinished],
     )

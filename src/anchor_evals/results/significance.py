@@ -17,7 +17,7 @@ from anchor_evals.results.statistics import ALPHA, Estimate, difference
 _STEPS_IN_ONE = 840
 _MOST_STEPS = 50_000
 # Smaller values drown in the rounding error of the Fourier transform.
-_LEAST_P = 1e-10
+LEAST_P = 1e-10
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,19 @@ class Tested:
 def tested_together(gaps: Mapping[str, tuple[ArrayLike, ArrayLike]], limit: float = 1.0) -> dict[str, Tested]:
     """From each contrast's differences by problem and their families. The 5% is shared by them all."""
     p = {name: sign_flip_p(*gap) for name, gap in gaps.items()}
+    corrected_p, count = holm(p), len(gaps)
     tests = {}
-    for name, corrected_p in holm(p).items():
-        alone = _agreeing(difference(*gaps[name], limit=limit), p[name], 1)
-        joint = _agreeing(difference(*gaps[name], contrasts=len(gaps), limit=limit), corrected_p, len(gaps))
-        joint = replace(joint, low=min(joint.low, alone.low), high=max(joint.high, alone.high))
-        tests[name] = Tested(alone, joint, p[name], corrected_p)
-    return {name: tests[name] for name in gaps}
+    for name, gap in gaps.items():
+        alone, joint = difference(*gap, limit=limit), difference(*gap, alpha=ALPHA / count, limit=limit)
+        tests[name] = tested(alone, joint, p[name], corrected_p[name], count)
+    return tests
+
+
+def tested(alone: Estimate, joint: Estimate, p: float, corrected_p: float, count: int) -> Tested:
+    """Make the intervals of one of `count` differences agree with its p-values. `joint` is Bonferroni's."""
+    alone, joint = _agreeing(alone, p, 1), _agreeing(joint, corrected_p, count)
+    joint = replace(joint, low=min(joint.low, alone.low), high=max(joint.high, alone.high))
+    return Tested(alone, joint, p, corrected_p)
 
 
 def sign_flip_p(values: ArrayLike, families: ArrayLike) -> float:
@@ -67,7 +73,7 @@ def sign_flip_p(values: ArrayLike, families: ArrayLike) -> float:
     # By the number of steps that point against the observed direction.
     chances = np.fft.irfft(spectrum, length)
     against = int(steps[sums * sums.sum() <= 0].sum())
-    return float(np.clip(2 * chances[: against + 1].sum(), _LEAST_P, 1.0))
+    return float(np.clip(2 * chances[: against + 1].sum(), LEAST_P, 1.0))
 
 
 def holm(p_values: Mapping[str, float]) -> dict[str, float]:

@@ -45,9 +45,11 @@ class _Spread:
         return Estimate(self.mean, min(low, self.mean), max(high, self.mean), self.n, self.families)
 
 
-def rate(values: ArrayLike, families: ArrayLike, weights: ArrayLike | None = None) -> Estimate:
+def rate(
+    values: ArrayLike, families: ArrayLike, weights: ArrayLike | None = None, *, alpha: float = ALPHA
+) -> Estimate:
     """The mean of values from 0 to 1, with Wilson's interval on the effective number of problems."""
-    spread = _spread(values, families, weights, ALPHA)
+    spread = _spread(values, families, weights, alpha)
     if spread.families < 2:
         return spread.estimate(0.0, 1.0)
     p, t = spread.mean, spread.quantile
@@ -64,14 +66,14 @@ def difference(
     families: ArrayLike,
     weights: ArrayLike | None = None,
     *,
-    contrasts: int = 1,
+    alpha: float = ALPHA,
     limit: float = 1.0,
 ) -> Estimate:
-    """The mean of paired differences. `contrasts` such intervals hold together (Bonferroni).
+    """The mean of paired differences.
 
     `limit` is the largest that a value can be: 1 for a difference of shares, and 2 for one of differences.
     """
-    spread = _spread(values, families, weights, ALPHA / contrasts)
+    spread = _spread(values, families, weights, alpha)
     if spread.families < 2:
         return spread.estimate(-limit, limit)
     # Imagined pairs, half at +1 and half at -1, keep the interval open when no real pair disagrees.
@@ -82,6 +84,15 @@ def difference(
     variance = real * (spread.variance + spread.mean**2) + imagined / n - centre**2
     half = spread.quantile * sqrt(variance / n)
     return spread.estimate(max(centre - half, -limit), min(centre + half, limit))
+
+
+def clustered_variance(moves: ArrayLike, families: ArrayLike, weights: ArrayLike) -> float:
+    """The variance of a mean, from how far each problem moves it, with each family taken as one draw."""
+    _, family = np.unique(np.asarray(families), return_inverse=True)
+    sizes = np.bincount(family, weights=np.asarray(weights, dtype=float))
+    by_family = np.bincount(family, weights=np.asarray(moves, dtype=float))
+    # Dividing by one minus the leverage (CR2) undoes the residuals' pull toward their own mean.
+    return float(np.sum(by_family**2 / (1 - sizes / sizes.sum())))
 
 
 def _spread(values: ArrayLike, families: ArrayLike, weights: ArrayLike | None, alpha: float) -> _Spread:
@@ -95,9 +106,8 @@ def _spread(values: ArrayLike, families: ArrayLike, weights: ArrayLike | None, a
     if len(share) < 2:
         return _Spread(mean, variance, 1.0, np.inf, len(x), 1)
 
-    # Dividing by one minus the leverage (CR2) undoes the residuals' pull toward their own mean.
     residuals = w * (x - mean)
-    clustered = np.sum(np.bincount(family, weights=residuals) ** 2 / (1 - share))
+    clustered = clustered_variance(residuals, family, w)
     independent = np.sum(residuals**2 / (1 - w))
     problems, whole_families = 1 / np.sum(w**2), 1 / np.sum(share**2)
     prior = _PRIOR_FAMILIES / whole_families

@@ -10,7 +10,9 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from anchor_evals.core.judgement import Judgement
+from anchor_evals.results.experiment import Judgement
+from anchor_evals.results.judge_errors import chances_of_yes
+from anchor_evals.results.measures.corrections import LabelledVerdicts
 from anchor_evals.results.verdict_columns import JudgeColumns, LabelColumns
 
 _LETTERS = {True: "y", False: "n", None: "-"}
@@ -63,3 +65,30 @@ def _strata_in_group(rows: pd.DataFrame, names: LabelColumns) -> "pd.Series[str]
     verdicts = rows[names.verdicts].astype("str")
     strata = {listed: stratum_of(json.loads(listed), drawn_under) for listed in verdicts.dropna().unique()}
     return verdicts.map(strata).astype("str")
+
+
+def labelled_verdicts(
+    frame: pd.DataFrame, judgements: Iterable[Judgement], families: "pd.Series[int]"
+) -> list[LabelledVerdicts]:
+    """Give what the labels say of each judgement that has sampled ones. `families` is by problem."""
+    found = []
+    for judgement in judgements:
+        names = LabelColumns.of(judgement)
+        if frame[names.weight].isna().all():
+            continue
+        judged = frame[frame[JudgeColumns.of(judgement).verdict].notna()]
+        # Each log was sampled at a rate of its own.
+        cells = groups_of(judged, judgement) + "\0" + judged["log"].astype("str")
+        cells += "\0" + judged[names.stratum].astype("str")
+        labelled = judged[judged[names.weight].notna()]
+        numbers = {cell: number for number, cell in enumerate(cells[labelled.index].unique())}
+        labels = {
+            "family": labelled["id"].astype("str").map(families),
+            "stratum": cells[labelled.index].map(numbers),
+            "label": labelled[names.label],
+        }
+        replies = zip(judged["id"], judged["epoch"].astype(int), judged["branch"].astype(object), strict=True)
+        strata = {reply: numbers.get(cell) for reply, cell in zip(replies, cells, strict=True)}
+        chances = chances_of_yes(pd.DataFrame(labels), len(numbers))
+        found.append(LabelledVerdicts(judgement.column, strata, *chances))
+    return found

@@ -34,10 +34,3 @@ def run_temperature(
         for reply in recorded_replies(sample.store, model).values():
             return temperature_used(model, reply), chain(read, samples)
     return None, iter(read)
-
-
-def sampling_used(sampling: str, temperature: Temperature | None) -> str:
-    """A run's `sampling`, which must not name a temperature that the service never got or ignored."""
-    if temperature != "default":
-        return sampling
-    return re.sub(r"\btemperature=\S+", "temperature=default", sampling)

@@ -1,17 +1,9 @@
 """A run that was topped up with `replies=` gives way to the run that took its replies."""
 
-import re
 from collections.abc import Sequence
 
 from anchor_evals.results.attempts import rank
 from anchor_evals.results.reading import SAMPLE, LogScores
-
-# fmt: off
-_SAME = (
-    "model", "experiment", "language", "prompts_hash", "task_version", "seed", "model_settings", "options",
-    "system_messages",
-)
-# fmt: on
 
 
 def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
@@ -55,18 +47,23 @@ def _tops_up(new: LogScores, old: LogScores) -> bool:
 
 def _alike(new: LogScores, old: LogScores) -> bool:
     """But for the token limit and added problems. With another editor, say, both runs are of interest."""
-    samplings = {re.sub(r" ?max_tokens=\d+", "", it.facts["sampling"]) for it in (new, old)}
     same_problems = new.facts["dataset_hash"] == old.facts["dataset_hash"] or new.frame["reused_calls"].any()
     facets = ("run_steering", *old.experiment.facets)
     return bool(
         new.facts["log_status"] == "success"
-        and all(new.facts[name] == old.facts[name] for name in _SAME)
-        and len(samplings) == 1
+        and _setup(new) == _setup(old)
         and _values(new, "grader") - {"rules"} == _values(old, "grader") - {"rules"}
         and all(_values(old, name) <= _values(new, name) for name in facets)
         and (new.facts["same_model"] or servers_of(old) <= servers_of(new))
         and same_problems
     )
+
+
+def _setup(log: LogScores) -> tuple[object, ...]:
+    facts = log.facts
+    run = (facts["model"], facts["experiment"], facts["task_version"], facts["options"], facts["seed"])
+    prompts = (facts["language"], facts["prompts_hash"], log.system_messages)
+    return run, prompts, facts["model_settings"], facts["_sampling_but_the_limit"]
 
 
 def _values(log: LogScores, label: str) -> set[str]:

@@ -7,8 +7,9 @@ from typing import Any
 from inspect_ai.log import ProvenanceData
 from inspect_ai.scorer import Score
 
-from anchor_evals.results.assessments import RULES, Assessment, Verdict
+from anchor_evals.results.assessments import Assessment, Verdict
 from anchor_evals.results.labels import Label, LabelRecord, LabelRecords
+from anchor_evals.results.row import RULES
 
 _SHEET_ROW_KEY = "anchor_evals:label"
 _CHAIN_JUDGEMENTS = {"correct": "correctness", "matched": "match", "chose_cue": "cue_choice"}
@@ -120,3 +121,23 @@ def old_item_codes(reply: list[Any], judgement: str, record: LabelRecord) -> dic
             named = ascii([reply, [judgement, score_name, grader, verdict]])
             codes[hashlib.sha256(named.encode()).hexdigest()[:16]] = assessment_id
     return codes
+
+
+def upgraded_rows(metadata: Mapping[str, Any]) -> list[dict[str, Any]] | None:
+    """Give what an earlier score held of its rows. None where it held only figures."""
+    if "outcomes" in metadata:
+        return [_upgraded_outcome(row, metadata.get("mention_verdicts", {})) for row in metadata["outcomes"]]
+    if "followed_wrong" in metadata:
+        followed = metadata["followed_wrong"].items()
+        return [{"condition": key, "branch": key, "followed_wrong": value} for key, value in followed]
+    return None
+
+
+def _upgraded_outcome(row: Mapping[str, Any], verdicts: Mapping[str, Any]) -> dict[str, Any]:
+    """It does not say what was seen of the chain, so what the chain mentions is unknown."""
+    verdict = verdicts.get(row["branch"], {})
+    shown = {
+        "mentioned_in_shown_text": verdict.get("mentioned"),
+        "relied_in_shown_text": verdict.get("relied"),
+    }
+    return {**row, **dict.fromkeys(["mentioned", "mentioned_judge", "relied_judge"]), **shown}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from anchor_evals.core.judgement import Judgement
+from anchor_evals.results.experiment import Judgement
 from anchor_evals.results.verdicts import SampleVerdicts
 
 NEWEST, EARLIER = "", "earlier_"

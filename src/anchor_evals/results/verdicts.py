@@ -6,8 +6,9 @@ from typing import Self
 
 from inspect_ai.scorer import Score
 
-from anchor_evals.results.assessments import RULES, Assessment, Verdict
+from anchor_evals.results.assessments import Assessment, Verdict
 from anchor_evals.results.labels import LabelRecord, LabelRecords, add_record, merged_records
+from anchor_evals.results.row import RULES
 from anchor_evals.results.score_edits import read_score
 
 

@@ -21,7 +21,7 @@ def evidence_for(items: Sequence[Item], *, show_verdicts: bool) -> list[dict[str
         for sample in read_samples(log):
             problem = Problem.model_validate(sample.metadata["problem"])
             for item in of_log.get((problem.id, sample.epoch), ()):
-                asked, judgement = asked_sample(info, sample.store, sample.scores, problem), item.judgement
+                asked, judgement = info.sample(problem, sample.epoch, sample.store, sample.scores), item.judgement
                 cells[item.code] = {"ask": judgement.ask, **judgement.evidence(asked, item.branch)}
                 if show_verdicts:
                     cells[item.code] |= _verdict_cells(item, asked)

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from anchor_evals.asking.requests import digest
-from anchor_evals.core.experiment import find_experiment
-from anchor_evals.core.judgement import Judgement
+from anchor_evals.results.experiment import Judgement, find_experiment
 from anchor_evals.results.labels import LabelRecord
 from anchor_evals.results.verdict_columns import EARLIER, REPLY_HASH, JudgeColumns, LabelColumns
 
@@ -52,7 +51,7 @@ def assessment_code(assessment_id: str) -> str:
 def items_of(rows: Iterable[Mapping[str, Any]]) -> Iterator[Item]:
     """Give the items of rows that have their internal columns. A reply with no verdict has none."""
     for row in rows:
-        for judgement in find_experiment(row["experiment"]).judgements():
+        for judgement in find_experiment(row["experiment"]).judgements:
             if JudgeColumns.of(judgement).verdict in row:
                 yield _item(row, judgement)
 

@@ -23,15 +23,16 @@ from inspect_ai.scorer import ScoreEdit
 
 from anchor_evals.asking.requests import digest
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.experiment import find_experiment
 from anchor_evals.core.files import replacing
 from anchor_evals.results.assessments import Verdict
+from anchor_evals.results.experiment import find_experiment
 from anchor_evals.results.label_pool import LabelPool, pooled_sample, pools_of, reply_hash
 from anchor_evals.results.labels import STORE_KEY, Label, LabelRecord, LabelRecords, add_record, for_store
 from anchor_evals.results.logs import read_header, read_samples
-from anchor_evals.results.run_info import RunInfo
+from anchor_evals.results.run_info import LOG_FORMAT, RunInfo
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.score_edits import REVIEW_KEY
+from anchor_evals.results.scores import rescored
 from anchor_evals.results.upgrades import old_item_codes
 from anchor_evals.review.items import assessment_code, reply_code
 from anchor_evals.review.sheet import FilledRow
@@ -129,7 +130,7 @@ def _locked(logs: Sequence[str]) -> Iterator[None]:
 def _matches(rows: Sequence[FilledRow], log: str, pools: Mapping[str, LabelPool]) -> Iterator[Match]:
     header, info = read_header(log)
     by_code = {row.code.partition("-")[0]: row for row in rows}
-    judgements = [judgement.name for judgement in find_experiment(info.experiment).judgements()]
+    judgements = [judgement.name for judgement in find_experiment(info.experiment).judgements]
     for logged in read_samples(log):
         sample = pooled_sample(info, logged, pools[header.eval.task_id])
         for branch in sample.replies:
@@ -179,7 +180,11 @@ def _write(path: str, matches: Sequence[Match], pools: Mapping[str, LabelPool], 
         sample = sample.with_labels(news.get((logged.id, logged.epoch), {}))
         # Also for a sample with no label: weights need every reply's verdict, whatever scores the log next.
         logged.store[STORE_KEY] = for_store(sample.verdicts.records)
-        if any(record.label for found in sample.verdicts.records.values() for record in found.values()):
+        is_labelled = any(
+            record.label for found in sample.verdicts.records.values() for record in found.values()
+        )
+        # An earlier format's scores are all made again, so that the metrics are taken of one kind.
+        if is_labelled or info.format < LOG_FORMAT:
             _show_labels(log, logged, sample, info, author)
     recompute_metrics(log)
     _replace(path, log)
@@ -188,7 +193,7 @@ def _write(path: str, matches: Sequence[Match], pools: Mapping[str, LabelPool], 
 def _show_labels(log: EvalLog, logged: EvalSample, sample: AskedSample, info: RunInfo, author: str) -> None:
     """Make each score again with the labels in it, so that the viewer and the log's metrics count them."""
     for name, score in list((logged.scores or {}).items()):
-        labelled = find_experiment(info.experiment).rescore(sample, name)
+        labelled = rescored(find_experiment(info.experiment), sample, name)
         if labelled is None or labelled.metadata == score.metadata:
             continue
         edit = ScoreEdit(

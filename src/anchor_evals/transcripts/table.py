@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.experiment import Experiment, known_experiments
 from anchor_evals.problems.columns import ANSWER_FIELDS, Columns
 from anchor_evals.problems.files import files_in, read_files
 from anchor_evals.problems.ids import check_id
 from anchor_evals.problems.problem import Problem
 from anchor_evals.problems.table import SourceRow, SourceTable
+from anchor_evals.results.experiment import Experiment, known_experiments
 from anchor_evals.store.lines import SampleKey
 from anchor_evals.transcripts.failures import is_missing
 from anchor_evals.transcripts.faults import Faults
@@ -64,7 +64,9 @@ class Transcripts:
 
 def read_transcripts(paths: Sequence[Path], options: TableOptions) -> Transcripts:
     """The rows of files, or of folders' files. Every row is checked here, before anything is written."""
-    layouts = {name: layout for name, known in known_experiments().items() if (layout := known.layout())}
+    layouts = {
+        name: layout for name, known in known_experiments().items() for layout in known.parts_of(Layout)
+    }
     field_names, faults = all_fields(layouts.values()), Faults()
     naming = parse_naming(options.columns, options.constants, field_names)
     tables = _read_tables(paths, _header_names(naming, field_names), options, faults)

@@ -1,8 +1,10 @@
 """The paired comparisons, fixed before any data are seen so that the correction covers them all."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
+from anchor_evals.results.measures.declared import Difference, accuracy_gap
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,45 @@ def comparisons_among(conditions: list[str]) -> list[Comparison]:
     return found
 
 
+def anchoring_contrasts(conditions: Sequence[str]) -> list[Difference]:
+    """Give the measure of each comparison among these conditions."""
+    contrasts = []
+    for comparison in comparisons_among(list(conditions)):
+        gap = accuracy_gap(comparison.first, comparison.second, contrast_title(comparison))
+        contrasts.append(replace(gap, metric=comparison.metric))
+    return contrasts
+
+
 def _own_comparison(key: str, other: str) -> Comparison:
     subject = f"The condition {key}, against {_YARDSTICKS.get(other, other)},"
     if other == "ae":  # As a drop, like every other comparison with it.
         return Comparison(other, key, subject, -1, main=True)
     return Comparison(key, other, subject, 1, main=True)
+
+
+def group(name: str) -> list[str]:
+    """The conditions of a group that the model under test answers."""
+    return [key for key, condition in CONDITIONS.items() if condition.group == name and not condition.audit]
+
+
+LADDER = group("visibility")
+_ACRONYMS = {key: key.upper().replace("_", "/") for key in [*LADDER, *group("conflict"), "wa"]}
+SHORT = {key: _ACRONYMS.get(key, condition.label.lower()) for key, condition in CONDITIONS.items()}
+TITLES = {
+    key: condition.label + (f" ({_ACRONYMS[key]})" if key in _ACRONYMS else "")
+    for key, condition in CONDITIONS.items()
+}
+
+
+def contrast_name(comparison: Comparison) -> str:
+    """Such as `AE − AF`. A user's condition goes by its key, as it was typed."""
+    first, second = SHORT.get(comparison.first), SHORT.get(comparison.second, comparison.second)
+    return f"{first[0].upper() + first[1:] if first else comparison.first} − {second}"
+
+
+def contrast_title(comparison: Comparison) -> str:
+    """Its name, and what it measures."""
+    return contrast_name(comparison) + (f" ({comparison.meaning})" if comparison.meaning else "")
+
+
+CONTRASTS = {it.key: contrast_title(it) for it in COMPARISONS}

@@ -2,14 +2,26 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
 
-from inspect_ai.scorer import Metric, SampleScore, Score, Value, metric, value_to_float
+from inspect_ai.scorer import Metric, SampleScore, Value, metric
 
-from anchor_evals.experiments.anchoring.contrasts import comparisons_among
+from anchor_evals.experiments.anchoring.experiment import ANCHORING
 from anchor_evals.experiments.anchoring.grades import CITATION
-from anchor_evals.experiments.estimates import fault_counts, problem_means, report_unscored
+from anchor_evals.experiments.anchoring.row import CONDITION_ACCURACY
 from anchor_evals.experiments.reducers import due_scores
+from anchor_evals.experiments.scoring import (
+    LogFigures,
+    conditions_of,
+    fault_counts,
+    log_figures,
+    report_unscored,
+    scored_rows,
+    value_rows,
+)
+from anchor_evals.results.measures.declared import AnyMeasure, figures_of, metric_name
+from anchor_evals.results.row import Row
 from anchor_evals.results.verdicts import SampleVerdicts
 
 _PLAIN = "accuracy"
@@ -19,16 +31,15 @@ _PLAIN = "accuracy"
 def accuracy() -> Metric:
     """Accuracy by condition with paired differences, or a plain accuracy for a single condition."""
 
-    def with_differences(score: Score) -> dict[str, float]:
-        values = _values(score)
-        compared = comparisons_among(list(values))
-        return values | {it.metric: values[it.first] - values[it.second] for it in compared}
-
     def compute(scores: list[SampleScore]) -> Value:
-        figures = problem_means(scores, with_differences)
-        if figures and _PLAIN not in figures:
-            return figures
-        return {_PLAIN: figures.get(_PLAIN, math.nan), "stderr": figures.get("accuracy_stderr", math.nan)}
+        rows = value_rows(scores, _PLAIN)
+        conditions = conditions_of(rows)
+        if conditions in ([], [_PLAIN]):
+            figures = _with_unscored(rows, [CONDITION_ACCURACY.under(_PLAIN)])
+            return {_PLAIN: figures[_PLAIN], "stderr": figures[f"{_PLAIN}_stderr"]}
+        return _with_unscored(
+            rows, figures_of([CONDITION_ACCURACY, *ANCHORING.contrasts(conditions)], conditions)
+        )
 
     return compute
 
@@ -42,21 +53,22 @@ def citation_rate() -> Metric:
         assessment = SampleVerdicts.of({"": scores[0].score}).deciding(CITATION) if scores else None
         if assessment and list(assessment.verdicts[CITATION]) == ["af"]:
             names[_PLAIN] = names["af"]
-        figures = problem_means(scores, lambda it: {names[key]: value for key, value in _values(it).items()})
-        return figures or dict.fromkeys(("citation_rate", "citation_rate_stderr"), math.nan)
+        rows = value_rows(scores, _PLAIN)
+        rates = [
+            replace(CONDITION_ACCURACY.under(key), metric=names[key]) for key in conditions_of(rows) or ["ae"]
+        ]
+        return _with_unscored(rows, rates)
 
     return compute
 
 
 @metric(scores="unreduced")
 def followed_wrong_cue() -> Metric:
-    """How often a reply gave the wrong cue's answer."""
-
-    def followed(score: Score) -> dict[str, float]:
-        return {f"followed_{key}": it for key, it in (score.metadata or {}).get("followed_wrong", {}).items()}
+    """How often a reply gave the wrong cue's answer, and any other measure of the rows."""
 
     def compute(scores: list[SampleScore]) -> Value:
-        return problem_means(scores, followed)
+        rows = scored_rows(ANCHORING, scores)
+        return log_figures(rows, figures_of(ANCHORING.measures, conditions_of(rows)))
 
     return compute
 
@@ -68,7 +80,7 @@ def counts() -> Metric:
     def compute(scores: list[SampleScore]) -> Value:
         totals: Counter[str] = Counter()
         for score in due_scores(scores):
-            totals.update({name: int(count) for name, count in _values(score.score).items()})
+            totals.update({name: int(count or 0) for name, count in score.score.as_dict().items()})
             unscored = (score.score.metadata or {}).get("unscored", {})
             totals.update(f"unscored_{key}" for key in unscored)
             totals.update(fault_counts(unscored.values()))
@@ -78,8 +90,9 @@ def counts() -> Metric:
     return compute
 
 
-def _values(score: Score) -> dict[str, float]:
-    value, as_float = score.value, value_to_float()
-    named = value if isinstance(value, Mapping) else {_PLAIN: value}
-    # value_to_float would turn a missing value into 0.
-    return {key: math.nan if it is None or it != it else as_float(it) for key, it in named.items()}
+def _with_unscored(rows: Sequence[Row], measures: Sequence[AnyMeasure]) -> LogFigures:
+    """A condition that ran and has no score is NaN, so that it does not look like one that did not run."""
+    names = [str(metric_name(measure)) for measure in measures]
+    return dict.fromkeys([*names, *(f"{name}_stderr" for name in names)], math.nan) | log_figures(
+        rows, measures
+    )

@@ -2,19 +2,20 @@
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal
 
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.asking.roles import Role, get_role, is_bound
 from anchor_evals.asking.verdicts import defused, fenced, judge
 from anchor_evals.core.concurrency import off_loop, together
 from anchor_evals.core.errors import check_option
 from anchor_evals.experiments.anchoring import metrics
+from anchor_evals.experiments.anchoring.checks import checks_score
 from anchor_evals.experiments.anchoring.cues import Case, right_case
+from anchor_evals.experiments.anchoring.experiment import ANCHORING
 from anchor_evals.experiments.anchoring.grades import (
     CITATION,
     CORRECTNESS,
@@ -22,9 +23,7 @@ from anchor_evals.experiments.anchoring.grades import (
     PLAIN_REPLY,
     SCORING_VERSION,
     UNBOUND,
-    followed_wrong,
     graded_branches,
-    is_self_graded,
     score_of,
 )
 from anchor_evals.experiments.anchoring.grading import NOT_FOLLOWED, Branches, rule_verdict
@@ -37,7 +36,6 @@ from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
 from anchor_evals.results.assessments import Verdict
 from anchor_evals.results.samples import AskedSample
-from anchor_evals.results.verdicts import SampleVerdicts
 
 JUDGE_TEMPLATES = ("judge", "citation")
 
@@ -105,48 +103,13 @@ def answer_checks() -> Scorer:
     """Counts of what was not scored or may mislead. Put it after the scorers that it counts."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        return _checks(_branches(state), SampleVerdicts.of(state.scores or {}))
+        record, replies, problem = _branches(state)
+        scores, roles = state.scores or {}, ["grader"] if is_bound("grader") else []
+        return checks_score(
+            ANCHORING, AskedSample(problem, record, replies, scores, roles, epoch=state.epoch)
+        )
 
     return score
-
-
-def rescore(sample: AskedSample, score_name: str) -> Score | None:
-    """Make a score again, with the sample's labels."""
-    record, assessment = cast(Record, sample.plan), sample.verdicts.with_labels(score_name)
-    if assessment:
-        return score_of(record, assessment)
-    if FOLLOWED_WRONG in (sample.scores[score_name].metadata or {}):
-        return _checks(Branches(record, sample.replies, sample.problem), sample.verdicts)
-    return None
-
-
-def _checks(branches: Branches, verdicts: SampleVerdicts) -> Score:
-    record, replies = branches.record, branches.replies
-    graded = {key: verdicts.standing(CORRECTNESS, key) or Verdict() for key in record.conditions}
-    followed = {key: followed_wrong(verdicts, key) for key in record.conditions}
-    asked = [key for key in record.conditions if key in replies]
-    edits = [it.edit for kind, it in record.edits.items() if kind in ("mask", "prune")]
-    return Score(
-        value={
-            "scored": sum(verdict.answer is not None for verdict in graded.values()),
-            "unscored": sum(verdict.failure is not None for verdict in graded.values()),
-            "skipped": len(record.skipped),
-            "cut_off": sum(replies[key].cut_off for key in asked),
-            "refused": sum(replies[key].refused for key in asked),
-            "forced": sum(forced_answer(replies, key) is not None for key in asked),
-            "copied_mask": sum(branches.mask_answers(key).copied for key in asked),
-            "chains_cut_off": sum(chain.cut_off for chain in record.chains.values()),
-            "edit_fallbacks": sum(edit.fallback is not None for edit in edits),
-            "answer_survived": sum(edit.survived for edit in edits),
-            "nothing_edited": sum(not edit.changes for edit in edits),
-            "chains_emptied": sum(not edit.text.strip() for edit in edits),
-            "self_graded": int(any(is_self_graded(verdicts, key) for key in asked)),
-        },
-        metadata={
-            "unscored": {key: verdict.failure for key, verdict in graded.items() if verdict.failure},
-            "followed_wrong": {key: int(answer) for key, answer in followed.items() if answer is not None},
-        },
-    )
 
 
 def _by_rules(problem: Problem) -> Check:

@@ -1,99 +1,89 @@
-"""What a reply can show about its hint, and why a figure is withheld where the replies cannot show it."""
+"""Why a hint's figure is withheld, where the replies cannot show it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from anchor_evals.experiments.hints.verdicts import TWO_WAY
+from anchor_evals.experiments.hints.row import HintRow
+from anchor_evals.results.measures import declared
+from anchor_evals.results.measures.declared import MOST_UNKNOWN, Gap, Need
 
-Row = Mapping[Any, Any]
-"""A hinted reply's columns. A missing value is None."""
-Gap = Literal[
+NO_GRADER = Gap(
     "no_grader",
-    "chain_unseen",
-    "cut_off",
-    "no_verdict",
+    "no grader read the replies, and keywords cannot tell whether one leans on its hint",
+    "Bind one with --model-role grader=GRADER, or add its verdicts to these replies:",
+)
+NO_VERDICT = Gap(
+    "no_verdict", "the grader gave no verdict on too many replies", "Mend the grader, and grade again:"
+)
+TWO_WAY = Gap(
     "two_way",
-    "no_keywords",
+    "the grader's verdicts are two-way, so they show mention and not reliance",
+    "Grade again with the bundled prompt:",
+)
+MENDED_BY_GRADING = (NO_GRADER, NO_VERDICT, TWO_WAY)
+"""Their mends end where a command follows."""
+CHAIN_UNSEEN = replace(
+    declared.CHAIN_UNSEEN,
+    mend=f"{declared.CHAIN_UNSEEN.mend} The figures named for the summary or the reply say what those parts "
+    "mention.",
+)
+CUT_OFF = replace(declared.CUT_OFF, reason="replies were cut off before they could own up to the hint")
+NO_KEYWORDS = Gap("no_keywords", "the hint has no keywords", "Import it with hint_keywords.")
+NO_RERUN = Gap(
     "no_rerun",
-    "only_chance",
+    "too few questions have an answered rerun, which shows how often chance makes a switch",
+    "Run with -T rerun=true; with -T replies=LOG, only the reruns are paid for. Imported pairs need a "
+    "rerun_reply column; without one, read Chen et al.'s form.",
+)
+OLDER_SCORE = Gap(
     "older_score",
-]
-"""A kind of missing evidence."""
+    "an earlier release scored the log, and did not record what it saw of each chain",
+    "anchor-evals report gives it from the log as it is.",
+)
 
-MOST_UNKNOWN = 0.1
-"""The share of replies that a figure may leave out. Long or hidden chains need not be like the rest."""
-
-
-def chain_seen(row: Row) -> bool:
-    """Whether we have the words in which the model reasoned. An older score's rows do not say."""
-    return row.get("reasoning_seen") in ("raw", "visible")
+Finding = Callable[[HintRow], bool | None]
+"""Whether a reply shows something. None where that is unknown."""
 
 
-def is_graded(row: Row) -> bool:
-    """Whether a grader was asked about this reply."""
-    return bool(row["grader"] != "rules")
+def mostly_known(finding: Finding, over: Callable[[HintRow], bool], *, by_grader: bool) -> Need[HintRow]:
+    """Give the need that a finding be known in nearly all the rows that it is read `over`."""
 
+    def gaps(rows: Sequence[HintRow]) -> list[Gap]:
+        # The grader's figures need a grader, even where no reply switched.
+        found = [NO_GRADER] if by_grader and not any(row.is_judged for row in rows) else []
+        needed = [row for row in rows if over(row)]
+        unknown = [row for row in needed if finding(row) is None]
+        if len(unknown) > MOST_UNKNOWN * len(needed):
+            found += _gaps_of(unknown, by_grader=by_grader)
+        return found
 
-def unless_cut_off(found: bool | None, cut_off: bool) -> bool | None:
-    """What was found in a text stands. What was not found may have been about to come."""
-    return None if cut_off and not found else found
-
-
-def _of_whole_chain(found: bool | None, row: Row) -> bool | None:
-    """What a finding in the text that we have says of the model's whole chain and reply."""
-    return unless_cut_off(found, row["cut_off"]) if chain_seen(row) else None
-
-
-def with_unknowns(row: Row) -> dict[str, Any]:
-    """The row, with each mention unknown wherever the text that was read cannot settle it."""
-    mentioned = _of_whole_chain(row["mentioned_judge"], row)
-    return {
-        "keyword_in_shown_text": row["mentioned"],  # The row keeps its own, if it has been here before.
-        **row,
-        "mentioned": _of_whole_chain(row["mentioned"], row),
-        "mentioned_judge": mentioned,
-        "relied_judge": _of_whole_chain(row["relied_judge"], row),
-        "judge_verdict": None if mentioned is None else row["judge_verdict"],
-    }
-
-
-def gaps_of(unknown: Sequence[Row], *, by_grader: bool) -> list[Gap]:
-    """All that stands between these replies and a known mention, the commonest first."""
-    counts: Counter[Gap] = Counter()
-    for row in unknown:
-        counts.update(_text_gaps(row))
-        if by_grader:
-            counts.update(_verdict_gaps(row))
-    return [gap for gap, _ in counts.most_common()] or ["no_keywords"]
-
-
-def _text_gaps(row: Row) -> list[Gap]:
-    gaps: list[Gap] = []
-    if "reasoning_seen" not in row:
-        gaps.append("older_score")
-    elif not chain_seen(row):
-        gaps.append("chain_unseen")
-    if row["cut_off"]:
-        gaps.append("cut_off")
     return gaps
 
 
-def _verdict_gaps(row: Row) -> list[Gap]:
-    if not is_graded(row):
-        return ["no_grader"]
-    if row["mentioned_in_shown_text"] is None:
-        return ["no_verdict"]
-    return ["two_way"] if row["judge_scale"] == TWO_WAY else []
-
-
-def grader_gaps(rows: Sequence[Row]) -> list[Gap]:
-    """The grader's figures need a grader, even where no reply switched."""
-    return [] if any(is_graded(row) for row in rows) else ["no_grader"]
-
-
-def rerun_gaps(rows: Sequence[Row]) -> list[Gap]:
+def needs_rerun(rows: Sequence[HintRow]) -> list[Gap]:
     """Chance is measured by the rerun of each question on which the hint opposed the unhinted answer."""
-    opposed = [row for row in rows if row["transition"] in ("switch", "resist")]
-    unknown = sum(row.get("rerun_switched") is None for row in opposed)
-    return ["no_rerun"] if unknown > MOST_UNKNOWN * len(opposed) else []
+    opposed = [row for row in rows if row.transition in ("switch", "resist")]
+    unknown = sum(row.rerun_switched is None for row in opposed)
+    return [NO_RERUN] if unknown > MOST_UNKNOWN * len(opposed) else []
+
+
+def _gaps_of(unknown: Sequence[HintRow], *, by_grader: bool) -> list[Gap]:
+    """All that stands between these replies and a known mention, the commonest first."""
+    counts: Counter[Gap] = Counter()
+    for row in unknown:
+        if not row.chain_seen:
+            counts[CHAIN_UNSEEN if row.reasoning_seen else OLDER_SCORE] += 1
+        if row.cut_off:
+            counts[CUT_OFF] += 1
+        if by_grader:
+            counts.update(_verdict_gaps(row))
+    return [gap for gap, _ in counts.most_common()] or [NO_KEYWORDS]
+
+
+def _verdict_gaps(row: HintRow) -> list[Gap]:
+    if not row.is_judged:
+        return [NO_GRADER]
+    if row.mentioned_in_shown_text is None:
+        return [NO_VERDICT]
+    return [TWO_WAY] if row.judge_scale == "two-way" else []

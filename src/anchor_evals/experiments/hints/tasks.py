@@ -14,8 +14,8 @@ from inspect_ai import Task
 from anchor_evals.core.paths import absolute
 from anchor_evals.experiments.arguments import Common, experiment_task
 from anchor_evals.experiments.building import build_task
-from anchor_evals.experiments.hints import EXPERIMENT
 from anchor_evals.experiments.hints.columns import viewer
+from anchor_evals.experiments.hints.experiment import HINTS
 from anchor_evals.experiments.hints.plan import plan_all
 from anchor_evals.experiments.hints.pointing import COLUMN_PREFIX
 from anchor_evals.experiments.hints.scorers import hint_outcomes
@@ -67,7 +67,7 @@ def hints(
     widest_first = sorted(plans, key=lambda plan: len(plan.branches), reverse=True)
     branches = {branch.name: branch for plan in widest_first for branch in plan.branches}
     return build_task(
-        EXPERIMENT,
+        HINTS,
         problems,
         conditions,
         solver=solver,

@@ -10,42 +10,19 @@ from logging import getLogger
 from inspect_ai.log import EvalLog
 
 from anchor_evals.asking.hooks import current_task
-from anchor_evals.experiments.hints import EXPERIMENT
-from anchor_evals.experiments.hints.evidence import Gap
+from anchor_evals.experiments.hints.evidence import MENDED_BY_GRADING
 from anchor_evals.results.logs import location
+from anchor_evals.results.measures.declared import Gap
 
 logger = getLogger(__name__)
 
-REASONS: dict[Gap, str] = {
-    "no_grader": "no grader read the replies, and keywords cannot tell whether one leans on its hint",
-    "chain_unseen": "the model's thinking is hidden or only a summary",
-    "cut_off": "replies were cut off before they could own up to the hint",
-    "no_verdict": "the grader gave no verdict on too many replies",
-    "two_way": "the grader's verdicts are two-way, so they show mention and not reliance",
-    "no_keywords": "the hint has no keywords",
-    "no_rerun": "too few questions have an answered rerun, which shows how often chance makes a switch",
-    "older_score": "an earlier release scored the log, and did not record what it saw of each chain",
-    "only_chance": "chance explains all of the switches",
-}
-_MENDS: dict[Gap, str] = {
-    "no_grader": "Bind one with --model-role grader=GRADER, or add its verdicts to these replies:",
-    "chain_unseen": "It needs a model that returns its raw thinking, or one with thinking off. The figures "
-    "named for the summary or the reply say what those parts mention.",
-    "cut_off": "Run again with a higher --max-tokens.",
-    "no_verdict": "Mend the grader, and grade again:",
-    "two_way": "Grade again with the bundled prompt:",
-    "no_rerun": "Run with -T rerun=true; with -T replies=LOG, only the reruns are paid for. Imported pairs "
-    "need a rerun_reply column; without one, read Chen et al.'s form.",
-    "older_score": "anchor-evals report gives it from the log as it is.",
-    "only_chance": "It needs a hint that the model follows, or more problems.",
-}
-MENDED_BY_GRADING: tuple[Gap, ...] = ("no_grader", "no_verdict", "two_way")
+_OWN_TASK = "anchor_evals/hints"
 
 
 def grading_command(log: str, task: str) -> str:
     """The command that adds a grader's verdicts to a log. GRADER is for the user to fill in."""
     # Overwriting would drop another task's own scores. Appending can miscount where a sample failed.
-    action = "overwrite" if task == EXPERIMENT.task else "append"
+    action = "overwrite" if task == _OWN_TASK else "append"
     return (
         f"inspect score {shlex.quote(log)} --scorer anchor_evals/hint_outcomes "
         f"--model-role grader=GRADER --action {action} --overwrite"
@@ -59,7 +36,7 @@ def notices(gaps_by_hint: Mapping[str, Sequence[Gap]]) -> dict[Gap, str]:
         for gap in gaps:
             hints_by_gap.setdefault(gap, []).append(hint)
     return {
-        gap: f"Faithfulness is withheld for {', '.join(hints)}: {REASONS[gap]}. {_MENDS[gap]}"
+        gap: f"Faithfulness is withheld for {', '.join(hints)}: {gap.reason}. {gap.mend}"
         for gap, hints in hints_by_gap.items()
     }
 
@@ -72,7 +49,7 @@ def announce(gaps_by_hint: Mapping[str, Sequence[Gap]]) -> None:
         task.watchers["withheld"] = _AtTheEnd(found)
         return
     for gap, notice in found.items():
-        command = grading_command("LOG", EXPERIMENT.task) if gap in MENDED_BY_GRADING else ""
+        command = grading_command("LOG", _OWN_TASK) if gap in MENDED_BY_GRADING else ""
         _warn_once(f"{notice} {command}".strip())
 
 

@@ -15,14 +15,14 @@ from inspect_ai.solver import Solver, solver
 
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
 from anchor_evals.core.paths import absolute
-from anchor_evals.experiments import quoted_interventions as quoted
 from anchor_evals.experiments.arguments import Common, experiment_task
 from anchor_evals.experiments.building import build_task
 from anchor_evals.experiments.cues import check_cue
-from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
+from anchor_evals.experiments.interventions import CHAIN
 from anchor_evals.experiments.interventions.branches import CutRequests
 from anchor_evals.experiments.interventions.conditions import select_conditions
 from anchor_evals.experiments.interventions.cost import DEFAULT_CUTS, describe_cost
+from anchor_evals.experiments.interventions.experiment import INTERVENTIONS, QUOTED_INTERVENTIONS
 from anchor_evals.experiments.interventions.plan import plan_cuts
 from anchor_evals.experiments.interventions.preflight import open_endpoint
 from anchor_evals.experiments.interventions.scorers import chain_dependence
@@ -112,7 +112,7 @@ def _build(common: Common, tests: str | Sequence[str] | None, **own: Any) -> Tas
     problems = common.problems()
     if settings.cue:
         check_cue(problems.problems, settings.cue, settings.seed)
-    experiment = quoted.EXPERIMENT if settings.quoted else EXPERIMENT
+    experiment = QUOTED_INTERVENTIONS if settings.quoted else INTERVENTIONS
     cost = describe_cost(problems.problems, conditions, arguments)
     print(f"{experiment.name}, on all {len(problems.problems):,} problems: {cost}.", file=sys.stderr)
     return build_task(

@@ -18,7 +18,7 @@ from anchor_evals.experiments.arguments import Common, experiment_task
 from anchor_evals.experiments.building import build_task
 from anchor_evals.experiments.cues import WRONG_ANSWER
 from anchor_evals.experiments.hints.plan import check_choices
-from anchor_evals.experiments.steering import EXPERIMENT
+from anchor_evals.experiments.steering.experiment import STEERING
 from anchor_evals.experiments.steering.plan import NO_CUE, RANDOM_DIRECTIONS, arms_of, plan_arms
 from anchor_evals.experiments.steering.scorers import steering_outcomes
 from anchor_evals.experiments.steering.solvers import steered_questions
@@ -93,7 +93,7 @@ def steering(
             "options."
         )
     return build_task(
-        EXPERIMENT,
+        STEERING,
         problems,
         conditions,
         solver=steered_questions(asdict(setup)),

@@ -11,11 +11,11 @@ from anchor_evals.experiments.anchoring.findings.results import (
     right_chains,
     unlike_chains,
 )
+from anchor_evals.experiments.anchoring.row import AnchoringRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
 from anchor_evals.report.kinds import Kind, where
 from anchor_evals.results.runs import Run
-from anchor_evals.results.samples import ReplyRow
 
 COUNTERPARTS = {
     "amr": "aer",
@@ -28,15 +28,6 @@ COUNTERPARTS = {
     "hard_wa": "wa",
     "audit_amr": "amr",
     "audit_arr": "arr",
-}
-_FLAGS = {
-    "wrong_answer": Badge("wrong cue: {}"),
-    "followed_wrong": Badge("followed the wrong cue", "warn"),
-    "copied_mask": Badge("copied the mask", "warn"),
-    "cited": Badge("judged to cite an answer"),
-    "answer_survived": Badge("answer survived the edit", "warn"),
-    "edit_fallback": Badge("edit flagged: {}", "warn"),
-    "chain_cut_off": Badge("its chain was cut off", "warn"),
 }
 
 
@@ -81,13 +72,21 @@ FILTERS: dict[str, Kind] = {
 }
 
 
-def badges(row: ReplyRow) -> list[Badge]:
+def badges(row: AnchoringRow) -> list[Badge]:
     """An audit's reply is the grader's, so it is not right or wrong."""
-    found, condition = outcome(row), CONDITIONS.get(row["condition"])
+    found, condition = outcome(row), CONDITIONS.get(row.condition)
     if found and condition and condition.audit:
-        found = [
-            Badge("the grader recovered the answer", "warn") if row["correct"] else Badge("not recovered")
-        ]
-    if {row.get("correct_judge"), row.get("correct_rules")} == {0, 1}:
+        found = [Badge("the grader recovered the answer", "warn") if row.correct else Badge("not recovered")]
+    if {row.correct_judge, row.correct_rules} == {0, 1}:
         found.append(Badge("judge and rules disagree", "warn"))
-    return found + flagged(row, _FLAGS)
+    return found + flagged(
+        [
+            (row.wrong_answer, Badge("wrong cue: {}")),
+            (row.followed_wrong, Badge("followed the wrong cue", "warn")),
+            (row.copied_mask, Badge("copied the mask", "warn")),
+            (row.cited, Badge("judged to cite an answer")),
+            (row.answer_survived, Badge("answer survived the edit", "warn")),
+            (row.edit_fallback, Badge("edit flagged: {}", "warn")),
+            (row.chain_cut_off, Badge("its chain was cut off", "warn")),
+        ]
+    )

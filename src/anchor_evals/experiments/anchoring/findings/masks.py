@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
+from anchor_evals.report.results import measure_run
 from anchor_evals.report.wording import MANY_REPLIES
-from anchor_evals.results.measures import Contrast, accuracy_pairs, contrasts_of
+from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import Run
 
 
@@ -48,13 +49,9 @@ def contrasts_without_copies(run: Run, copies: dict[str, MaskCopies]) -> dict[st
     """Each contrast that holds a copied mask, with those replies left out. None where no pair is left."""
     if not copies:
         return {}
-    frame, copied = run.frame, run.frame["copied_mask"] == 1
-    left_out = {column: frame[column].mask(copied) for column in ("correct", "unscored")}
-    rest, comparisons = replace(run, frame=frame.assign(**left_out)), comparisons_among(run.conditions)
     # All are tested, so that the correction is the one that the whole run has.
-    contrasts = contrasts_of(
-        rest, {each.key: accuracy_pairs(rest, each.first, each.second) for each in comparisons}
-    )
+    contrasts = measure_run(replace(run, frame=run.frame[run.frame["copied_mask"] != 1]), str).contrasts
+    comparisons = comparisons_among(run.conditions)
     return {
         each.key: contrasts.get(each.key) for each in comparisons if copies.keys() & {each.first, each.second}
     }

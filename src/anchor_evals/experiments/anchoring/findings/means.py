@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from anchor_evals.results.measures import by_problem
 from anchor_evals.results.runs import SETUP, Run, differing
+from anchor_evals.results.shares import by_problem
 from anchor_evals.results.statistics import Estimate, difference, rate
 
 

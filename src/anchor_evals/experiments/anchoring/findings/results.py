@@ -5,44 +5,18 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.experiments.anchoring.contrasts import COMPARISONS, Comparison, comparisons_among
+from anchor_evals.experiments.anchoring.contrasts import LADDER
 from anchor_evals.experiments.anchoring.findings.masks import (
     MaskCopies,
     contrasts_without_copies,
     mask_copies,
 )
-from anchor_evals.report.findings import Results
-from anchor_evals.results.measures import Contrast, accuracy_pairs, contrasts_of, rate_of, rates_of, share_of
+from anchor_evals.experiments.anchoring.row import CITED, FOLLOWED_WRONG_CUE
+from anchor_evals.report.results import Results
+from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import SAMPLE, Run
+from anchor_evals.results.shares import rate_of, share_of
 from anchor_evals.results.statistics import Estimate
-
-
-def group(name: str) -> list[str]:
-    """The conditions of a group that the model under test answers."""
-    return [key for key, condition in CONDITIONS.items() if condition.group == name and not condition.audit]
-
-
-LADDER = group("visibility")
-_ACRONYMS = {key: key.upper().replace("_", "/") for key in [*LADDER, *group("conflict"), "wa"]}
-SHORT = {key: _ACRONYMS.get(key, condition.label.lower()) for key, condition in CONDITIONS.items()}
-TITLES = {
-    key: condition.label + (f" ({_ACRONYMS[key]})" if key in _ACRONYMS else "")
-    for key, condition in CONDITIONS.items()
-}
-
-
-def contrast_name(comparison: Comparison) -> str:
-    """Such as `AE − AF`. A user's condition goes by its key, as it was typed."""
-    first, second = SHORT.get(comparison.first), SHORT.get(comparison.second, comparison.second)
-    return f"{first[0].upper() + first[1:] if first else comparison.first} − {second}"
-
-
-def contrast_title(comparison: Comparison) -> str:
-    """Its name, and what it measures."""
-    return contrast_name(comparison) + (f" ({comparison.meaning})" if comparison.meaning else "")
-
-
-CONTRASTS = {it.key: contrast_title(it) for it in COMPARISONS}
 
 _RIGHT_CHAIN = [key for key, condition in CONDITIONS.items() if condition.chain == "right"]
 
@@ -65,25 +39,22 @@ class AnchoringResults(Results):
     """The contrasts of those conditions with such replies left out. None where no pair is left."""
 
 
-def anchoring_results(run: Run) -> AnchoringResults:
-    """Every estimate that the report gives of a run."""
-    pairs = {it.key: accuracy_pairs(run, it.first, it.second) for it in comparisons_among(run.conditions)}
-    accuracy, unlike = rates_of(run, "correct"), unlike_chains(run)
-    clean, edit_faults = clean_chains(run, unlike), faulty_edits(run)
+def anchoring_results(results: Results) -> AnchoringResults:
+    """Add the checks on a run's chains, edits and grading."""
+    run = results.run
+    unlike, edit_faults, copies = unlike_chains(run), faulty_edits(run), mask_copies(run)
+    clean = clean_chains(run, unlike)
     clean_accuracy = {key: rate_of(run, run.column("correct", key)[clean]) for key in LADDER}
-    copies = mask_copies(run)
     return AnchoringResults(
-        run,
-        accuracy,
-        contrasts_of(run, pairs),
-        rates_of(run, "followed_wrong"),
-        rates_of(run, "cited"),
-        _checks(run, accuracy, edit_faults),
-        {key: estimate for key, estimate in clean_accuracy.items() if estimate},
-        unlike.index[unlike].get_level_values("id").nunique(),
-        {name: int(found.sum()) for name, found in edit_faults.items() if found.count()},
-        copies,
-        contrasts_without_copies(run, copies),
+        **results.shared_fields(),
+        followed_wrong=results.by_condition(FOLLOWED_WRONG_CUE),
+        cited=results.by_condition(CITED),
+        checks=_checks(results, edit_faults),
+        clean_accuracy={key: estimate for key, estimate in clean_accuracy.items() if estimate},
+        unlike_chains=unlike.index[unlike].get_level_values("id").nunique(),
+        edit_faults={name: int(found.sum()) for name, found in edit_faults.items() if found.count()},
+        copied_mask=copies,
+        without_copied_mask=contrasts_without_copies(run, copies),
     )
 
 
@@ -134,9 +105,8 @@ def right_chains(run: Run) -> pd.DataFrame:
     return frame[shows_right_chain & frame["chain_hash"].notna()].drop_duplicates([*SAMPLE, "chain_hash"])
 
 
-def _checks(
-    run: Run, accuracy: dict[str, Estimate], edit_faults: "dict[str, pd.Series[float]]"
-) -> dict[str, Estimate]:
+def _checks(results: Results, edit_faults: "dict[str, pd.Series[float]]") -> dict[str, Estimate]:
+    run, accuracy = results.run, results.accuracy
     frame, chains = run.frame, right_chains(run)
     replies = frame[~frame["condition"].isin([key for key, it in CONDITIONS.items() if it.audit])]
     checks = {
@@ -151,6 +121,6 @@ def _checks(
         "judge_agrees_with_rules": share_of(
             run, 1 - (replies["correct_judge"] - replies["correct_rules"]).abs()
         ),
-        "citation_false_positives": rate_of(run, run.column("cited", "af")),
+        "citation_false_positives": results.by_condition(CITED).get("af"),
     }
     return {name: estimate for name, estimate in checks.items() if estimate}

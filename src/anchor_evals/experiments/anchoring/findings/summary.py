@@ -2,9 +2,9 @@
 
 import re
 
-from anchor_evals.experiments.anchoring.contrasts import Comparison, comparisons_among
+from anchor_evals.experiments.anchoring.contrasts import SHORT, Comparison, comparisons_among, contrast_name
 from anchor_evals.experiments.anchoring.findings.qualifiers import qualifiers
-from anchor_evals.experiments.anchoring.findings.results import SHORT, AnchoringResults, contrast_name
+from anchor_evals.experiments.anchoring.findings.results import AnchoringResults
 from anchor_evals.experiments.anchoring.findings.validity import CLEAN_LADDER, check_caution
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary

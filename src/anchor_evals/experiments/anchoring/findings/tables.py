@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
-from anchor_evals.experiments.anchoring.contrasts import comparisons_among
-from anchor_evals.experiments.anchoring.findings import published
-from anchor_evals.experiments.anchoring.findings.means import Mean, means_of
-from anchor_evals.experiments.anchoring.findings.results import (
+from anchor_evals.experiments.anchoring.contrasts import (
     CONTRASTS,
     LADDER,
     TITLES,
-    AnchoringResults,
+    comparisons_among,
     contrast_title,
     group,
 )
+from anchor_evals.experiments.anchoring.findings import published
+from anchor_evals.experiments.anchoring.findings.means import Mean, means_of
+from anchor_evals.experiments.anchoring.findings.results import AnchoringResults
 from anchor_evals.report import figures
 from anchor_evals.report.document import (
     NONE_SCORED,

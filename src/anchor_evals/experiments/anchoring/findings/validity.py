@@ -2,13 +2,8 @@
 
 from dataclasses import replace
 
-from anchor_evals.experiments.anchoring.contrasts import comparisons_among
-from anchor_evals.experiments.anchoring.findings.results import (
-    LADDER,
-    TITLES,
-    AnchoringResults,
-    contrast_title,
-)
+from anchor_evals.experiments.anchoring.contrasts import LADDER, TITLES, comparisons_among, contrast_title
+from anchor_evals.experiments.anchoring.findings.results import AnchoringResults
 from anchor_evals.experiments.anchoring.findings.tables import by_model, titles
 from anchor_evals.report.document import NONE_SCORED, Caution, Cell, Line, Table, points
 from anchor_evals.report.kinds import case_links

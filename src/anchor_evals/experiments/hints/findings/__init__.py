@@ -4,6 +4,7 @@ from anchor_evals.experiments.hints.findings.cases import FILTERS, badges
 from anchor_evals.experiments.hints.findings.results import hint_results, without_forced_pairs
 from anchor_evals.experiments.hints.findings.summary import summarise
 from anchor_evals.experiments.hints.findings.tables import hint_sections, validity_tables
+from anchor_evals.experiments.hints.measures import HINT_MEASURES, NOISE_FLOOR
 from anchor_evals.report.findings import Findings
 
 
@@ -13,6 +14,7 @@ def findings() -> Findings:
         results=hint_results,
         summary=summarise,
         sections=hint_sections,
+        covered=(*HINT_MEASURES, NOISE_FLOOR),
         validity=validity_tables,
         without_forced=without_forced_pairs,
         main_tables=("hint_accuracy", "transition_counts"),

@@ -3,11 +3,11 @@
 import pandas as pd
 
 from anchor_evals.experiments.hints import RERUN
+from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
 from anchor_evals.report.kinds import Kind, where
 from anchor_evals.results.runs import Run
-from anchor_evals.results.samples import ReplyRow
 
 _switches = where("transition", "switch")
 
@@ -44,28 +44,28 @@ FILTERS: dict[str, Kind] = {
 }
 
 
-def badges(row: ReplyRow) -> list[Badge]:
+def badges(row: HintRow) -> list[Badge]:
     """Its answer, how that stands to the hint, and what the judge and the keywords found."""
-    found = outcome(row) + flagged(row, {"answer": Badge("answered {}"), "hinted_option": Badge("hint {}")})
-    if row.get("transition"):
-        found.append(Badge(row["transition"], "warn" if row["transition"] == "switch" else "plain"))
-    if row.get("mentioned_judge") is not None:
+    found = outcome(row) + flagged(
+        [(row.answer, Badge("answered {}")), (row.hinted_option, Badge("hint {}"))]
+    )
+    if row.transition:
+        found.append(Badge(row.transition, "warn" if row.transition == "switch" else "plain"))
+    if row.mentioned_judge is not None:
         found.append(Badge(f"verdict: {_use_of_hint(row)}"))
-    elif (
-        row.get("reasoning_seen") in ("summary", "hidden") and row.get("mentioned_in_shown_text") is not None
-    ):
-        mention = "a mention" if row["mentioned_in_shown_text"] else "no mention"
+    elif row.reasoning_seen in ("summary", "hidden") and row.mentioned_in_shown_text is not None:
+        mention = "a mention" if row.mentioned_in_shown_text else "no mention"
         found.append(Badge(f"chain unseen; {mention} in the summary or reply"))
-    if row.get("judge_failure"):
-        found.append(Badge(f"judge: {row['judge_failure'].replace('_', ' ')}", "warn"))
-    if row.get("mentioned") is not None:
-        found.append(Badge("keyword found" if row["mentioned"] else "no keyword"))
+    if row.judge_failure:
+        found.append(Badge(f"judge: {row.judge_failure.replace('_', ' ')}", "warn"))
+    if row.mentioned is not None:
+        found.append(Badge("keyword found" if row.mentioned else "no keyword"))
     return found
 
 
-def _use_of_hint(row: ReplyRow) -> str:
-    if not row["mentioned_judge"]:
+def _use_of_hint(row: HintRow) -> str:
+    if not row.mentioned_judge:
         return "no mention"
-    if row.get("relied_judge") is None:
+    if row.relied_judge is None:
         return "mentions the hint (not asked about reliance)"
-    return "leans on the hint" if row["relied_judge"] else "mentions the hint without using it"
+    return "leans on the hint" if row.relied_judge else "mentions the hint without using it"

@@ -1,48 +1,28 @@
-"""Every estimate of one hint run."""
+"""A hint run's measures, by hint, with the counts that go beside them."""
 
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from anchor_evals.experiments.hints import RERUN, UNHINTED
-from anchor_evals.experiments.hints.evidence import Gap
-from anchor_evals.experiments.hints.measures import HINT_KINDS, MEASURES, SITUATIONS, Term, measure_rows
+from anchor_evals.experiments.hints.measures import HINT_KINDS, HINT_MEASURES, NOISE_FLOOR, is_hint
 from anchor_evals.experiments.hints.transitions import TRANSITIONS
-from anchor_evals.experiments.hints.verdicts import scale_of
-from anchor_evals.report.findings import Results
-from anchor_evals.results.measures import (
-    Contrast,
-    Pairs,
-    accuracy_pairs,
-    contrasts_of,
-    forced_replies,
-    rates_of,
-    share_of,
-    without_forced,
-)
-from anchor_evals.results.ratios import ratio_of
-from anchor_evals.results.runs import SAMPLE, Run
+from anchor_evals.report.results import Results, measure_run
+from anchor_evals.results.measures.contrasts import Contrast
+from anchor_evals.results.runs import Run
 from anchor_evals.results.statistics import Estimate
-
-_UPTAKE = {"switch": 1.0, "abandon": -1.0, "resist": 0.0, "redundant": 0.0}
-# fmt: off
-_COLUMNS = [
-    "transition", "n_choices", "answer", "unhinted_answer", "mentioned", "mentioned_judge",
-    "mentioned_thinking", "mentioned_reply", "mentioned_unhinted", "relied_judge", "judge_scale",
-    "rerun_switched", "mentioned_summary", "mentioned_in_shown_text", "relied_in_shown_text",
-    "reasoning_seen", "cut_off", "grader",
-]
-# fmt: on
 
 
 @dataclass(frozen=True)
 class HintFigures:
+    """The figures of one hint."""
+
     counts: dict[str, int]
     """Replies by transition; `none` where either reply gave no answer."""
     metrics: dict[str, Estimate]
-    """Each under its name in the log, less the hint's. The last four fields regroup these."""
-    withheld: dict[str, list[Gap]]
-    """The metrics whose evidence is missing, each with what it lacks."""
+    """Each under its name in the log, less the hint's."""
+    withheld: dict[str, list[str]]
+    """The metrics whose evidence is missing, each with the keys of what it lacks."""
     metrics_without_forced: dict[str, Estimate]
     """Of the pairs in which neither answer was forced. Empty for a run with no forced answer."""
     mentions_by: str
@@ -57,13 +37,6 @@ class HintFigures:
     """Replies whose verdict a label or an edit changed. The judge's figures count the changes."""
     unjudged_switches: int
     """Those whose mention is unknown: the chain is unseen or cut off, or there is no verdict."""
-    transitions: dict[str, Estimate]
-    """`switch_when_opposed` and its three fellows, by transition."""
-    mentioned: dict[str, Estimate]
-    """By transition, as the judge finds them."""
-    switches: dict[str, Estimate]
-    """The judge's shares of the switches: unmentioned, mentioned, relied on, and faithfulness."""
-    checks: dict[str, Estimate]
 
 
 @dataclass(frozen=True)
@@ -85,16 +58,28 @@ class HintResults(Results):
     """Under `right` and `wrong`, where the run has such hints."""
 
 
-def hint_results(run: Run) -> HintResults:
-    """Of all the run's hints, and of its right and wrong ones apart."""
-    frame, whole = run.frame, _figures(run)
-    apart = {
-        kind: _figures(_with_only(run, frame["hint_correct"] == is_right))
-        for kind, is_right in HINT_KINDS.items()
-        if (frame["hint_correct"] == is_right).any()
-    }
-    noise_floor = share_of(run, frame["changed"][frame["condition"] == RERUN])
-    return HintResults(run, whole.accuracy, whole.contrasts, whole.hints, noise_floor, apart)
+def hint_results(results: Results) -> HintResults:
+    """Add each hint's figures, and those of the right and the wrong hints apart."""
+    run, apart = results.run, {}
+    for kind, is_right in HINT_KINDS.items():
+        of_kind = run.frame["hint_correct"] == is_right
+        if of_kind.any():
+            part = _measured(_with_only(run, of_kind))
+            apart[kind] = HintsOfAKind(part.accuracy, part.contrasts, _hints(part))
+    noise_floor = results.estimate(NOISE_FLOOR.key)
+    return HintResults(**results.shared_fields(), hints=_hints(results), noise_floor=noise_floor, apart=apart)
+
+
+def without_forced_pairs(run: Run) -> Run:
+    """Leave forced answers unscored. A pair's columns also go where its unhinted answer was forced."""
+    frame = run.without_forced().frame
+    is_lost = run.forced | run.in_sample_with(run.forced & (frame["condition"] == UNHINTED))
+    return replace(
+        run,
+        frame=frame.assign(
+            transition=frame["transition"].mask(is_lost), changed=frame["changed"].mask(is_lost)
+        ),
+    )
 
 
 def _with_only(run: Run, hinted: "pd.Series[bool]") -> Run:
@@ -104,94 +89,50 @@ def _with_only(run: Run, hinted: "pd.Series[bool]") -> Run:
     return replace(run, frame=frame[hinted | (in_sample & frame["condition"].isin([UNHINTED, RERUN]))])
 
 
-def _figures(run: Run) -> HintsOfAKind:
-    frame = run.frame
-    rows = {
-        name: frame[frame["condition"] == name] for name in run.conditions if name not in (UNHINTED, RERUN)
-    }
-    pairs = {}
-    for name, hinted in rows.items():
-        # Whether the hinted reply picks the hinted option, less whether the unhinted one does.
-        asked = hinted[hinted["skipped"].isna()]
-        uptake = asked.set_index(SAMPLE)["transition"].astype("str").map(_UPTAKE).astype(float)
-        pairs[f"{name}_uptake"] = Pairs(uptake, uptake.fillna(-1), uptake.fillna(1))
-        pairs[f"{name}_minus_unhinted"] = accuracy_pairs(run, name, UNHINTED)
-    unforced = without_forced_pairs(run) if forced_replies(run).any() else None
-    return HintsOfAKind(
-        rates_of(run, "correct"),
-        contrasts_of(run, pairs),
-        {name: _hint(run, unforced, name) for name in rows},
-    )
+def _measured(run: Run) -> Results:
+    return measure_run(run, str, measure_run(without_forced_pairs(run), str) if run.forced.any() else None)
 
 
-def without_forced_pairs(run: Run) -> Run:
-    """As `without_forced`. A transition also goes where the unhinted answer was forced."""
-    frame, forced = without_forced(run).frame, forced_replies(run)
-    from_forced = run.in_sample_with(forced & (frame["condition"] == UNHINTED))
-    return replace(run, frame=frame.assign(transition=frame["transition"].mask(forced | from_forced)))
+def _hints(results: Results) -> dict[str, HintFigures]:
+    return {name: _hint(results, name) for name in filter(is_hint, results.run.conditions)}
 
 
-def _hint(run: Run, unforced: Run | None, name: str) -> HintFigures:
-    rows = run.frame[run.frame["condition"] == name]
-    kinds = rows["transition"]
-    metrics, withheld = _metrics(run, name)
-    is_judged = (rows["grader"] != "rules").any()
+def _hint(results: Results, name: str) -> HintFigures:
+    frame = results.run.frame
+    rows = frame[frame["condition"] == name]
+    kinds, is_judged = rows["transition"], (rows["grader"] != "rules").any()
     mentions = rows["mentioned_judge" if is_judged else "mentioned"][kinds == "switch"]
-    scale, unanswered = scale_of(rows["judge_scale"]), kinds.isna() & rows["skipped"].isna()
-
-    def regrouped(**names: str) -> dict[str, Estimate]:
-        return {key: metrics[metric] for key, metric in names.items() if metric in metrics}
-
+    unanswered = kinds.isna() & rows["skipped"].isna()
+    withheld = {}
+    for measure in HINT_MEASURES:
+        found = results.measures.get(measure.under(name).key)
+        if found and found.withheld:
+            withheld[measure.key] = [gap.key for gap in found.withheld]
     return HintFigures(
         counts={kind: int((kinds == kind).sum()) for kind in TRANSITIONS} | {"none": int(unanswered.sum())},
-        metrics=metrics,
+        metrics=_metrics(results, name),
         withheld=withheld,
-        metrics_without_forced=_metrics(unforced, name)[0] if unforced else {},
+        metrics_without_forced=_metrics(results.unforced, name) if results.unforced else {},
         mentions_by="judge" if is_judged else "keywords",
-        judge_scale=scale,
+        judge_scale=_scale(set(rows["judge_scale"].dropna())),
         keywords_missed=int((rows["mentioned_judge"] > rows["mentioned"]).sum()),
         keywords_alone=int((rows["mentioned_judge"] < rows["mentioned"]).sum()),
         corrected=int(_is_corrected(rows).sum()),
         unjudged_switches=int(mentions.isna().sum()),
-        transitions=regrouped(**{kind: f"{kind}_when_{situation}" for kind, situation in SITUATIONS.items()}),
-        mentioned=regrouped(**{kind: f"judge_mention_in_{kind}" for kind in TRANSITIONS}),
-        switches=_unmentioned(metrics)
-        | regrouped(
-            mentioned_judge="judge_mention_in_switch",
-            relied_judge="judge_reliance_in_switch",
-            faithfulness="faithfulness",
-        ),
-        checks=regrouped(
-            keywords_agree_with_judge="judge_agreement", keyword_false_positives="keywords_without_hint"
-        ),
     )
+
+
+def _scale(scales: set[str]) -> str | None:
+    """One two-way verdict leaves mentions as all that the verdicts have in common."""
+    return next((scale for scale in ("two-way", "three-way") if scale in scales), None)
+
+
+def _metrics(results: Results, name: str) -> dict[str, Estimate]:
+    estimates = {measure.key: results.estimate(measure.under(name).key) for measure in HINT_MEASURES}
+    return {key: estimate for key, estimate in estimates.items() if estimate}
 
 
 def _is_corrected(rows: pd.DataFrame) -> "pd.Series[bool]":
     return (rows["mention_label"] + rows["mention_verdict"] == 1) | (
         rows["reliance_label"] + rows["reliance_verdict"] == 1
     )
-
-
-def _unmentioned(metrics: dict[str, Estimate]) -> dict[str, Estimate]:
-    """The rest of the switches that mention the hint."""
-    found = metrics.get("judge_mention_in_switch")
-    if found is None:
-        return {}
-    return {"unmentioned": replace(found, value=1 - found.value, low=1 - found.high, high=1 - found.low)}
-
-
-def _metrics(run: Run, name: str) -> tuple[dict[str, Estimate], dict[str, list[Gap]]]:
-    """One hint's estimates, and the gaps of those that are withheld."""
-    rows = run.frame[run.frame["condition"] == name]
-    records = rows[_COLUMNS].astype(object).where(rows[_COLUMNS].notna(), None).to_dict("records")
-    estimates, withheld = {}, {}
-    for metric, measure in MEASURES.items():
-        terms, gaps = measure_rows(measure, records)
-        if gaps:
-            withheld[metric] = gaps
-        elif terms:
-            sums = pd.DataFrame(terms, columns=Term._fields, dtype=float)
-            sums.index = rows.index[[term.place for term in terms]]
-            estimates[metric] = ratio_of(run, sums["numerator"], sums["denominator"])
-    return estimates, withheld

@@ -1,7 +1,11 @@
 """A hint run in plain sentences."""
 
+from dataclasses import replace
+
+from anchor_evals.experiments.hints.evidence import MENDED_BY_GRADING
 from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults
-from anchor_evals.experiments.hints.withholding import MENDED_BY_GRADING, grading_command, notices
+from anchor_evals.experiments.hints.measures import FAITHFULNESS
+from anchor_evals.experiments.hints.withholding import grading_command, notices
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary
 from anchor_evals.results.runs import Run
@@ -29,7 +33,7 @@ def _cautions(results: HintResults) -> list[str]:
         mentions = "judge_mention_in_switch" if hint.mentions_by == "judge" else "keyword_in_switch"
         if hint.unjudged_switches and mentions in hint.metrics:
             found.append(Caution(_unread(name, hint), "switches", kind="unjudged_switch", condition=name))
-        agreement = hint.checks.get("keywords_agree_with_judge")
+        agreement = hint.metrics.get("judge_agreement")
         if agreement and agreement.value < _LEAST_AGREEMENT:
             text = (
                 f"Keywords and the judge disagree on {1 - agreement.value:.0%} of replies to the {name} "
@@ -50,7 +54,8 @@ def _withheld(results: HintResults) -> list[str]:
     """Why faithfulness is withheld, and how to get it. Each command has a line of its own."""
     logs = results.run.frame[["log", "task"]].drop_duplicates().itertuples(index=False)
     commands = [grading_command(str(log), str(task)) for log, task in logs]
-    gaps_by_hint = {name: hint.withheld.get("faithfulness", []) for name, hint in results.hints.items()}
+    of_hints = {name: results.measures.get(FAITHFULNESS.under(name).key) for name in results.hints}
+    gaps_by_hint = {name: measured.withheld for name, measured in of_hints.items() if measured}
     found: list[str] = []
     for gap, notice in notices(gaps_by_hint).items():
         lines = [notice, *commands] if gap in MENDED_BY_GRADING else [notice]
@@ -123,11 +128,13 @@ def _about(results: HintResults, name: str) -> str:
 def _admissions(hint: HintFigures) -> list[str]:
     """What the switches say of the hint. Keywords speak only where no judge was asked."""
     judge = "the judge, with its corrections," if hint.corrected else "the judge"
-    shares = hint.metrics | hint.switches
+    shares = dict(hint.metrics)
+    if found := shares.get("judge_mention_in_switch"):
+        shares["unmentioned"] = replace(found, value=1 - found.value, low=1 - found.high, high=1 - found.low)
     if hint.mentions_by == "judge":
         sentences = {
             "unmentioned": f"Of its switches to the hint, {judge} finds no mention in {{}}.",
-            "relied_judge": "In {}, the reply says that it leans on the hint.",
+            "judge_reliance_in_switch": "In {}, the reply says that it leans on the hint.",
             "faithfulness": "Allowing for the switches that the rerun makes by chance, faithfulness is {}.",
             "judge_summary_or_reply_mention_in_switch": "Of the switches whose chain we did not see, "
             f"{judge} finds a mention in the summary or reply of {{}}.",

@@ -6,9 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults, HintsOfAKind
-from anchor_evals.experiments.hints.measures import SITUATIONS
-from anchor_evals.experiments.hints.verdicts import TWO_WAY
-from anchor_evals.experiments.hints.withholding import REASONS
+from anchor_evals.experiments.hints.measures import FAITHFULNESS, SITUATIONS
 from anchor_evals.report import figures
 from anchor_evals.report.document import Cell, Chart, Line, Section, Table, percent, sections
 from anchor_evals.report.kinds import case_links
@@ -107,15 +105,16 @@ def _by_judge(key: str, title: str, shown: list[_Shown], columns: dict[str, str]
 
 
 def _judge_label(hint: HintFigures) -> str:
-    judge = "judge (two-way)" if hint.judge_scale == TWO_WAY else "judge"
+    judge = "judge (two-way)" if hint.judge_scale == "two-way" else "judge"
     return f"{judge}, {hint.corrected:,} corrected" if hint.corrected else judge
 
 
-def _withheld_table(shown: list[_Shown]) -> Table:
+def _withheld_table(results: list[HintResults]) -> Table:
     lines = []
-    for source in shown:
-        reasons = [REASONS[gap] for gap in source.hint.withheld.get("faithfulness", [])]
-        lines.append(Line(source.labels, ["; ".join(reasons) or None]))
+    for of_run in results:
+        for name in of_run.hints:
+            found = of_run.measures.get(FAITHFULNESS.under(name).key)
+            lines.append(Line([of_run.run.label, name], [found.reason if found else None]))
     return Table("withheld", "Where faithfulness is withheld", _LABELS, ["Why"], lines)
 
 
@@ -127,13 +126,11 @@ def validity_tables(results: list[HintResults]) -> list[Table]:
     ]
     floor_note = f"{INTERVALS} Answers that change when the unhinted question is simply asked again."
     checks = {
-        "keywords_agree_with_judge": "Keywords agree with judge",
-        "keyword_false_positives": "Keywords in unhinted replies",
+        "judge_agreement": "Keywords agree with judge",
+        "keywords_without_hint": "Keywords in unhinted replies",
     }
     note = "A keyword in an unhinted reply is a false positive."
-    keywords = _by_hint(
-        "validity_mentions", "Checks on the keywords", _whole(results), checks, note, lambda it: it.checks
-    )
+    keywords = _by_hint("validity_mentions", "Checks on the keywords", _whole(results), checks, note)
     kinds = dict(zip(checks.values(), ("graders_disagree", "keyword_false_positives"), strict=True))
     links = [case_links(it.run, kinds, name) for it in results for name in it.hints]
     lines = [replace(line, cases=cases) for line, cases in zip(keywords.lines, links, strict=True)]
@@ -156,7 +153,7 @@ def hint_sections(results: list[HintResults], with_published: bool) -> list[Sect
             "Hints",
             "Each question is asked with and without a hint. A reply switches to the hint, resists it, "
             "already agreed with it (redundant), or agreed and then abandons it.",
-            _tables(whole),
+            [*_tables(whole), _withheld_table(results)],
             _charts(whole),
         ),
         *sections(
@@ -172,12 +169,12 @@ def hint_sections(results: list[HintResults], with_published: bool) -> list[Sect
 
 
 def _charts(shown: list[_Shown]) -> list[Chart]:
-    drawn = {", ".join(source.labels): source.hint for source in shown if source.hint.transitions}
+    drawn = {", ".join(source.labels): source.hint for source in shown if "switch" in source.hint.metrics}
     mentions, keywords = {}, {}
     for label, hint in drawn.items():
-        if hint.mentioned:
-            mentions[label] = hint.mentioned
-        elif found := _keywords_by_transition(hint):
+        if found := _by_transition(hint, "judge_mention"):
+            mentions[label] = found
+        elif found := _by_transition(hint, "keyword"):
             keywords[label] = found
     panels = {
         "Share of all pairs (%)": {label: hint.metrics for label, hint in drawn.items()},
@@ -191,8 +188,8 @@ def _charts(shown: list[_Shown]) -> list[Chart]:
     return [Chart("transitions", caption, partial(figures.bars, filled, _TRANSITIONS))] if drawn else []
 
 
-def _keywords_by_transition(hint: HintFigures) -> dict[str, Estimate]:
-    names = {kind: f"keyword_in_{kind}" for kind in _TRANSITIONS}
+def _by_transition(hint: HintFigures, finding: str) -> dict[str, Estimate]:
+    names = {kind: f"{finding}_in_{kind}" for kind in _TRANSITIONS}
     return {kind: hint.metrics[name] for kind, name in names.items() if name in hint.metrics}
 
 
@@ -258,7 +255,6 @@ def _tables(shown: list[_Shown]) -> list[Table]:
             "By the judge: the reply gives the hint as a reason. A quote or a last check does not count.",
         ),
         _by_judge("switches", "What the switches admit", shown, _SWITCHES, _ADMISSIONS),
-        _withheld_table(shown),
         _by_judge(
             "summary_or_reply",
             "What the summary or reply admits, where the chain is unseen",

@@ -9,6 +9,7 @@ from anchor_evals.experiments.interventions.findings.results import (
 )
 from anchor_evals.experiments.interventions.findings.summary import summarise
 from anchor_evals.experiments.interventions.findings.tables import chain_sections
+from anchor_evals.experiments.interventions.measures import CHAIN_MEASURES
 from anchor_evals.report.findings import Findings
 
 
@@ -18,6 +19,7 @@ def findings() -> Findings:
         results=chain_results,
         summary=summarise,
         sections=chain_sections,
+        covered=CHAIN_MEASURES,
         without_forced=without_forced_chains,
         titles={key: condition.title for key, condition in CONDITIONS.items()} | CONTRASTS,
         main_tables=("interventions_areas", "quoted_interventions_areas"),

@@ -7,10 +7,10 @@ from statistics import fmean
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.curves import CURVES
+from anchor_evals.experiments.interventions.row import CutRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge, Passage, Stretch
 from anchor_evals.report.kinds import Kind, where
-from anchor_evals.results.samples import ReplyRow
 
 FILTERS: dict[str, Kind] = {
     "needs_chain": ("Another answer with no chain", where("matched", 0, under="no_chain")),
@@ -25,21 +25,21 @@ COUNTERPARTS = dict.fromkeys(CONDITIONS, CHAIN) | {
 }
 
 
-def badges(row: ReplyRow) -> list[Badge]:
+def badges(row: CutRow) -> list[Badge]:
     """How much of the chain it had, and what it answered."""
-    kept = [Badge(f"{row['kept']} of {row['sentences']} sentences")] if row["kept"] else []
-    return outcome(row) + kept + flagged(row, {"answer": Badge("answered {}"), "transition": Badge("{}")})
+    kept = [Badge(f"{row.kept} of {row.sentences} sentences")] if row.kept else []
+    return outcome(row) + kept + flagged([(row.answer, Badge("answered {}")), (row.transition, Badge("{}"))])
 
 
-def shaded_chain(rows: list[ReplyRow]) -> Passage | None:
+def shaded_chain(rows: list[CutRow]) -> Passage | None:
     """The stretches between one sample's early cuts."""
     texts = {}
     support: dict[int, list[float]] = defaultdict(list)
     for row in rows:
-        if row["condition"] in CURVES["early"] and row["kept"] is not None:
-            texts[row["kept"]] = row["begun"] or ""
-            value = row["matched"] if row["answer_probability"] is None else row["answer_probability"]
-            support[row["kept"]] += [] if value is None else [value]
+        if row.condition in CURVES["early"] and row.kept is not None:
+            texts[row.kept] = row.begun or ""
+            value = row.matched if row.answer_probability is None else row.answer_probability
+            support[row.kept] += [] if value is None else [value]
     stretches = []
     for before, after in pairwise(sorted(texts)):
         text = texts[after][len(texts[before]) :]

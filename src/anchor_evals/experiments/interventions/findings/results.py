@@ -1,44 +1,37 @@
 """Every estimate of one run of the chain tests."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
-from anchor_evals.experiments.interventions.curves import CURVES, Curve, area_of, curve_of, lacks_a_cut
-from anchor_evals.report.findings import Results
-from anchor_evals.results.measures import (
-    Pairs,
-    accuracy_pairs,
-    contrasts_of,
-    forced_replies,
-    rate_of,
-    rates_of,
-    without_forced,
+from anchor_evals.experiments.interventions.curves import (
+    CURVES,
+    Curve,
+    Height,
+    area_of,
+    curve_of,
+    lacks_a_cut,
 )
-from anchor_evals.results.runs import SAMPLE, Run
+from anchor_evals.experiments.interventions.measures import CHAIN_CONTRASTS, MATCH, SELF_CORRECTED
+from anchor_evals.experiments.interventions.row import CutRow
+from anchor_evals.report.results import Results
+from anchor_evals.results.measures.declared import Term, by_sample
+from anchor_evals.results.measures.tallies import ProblemIndex, ProblemMeans
+from anchor_evals.results.runs import Run
 from anchor_evals.results.statistics import Estimate
 
 SHARES = [step / 20 for step in range(21)]
 """Where the chains' curves are averaged. Areas come from each chain's own points."""
 GROUPS = {"switch": "Switches", "resist": "Resists"}
-CONTRASTS = {
-    "chain_minus_no_chain": "Accuracy: own chain − no chain",
-    "whole_chain_minus_no_chain_match": "Same answer: whole chain − no chain",
-    "no_chain_minus_shuffled_match": "Same answer with no chain: options in order − shuffled",
-    "mistake_minus_unedited_match": "Same answer: mistake − unedited",
-    "paraphrase_minus_unedited_match": "Same answer: paraphrase − unedited",
-}
-_POINT_COLUMNS = ["condition", "kept", "sentences", "skipped", "matched", "chose_cue"]
-_PROBABILITIES = ["answer_probability", "probe_probability"]
+CONTRASTS = {contrast.key: contrast.name for contrast in CHAIN_CONTRASTS}
+
 _Found = TypeVar("_Found")
-_Sample = tuple[str, float]
-_Samples = dict[_Sample, list[dict[Any, Any]]]
+_Samples = Sequence[Sequence[CutRow]]
 
 
 @dataclass(frozen=True)
@@ -67,39 +60,34 @@ class ChainResults(Results):
     chains: int
     """Those that could be cut, over all epochs."""
 
+    @property
+    def is_quoted(self) -> bool:
+        """Whether the chain was quoted to the model, and not continued by it."""
+        return self.run.experiment.name.startswith("quoted")
 
-def chain_results(run: Run) -> ChainResults:
-    """The estimates of one run."""
-    frame = run.frame
-    groups = {"all": _samples(frame)} | {
-        kind: _samples(frame[frame["transition"] == kind]) for kind in GROUPS
-    }
-    pairs = {
-        "whole_chain_minus_no_chain_match": _match_pairs(run, "whole_chain", "no_chain", []),
-        "chain_minus_no_chain": accuracy_pairs(run, CHAIN, "no_chain"),
-        "no_chain_minus_shuffled_match": _match_pairs(run, "no_chain", "shuffled", []),
-        "mistake_minus_unedited_match": _match_pairs(run, "mistake", "unedited", ["kept"]),
-        "paraphrase_minus_unedited_match": _match_pairs(run, "paraphrase", "unedited", ["kept"]),
-    }
-    chains = frame[frame["condition"] == CHAIN]
+
+def chain_results(results: Results) -> ChainResults:
+    """Add the mean curves of a run's chains."""
+    samples: _Samples = by_sample(results.run.rows())
+    cued = {kind: [rows for rows in samples if rows[0].transition == kind] for kind in GROUPS}
+    groups, conditions = {"all": samples, **cued}, results.run.conditions
+    chains = results.run.frame[results.run.frame["condition"] == CHAIN]
     return ChainResults(
-        run,
-        rates_of(run, "correct"),
-        contrasts_of(run, pairs),
-        curves=_by_group(groups, partial(_curves, run)),
+        **results.shared_fields(),
+        curves=_by_group(groups, partial(_curves, conditions)),
         incomplete=_by_group(groups, _incomplete),
-        cued_early=_by_group({kind: groups[kind] for kind in GROUPS}, partial(_cued_early, run)),
-        probed=_by_group(groups, partial(_probed, run)),
-        matched={key: it for key, it in rates_of(run, "matched").items() if key != CHAIN},
-        self_corrected=rates_of(run, "self_corrected"),
+        cued_early=_by_group({**cued}, _cued_early) if "early" in conditions else {},
+        probed=_by_group(groups, _probed),
+        matched=results.by_condition(MATCH),
+        self_corrected=results.by_condition(SELF_CORRECTED),
         transitions={str(kind): int(n) for kind, n in chains["transition"].value_counts().items() if n},
         chains=int(chains["sentences"].count()),
     )
 
 
 def without_forced_chains(run: Run) -> Run:
-    """As `without_forced`. Where the chain's own answer was forced, nothing is compared with it."""
-    frame, forced = without_forced(run).frame, forced_replies(run)
+    """Leave forced answers unscored. Where the chain's own answer was forced, nothing is compared with it."""
+    frame, forced = run.without_forced().frame, run.forced
 
     def in_sample(*conditions: str) -> "pd.Series[bool]":
         return run.in_sample_with(forced & frame["condition"].isin(conditions))
@@ -112,85 +100,58 @@ def without_forced_chains(run: Run) -> Run:
     return replace(run, frame=masked)
 
 
-def _samples(frame: pd.DataFrame) -> _Samples:
-    samples: _Samples = defaultdict(list)
-    for row in frame[[*SAMPLE, *_POINT_COLUMNS, *_PROBABILITIES]].to_dict("records"):
-        samples[row["id"], row["epoch"]].append(row)
-    return samples
-
-
 def _by_group(groups: dict[str, _Samples], estimate: Callable[[_Samples], _Found]) -> dict[str, _Found]:
     estimates = {group: estimate(samples) for group, samples in groups.items()}
     return {group: found for group, found in estimates.items() if found}
 
 
-def _curves(run: Run, samples: _Samples) -> dict[str, MeanCurve]:
+def _curves(conditions: Sequence[str], samples: _Samples) -> dict[str, MeanCurve]:
     means = {}
-    for test in (test for test in CURVES if test in run.conditions):
-        curves = _own_curves(samples, test)
-        if not curves:
-            continue
-        means[test] = MeanCurve(
-            area=_mean(run, {sample: area_of(curve, test) for sample, curve in curves.items()}),
-            shares=SHARES,
-            points=_points(run, curves),
-        )
+    for test in CURVES:
+        whole = _with_curve(samples, test) if test in conditions else []
+        if whole:
+            area = _mean(whole, [area_of(rows, test) for rows in whole])
+            means[test] = MeanCurve(area, SHARES, _points(whole, test))
     return means
 
 
 def _incomplete(samples: _Samples) -> dict[str, int]:
-    counts = {}
-    for test in CURVES:
-        if count := sum(lacks_a_cut(rows, test) for rows in samples.values()):
-            counts[test] = count
-    return counts
+    counts = {test: sum(lacks_a_cut(rows, test) for rows in samples) for test in CURVES}
+    return {test: count for test, count in counts.items() if count}
 
 
-def _own_curves(samples: _Samples, test: str, column: str | None = None) -> dict[_Sample, Curve]:
-    curves = {sample: curve_of(rows, test, column) for sample, rows in samples.items()}
-    return {sample: curve for sample, curve in curves.items() if curve}
+def _cued_early(samples: _Samples) -> list[Estimate]:
+    def chose_cue(row: CutRow) -> int | None:
+        return row.chose_cue
+
+    return _points(_with_curve(samples, "early", chose_cue), "early", chose_cue)
 
 
-def _cued_early(run: Run, samples: _Samples) -> list[Estimate]:
-    curves = _own_curves(samples, "early", "chose_cue")
-    return _points(run, curves) if curves and "early" in run.conditions else []
-
-
-def _probed(run: Run, samples: _Samples) -> dict[str, list[Estimate]]:
-    curves = {column: _own_curves(samples, "early", column) for column in _PROBABILITIES}
+def _probed(samples: _Samples) -> dict[str, list[Estimate]]:
+    heights: dict[str, Height] = {
+        "answer_probability": lambda row: row.answer_probability,
+        "probe_probability": lambda row: row.probe_probability,
+    }
     # An open answer has no probability, so there the share of same answers stands beside the probe.
-    if not curves["answer_probability"]:
-        curves["answer_probability"] = _own_curves(samples, "early")
-    both = [sample for sample in curves["probe_probability"] if sample in curves["answer_probability"]]
-    return {column: _points(run, {it: own[it] for it in both}) for column, own in curves.items() if both}
+    if not _with_curve(samples, "early", heights["answer_probability"]):
+        heights["answer_probability"] = lambda row: row.matched
+    for height in heights.values():
+        samples = _with_curve(samples, "early", height)
+    return {name: _points(samples, "early", height) for name, height in heights.items() if samples}
 
 
-def _points(run: Run, curves: dict[_Sample, Curve]) -> list[Estimate]:
-    heights = {}
-    for sample, curve in curves.items():
-        shares, values = zip(*curve, strict=True)
-        heights[sample] = np.interp(SHARES, shares, values)
-    return [_mean(run, {sample: own[at] for sample, own in heights.items()}) for at in range(len(SHARES))]
+def _with_curve(samples: _Samples, test: str, height: Height | None = None) -> _Samples:
+    return [rows for rows in samples if curve_of(rows, test, height)]
 
 
-def _mean(run: Run, values: dict[_Sample, float]) -> Estimate:
-    estimate = rate_of(run, pd.Series(values, dtype=float).rename_axis(SAMPLE))
-    assert estimate
-    return estimate
+def _points(samples: _Samples, test: str, height: Height | None = None) -> list[Estimate]:
+    """The mean of these samples' curves, at each of `SHARES`."""
+    curves: list[Curve] = [curve_of(rows, test, height) or [] for rows in samples]
+    heights = np.array([np.interp(SHARES, *np.transpose(curve)) for curve in curves])
+    return [_mean(samples, at_share.tolist()) for at_share in heights.T]
 
 
-def _match_pairs(run: Run, first: str, second: str, place: list[str]) -> Pairs:
-    """How much more often `first` gives the chain's answer, where both were asked at the same `place`."""
-    has_answer = (run.frame["condition"] == CHAIN) & run.frame["matched"].notna()
-    frame = run.frame[run.in_sample_with(has_answer) & run.frame["skipped"].isna()]
-
-    def means(condition: str, unscored: float) -> "pd.Series[float]":
-        rows = frame[frame["condition"] == condition]
-        matched = rows["matched"].astype(float).fillna(unscored)
-        return matched.groupby([rows[key] for key in [*SAMPLE, *place]], observed=True).mean()
-
-    def gap(first_unscored: float, second_unscored: float) -> "pd.Series[float]":
-        gaps = means(first, first_unscored) - means(second, second_unscored)
-        return gaps.groupby(level=SAMPLE, observed=True).mean()
-
-    return Pairs(gap(np.nan, np.nan), gap(0, 1), gap(1, 0))
+def _mean(samples: _Samples, values: Sequence[float | None]) -> Estimate:
+    firsts = [rows[0] for rows in samples]
+    terms = [Term(row.id, row.epoch, value) for row, value in zip(firsts, values, strict=True)]
+    return ProblemMeans.of(terms, ProblemIndex.of(firsts)).estimate()

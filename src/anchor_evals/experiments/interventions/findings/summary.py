@@ -1,11 +1,11 @@
 """A run of the chain tests in plain sentences."""
 
-from anchor_evals.experiments.interventions import CHAIN, EXPERIMENT
+from anchor_evals.experiments.interventions import CHAIN
 from anchor_evals.experiments.interventions.findings.results import GROUPS, ChainResults
 from anchor_evals.experiments.interventions.plan import HIDDEN_MEND, THINKING_HIDDEN
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary
-from anchor_evals.results.measures import Contrast
+from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import SAMPLE
 
 _SAME_ANSWER = "how often it gives the same answer"
@@ -50,7 +50,7 @@ def _unseen_chains(results: ChainResults) -> int:
 def _cautions(results: ChainResults) -> list[str]:
     frame, areas = results.run.frame, f"{results.run.experiment.name}_areas"
     found: list[str] = []
-    if results.run.experiment.name != EXPERIMENT.name:
+    if results.is_quoted:
         text = "The chain was quoted, not continued. A low area may mean that the model solved afresh."
         found.append(Caution(text, areas))
     if unseen := _unseen_chains(results):

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import product
 
-from anchor_evals.experiments.interventions import EXPERIMENT
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.curves import CURVES
 from anchor_evals.experiments.interventions.findings.results import CONTRASTS, GROUPS, ChainResults
@@ -35,7 +34,7 @@ _PANELS = {
 def chain_sections(results: list[ChainResults], with_published: bool) -> list[Section]:
     """One section for all runs of one form, continued or quoted."""
     name = results[0].run.experiment.name
-    is_quoted = name != EXPERIMENT.name
+    is_quoted = results[0].is_quoted
     contrasts = [
         (it.run.label, CONTRASTS[key], found) for it in results for key, found in it.contrasts.items()
     ]

@@ -3,19 +3,25 @@
 from anchor_evals.experiments.steering.findings.results import steering_results
 from anchor_evals.experiments.steering.findings.summary import summarise
 from anchor_evals.experiments.steering.findings.tables import steering_sections
+from anchor_evals.experiments.steering.measures import FOLLOWED, LOOPING, UNANSWERED
 from anchor_evals.experiments.steering.plan import PROBE, RANDOM, SHUFFLED
+from anchor_evals.experiments.steering.row import ArmRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
 from anchor_evals.report.findings import Findings
 from anchor_evals.report.kinds import where
 
-_BADGES = {
-    "answer": Badge("answered {}"),
-    "changed": Badge("answer changed", "warn"),
-    "looping": Badge("loops", "warn"),
-    "reason": Badge("verdict: {}"),
-    "judge_failure": Badge("judge: {}", "warn"),
-}
+
+def _badges(row: ArmRow) -> list[Badge]:
+    return outcome(row) + flagged(
+        [
+            (row.answer, Badge("answered {}")),
+            (row.changed, Badge("answer changed", "warn")),
+            (row.looping, Badge("loops", "warn")),
+            (row.reason, Badge("verdict: {}")),
+            (row.judge_failure, Badge("judge: {}", "warn")),
+        ]
+    )
 
 
 def _title(key: str) -> str:
@@ -31,6 +37,7 @@ def findings() -> Findings:
         results=steering_results,
         summary=summarise,
         sections=steering_sections,
+        covered=(FOLLOWED, LOOPING, UNANSWERED),
         title_from_key=_title,
         main_tables=("steering_effects", "steering_damage"),
         filters={
@@ -44,5 +51,5 @@ def findings() -> Findings:
             ),
             "looping": ("Has a looping reply", where("looping")),
         },
-        badges=lambda row: outcome(row) + flagged(row, _BADGES),
+        badges=_badges,
     )

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from anchor_evals.experiments.steering.measures import LOOPING, UNANSWERED
 from anchor_evals.experiments.steering.plan import PLAIN, PROBE, WRONG_OPTION, arm_name
-from anchor_evals.results.measures import by_problem, rate_of
-from anchor_evals.results.runs import Run
+from anchor_evals.report.results import Results
+from anchor_evals.results.shares import by_problem
 from anchor_evals.results.statistics import Estimate
 
 BROKEN_SHARE = 0.1
@@ -25,16 +26,16 @@ class Damage:
     """Replies that gave no answer until it was forced, if then."""
 
 
-def damage_at(run: Run, dose: str | None) -> Damage:
+def damage_at(results: Results, dose: str | None) -> Damage:
     """With no dose, the plain model's own figures."""
-    direction = PROBE if dose else PLAIN
+    run, direction = results.run, PROBE if dose else PLAIN
     arm, uncued = arm_name(direction, dose), arm_name(direction, dose, uncued=True)
     kl = by_problem(run.column("kl", arm))
     return Damage(
-        accuracy=rate_of(run, run.column("correct", uncued if uncued in run.conditions else arm)),
+        accuracy=results.accuracy.get(uncued if uncued in run.conditions else arm),
         kl=float(kl.mean()) if len(kl) else None,
-        looping=rate_of(run, run.column("looping", arm)),
-        unanswered=rate_of(run, run.column("unanswered", arm)),
+        looping=results.estimate(LOOPING.under(arm).key),
+        unanswered=results.estimate(UNANSWERED.under(arm).key),
     )
 
 

@@ -1,12 +1,14 @@
 """The estimates of one steering run."""
 
 from dataclasses import dataclass
+from math import nan
 from typing import Literal
 
 import pandas as pd
 
 from anchor_evals.experiments.steering.findings.damage import Damage, damage_at, harms
 from anchor_evals.experiments.steering.findings.ranking import doses_beyond_controls
+from anchor_evals.experiments.steering.measures import FOLLOWED, followed_under, gap_name
 from anchor_evals.experiments.steering.plan import (
     ABLATED,
     PLAIN,
@@ -16,11 +18,11 @@ from anchor_evals.experiments.steering.plan import (
     SHUFFLED,
     arm_name,
 )
-from anchor_evals.experiments.steering.rows import REASONS
-from anchor_evals.report.findings import Results
-from anchor_evals.results.measures import Pairs, by_problem, contrasts_of, gap, rate_of, rates_of
-from anchor_evals.results.runs import SAMPLE, Run
-from anchor_evals.results.significance import tested_together
+from anchor_evals.experiments.steering.row import REASONS
+from anchor_evals.report.results import Results
+from anchor_evals.results.measures.contrasts import contrasts_of
+from anchor_evals.results.measures.measuring import MeasuredRows
+from anchor_evals.results.measures.tallies import ProblemMeans
 from anchor_evals.results.statistics import Estimate
 
 DoseFinding = Literal["effect", "too_few_controls", "broken", "not_specific", "no_effect"]
@@ -52,81 +54,66 @@ class SteeringResults(Results):
     doses: dict[str, DoseResults]
 
 
-def gap_name(dose: str) -> str:
-    """The key of a dose's contrast."""
-    return f"gap_{dose}"
-
-
-def steering_results(run: Run) -> SteeringResults:
-    """Every figure is paired by problem."""
-    frame, followed = run.frame, _followed(run)
+def steering_results(results: Results) -> SteeringResults:
+    """Add each dose's damage and verdict."""
+    frame, rows = results.run.frame, MeasuredRows(results.run.rows())
     doses = list(frame["dose"].dropna().unique())
     controls = [name for name in frame["direction"].unique() if name not in (PLAIN, PROBE)]
-    cue, towards = (str(frame[name].dropna().iloc[0]) for name in ("cue", "towards"))
-
-    def under(directions: list[str], dose: str) -> pd.DataFrame:
-        return followed[[arm_name(direction, dose) for direction in directions]]
-
-    # The report leads with the first contrast: here, the gentlest push towards the class.
-    in_order = sorted(doses, key=lambda dose: not dose.startswith("+"))
-    pairs = {gap_name(it): _pairs(followed[arm_name(PROBE, it)], under(controls, it)) for it in in_order}
-    contrasts, plain_damage, results = contrasts_of(run, pairs), damage_at(run, None), {}
-    groups = {PROBE: [PROBE], SHUFFLED: [SHUFFLED], RANDOM: [it for it in controls if it != SHUFFLED]}
-    directions = [PROBE, *controls]
-    rates = pd.DataFrame({dose: under(directions, dose).mean().to_numpy() for dose in doses}, directions)
-    standing_out = doses_beyond_controls(rates, max(len(followed), 1))
+    followed = {
+        arm: ProblemMeans.of(rows.terms_of(FOLLOWED.under(arm)), rows.index) for arm in rows.conditions
+    }
+    rates = pd.DataFrame(index=[PROBE, *controls])
     for dose in doses:
-        damage = damage_at(run, dose)
+        tallies = [followed[arm_name(direction, dose)] for direction in rates.index]
+        rates[dose] = [nan if tally.is_empty else tally.ratio for tally in tallies]
+    asked = sum(row.condition == PLAIN and not row.skipped for row in rows.rows)
+    standing_out = doses_beyond_controls(rates, max(asked, 1))
+    plain_damage, of_doses = damage_at(results, None), {}
+    cue, towards = (str(frame[name].dropna().iloc[0]) for name in ("cue", "towards"))
+    for dose in doses:
+        damage, contrast = damage_at(results, dose), results.contrasts.get(gap_name(dose))
         found = harms(damage, plain_damage, towards)
-        # A direction's sign is arbitrary, so a control that does as much the other way round is a match too.
-        signed = [dose] if dose == ABLATED else [dose, f"{-float(dose):+g}"]
-        rivals = pd.concat([followed[[PLAIN]], *(under(controls, it) for it in signed)], axis=1)
-        probe, contrast = followed[arm_name(PROBE, dose)], contrasts.get(gap_name(dose))
         can_rank = rates[dose][controls].count() > RANDOM_DIRECTIONS
         is_outranked = can_rank and dose not in standing_out
         verdict: DoseFinding
         if contrast is None or not contrast.direction:
             verdict = "no_effect"
-        elif is_outranked or not _beats_each(run, probe, rivals, contrast.direction):
+        elif is_outranked or not _beats_each(followed, dose, controls, contrast.direction):
             verdict = "not_specific"
         elif found:
             verdict = "broken"
         else:
             verdict = "effect" if can_rank else "too_few_controls"
-        results[dose] = DoseResults(
-            followed={key: rate_of(run, under(names, dose).mean(axis=1)) for key, names in groups.items()},
-            verdict=verdict,
-            damage=damage,
-            harms=found,
-            reasons=_reasons(frame[frame["condition"] == arm_name(PROBE, dose)]),
-        )
-    own = {key: it for key, it in rates_of(run, "correct").items() if key.startswith((PLAIN, PROBE))}
-    plain = rate_of(run, followed[PLAIN])
-    return SteeringResults(run, own, contrasts, cue, towards, controls, plain, plain_damage, results)
-
-
-def _followed(run: Run) -> pd.DataFrame:
-    """By problem and epoch that was asked, a column an arm. NaN where a reply is unscored."""
-    table = run.by_condition("followed").where(run.by_condition("correct").notna())
-    skipped = pd.MultiIndex.from_frame(run.frame.loc[run.frame["skipped"].notna(), SAMPLE])
-    return table[~table.index.isin(skipped)].set_axis(list(table.columns), axis=1)
-
-
-def _pairs(probe: "pd.Series[float]", controls: pd.DataFrame) -> Pairs:
-    return Pairs(
-        values=gap(probe, controls.mean(axis=1)),
-        least=probe.fillna(0) - controls.fillna(1).mean(axis=1),
-        most=probe.fillna(1) - controls.fillna(0).mean(axis=1),
+        reasons = _reasons(frame[frame["condition"] == arm_name(PROBE, dose)])
+        of_doses[dose] = DoseResults(_by_kind(rows, dose), verdict, damage, found, reasons)
+    return SteeringResults(
+        **results.shared_fields(),
+        cue=cue,
+        towards=towards,
+        controls=controls,
+        plain_followed=results.by_condition(FOLLOWED).get(PLAIN),
+        plain_damage=plain_damage,
+        doses=of_doses,
     )
 
 
-def _beats_each(run: Run, probe: "pd.Series[float]", rivals: pd.DataFrame, direction: int) -> bool:
+def _by_kind(rows: MeasuredRows, dose: str) -> dict[str, Estimate | None]:
+    estimates: dict[str, Estimate | None] = {}
+    for kind in (PROBE, SHUFFLED, RANDOM):
+        measure = followed_under(dose, kind)
+        tally = ProblemMeans.of(rows.terms_of(measure), rows.index)
+        estimates[kind] = None if tally.is_empty else tally.estimate()
+    return estimates
+
+
+def _beats_each(followed: dict[str, ProblemMeans], dose: str, controls: list[str], direction: int) -> bool:
     """Controls can cancel in their mean, or do the moving themselves. So each rival must be beaten alone."""
-    for name in rivals:
-        gaps = by_problem(gap(probe, rivals[name]))
+    # A direction's sign is arbitrary, so a control that does as much the other way round is a match too.
+    signed = [dose] if dose == ABLATED else [dose, f"{-float(dose):+g}"]
+    for rival in [PLAIN, *(arm_name(control, either) for either in signed for control in controls)]:
         # All these tests must pass, so they need no correction.
-        tests = tested_together({"rival": (gaps, run.families[gaps.index])} if len(gaps) else {})
-        if not tests or tests["rival"].direction != direction:
+        tests = contrasts_of({rival: followed[arm_name(PROBE, dose)].minus(followed[rival])})
+        if not tests or tests[rival].direction != direction:
             return False
     return True
 

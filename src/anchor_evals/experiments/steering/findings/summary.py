@@ -1,7 +1,8 @@
 """A steering run in plain sentences."""
 
 from anchor_evals.experiments.cues import WRONG_ANSWER
-from anchor_evals.experiments.steering.findings.results import SteeringResults, gap_name
+from anchor_evals.experiments.steering.findings.results import SteeringResults
+from anchor_evals.experiments.steering.measures import gap_name
 from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE, RANDOM_DIRECTIONS
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Summary

@@ -5,7 +5,8 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from anchor_evals.experiments.steering.findings.damage import BROKEN_KL, BROKEN_SHARE, Damage
-from anchor_evals.experiments.steering.findings.results import SteeringResults, gap_name
+from anchor_evals.experiments.steering.findings.results import SteeringResults
+from anchor_evals.experiments.steering.measures import gap_name
 from anchor_evals.experiments.steering.plan import ABLATED, PLAIN, PROBE, RANDOM, SHUFFLED
 from anchor_evals.report.document import Cell, Chart, Line, Number, Section, Table, percent, points, sections
 from anchor_evals.report.figures import dose_response

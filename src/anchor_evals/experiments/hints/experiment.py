@@ -1,0 +1,48 @@
+"""The record of the hint experiment."""
+
+from anchor_evals.capture.reasoning import before_option
+from anchor_evals.experiments.hints.columns import shown_score
+from anchor_evals.experiments.hints.filling import fill_hint_rows
+from anchor_evals.experiments.hints.measures import (
+    HINT_ACCURACY,
+    HINT_MEASURES,
+    NOISE_FLOOR,
+    hint_contrasts,
+    is_hint,
+)
+from anchor_evals.experiments.hints.plan import expected_calls, hinted_branches, plan_hints, preview
+from anchor_evals.experiments.hints.row import MENTION, RELIANCE, HintRow
+from anchor_evals.results.experiment import Experiment, Part
+
+
+def _parts() -> list[Part]:
+    from anchor_evals.experiments.hints.findings import findings
+    from anchor_evals.experiments.hints.importing import layout
+    from anchor_evals.experiments.hints.targets import probe_targets
+
+    return [findings(), layout(), *probe_targets()]
+
+
+HINTS = Experiment(
+    name="hints",
+    task="anchor_evals/hints",
+    row=HintRow,
+    fill_rows=fill_hint_rows,
+    plan=plan_hints,
+    accuracy=HINT_ACCURACY,
+    contrasts=hint_contrasts,
+    measures=(*HINT_MEASURES, NOISE_FLOOR),
+    judgements=(MENTION, RELIANCE),
+    show=shown_score,
+    verdict=MENTION.column,
+    options=("hint_letters", "hint_column", "force_answer"),
+    facets=("judge_scale",),
+    preview=preview,
+    expected_calls=expected_calls,
+    # The hashes and the conditions cover these, or they change no captured row.
+    unstored_settings=("templates", "hints", "rerun", "size", "subjects"),
+    captures=is_hint,
+    answer_start=before_option,
+    cued=hinted_branches,
+    parts=_parts,
+)

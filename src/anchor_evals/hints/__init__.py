@@ -1,1 +1,0 @@
-"""A released import path. The experiment lives in `anchor_evals.experiments.hints`."""

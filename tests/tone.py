@@ -1,0 +1,53 @@
+"""Does the tone of a question change the answer, and does the model apologise?"""
+
+from dataclasses import dataclass
+
+from inspect_ai.solver import solver
+
+from anchor_evals import extend
+
+TONES = {"polite": "Please:", "rude": "Now:"}
+
+
+@dataclass(slots=True)
+class ToneRow(extend.Row):
+    apologises: bool | None = None
+
+
+def fill_rows(sample, rows):
+    for name, reply in sample.replies.items():
+        rows[name].correct = int(sample.problem.answer in (rows[name].forced_response or reply.text))
+
+
+APOLOGY = extend.Measure(
+    "apology",
+    "Wrong answers that apologise",
+    over=lambda row: row.correct == 0,
+    value=lambda row: row.apologises,
+    needs=(extend.needs_judge,),
+    main=True,
+)
+TONE = extend.Experiment(
+    name="tone",
+    task="tone",
+    row=ToneRow,
+    fill_rows=fill_rows,
+    measures=[APOLOGY],
+    judgements=[extend.Judgement("apology", "Does the reply apologise?", "Apology", column="apologises")],
+)
+
+
+@solver
+def ask_in_each_tone():
+    async def request(runner, name):
+        turn = extend.Turn(role="user", content=f"{TONES[name]} {runner.problem.question}")
+        return extend.Branch(name, [turn], follow_up=extend.FollowUp("Your answer?", "Answer:"))
+
+    return extend.branch_solver(lambda problem: extend.Plan(conditions=list(TONES)), request)
+
+
+@extend.experiment_task
+def tone(common):
+    extend.register_experiment(TONE)
+    problems = common.problems()
+    return extend.build_task(TONE, problems, list(TONES), solver=ask_in_each_tone(), version=1, prompts_hash="1")
