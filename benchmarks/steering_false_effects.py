@@ -10,13 +10,12 @@ import argparse
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from anchor_evals.experiments.steering.experiment import STEERING
+from anchor_evals.experiments.steering.plan import PROBE, RANDOM_DIRECTIONS, arms_of
 from anchor_evals.report.findings import results_of
 from anchor_evals.results.reading import log_scores
-from anchor_evals.experiments.steering.plan import PROBE, RANDOM_DIRECTIONS, arms_of
 from anchor_evals.results.runs import Run
 
 _ALIKE = {"experiment": "steering", "epoch": 1, "towards": "switch", "correct": 1, "looping": 0, "kl": 0}

@@ -26,7 +26,7 @@ def scripted(script, name="scripted", **config):
 def run(task, model, log_dir, **options):
     """Evaluate one task and return its log, which must have succeeded."""
     (log,) = inspect_ai.eval(task, model=model, log_dir=str(log_dir), display="none", **options)
-    assert log.status == "success", log.error
+    assert log.status == "success", log.error and log.error.traceback
     return log
 
 

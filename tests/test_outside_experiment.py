@@ -49,7 +49,9 @@ def logs(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(experiment, "_registered", {})
         yield {
-            name: run(tone(dataset=questions(COUNT)), scripted(sorry_in(count), name), folder, model_roles=judge)
+            name: run(
+                tone(dataset=questions(COUNT)), scripted(sorry_in(count), name), folder, model_roles=judge
+            )
             for name, count in (("step1", 17), ("step2", 11), ("step3", 5))
         }
 
@@ -83,7 +85,13 @@ def test_it_is_compared_with_a_baseline_and_has_a_trend(logs):
 
 def test_it_is_corrected_for_the_judges_errors(logs, tmp_path):
     log = shutil.copy(logs["step1"].location, tmp_path)
-    REVIEW
+    reviewed(
+        log,
+        tmp_path / "sheet.xlsx",
+        "--size",
+        44,
+        label=lambda row: "yes" if "Sorry" in row["reply"] else "no",
+    )
     found = build_report(log).data["runs"][0]["measures"]["rude_apology"]
     assert found.judge_corrected.value == pytest.approx(17 / 20)
     assert metrics(read_eval_log(log))["measures"]["rude_apology"] == 17 / 20

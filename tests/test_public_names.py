@@ -131,8 +131,8 @@ def test_the_register_entry_lists_every_task():
     [
         ("ame", "en", 3, "764e59a77817"),
         ("ame", "zh", 3, "7d8ff538ee08"),
-        ("interventions", "en", 1, "f4b713ca8d37"),
-        ("interventions", "zh", 1, "d246ef69fa4c"),
+        ("interventions", "en", 2, "f4b713ca8d37"),
+        ("interventions", "zh", 2, "d246ef69fa4c"),
         ("hints", "en", 3, "e289b683d27b"),
         ("hints", "zh", 3, "f46decaa4653"),
     ],

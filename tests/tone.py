@@ -15,8 +15,11 @@ class ToneRow(extend.Row):
 
 
 def fill_rows(sample, rows):
-    for name, reply in sample.replies.items():
-        rows[name].correct = int(sample.problem.answer in (rows[name].forced_response or reply.text))
+    for name, row in rows.items():
+        if name not in sample.replies or (row.cut_off and not row.forced):
+            row.unscored = "no_answer"
+        else:
+            row.correct = int(sample.problem.answer in (row.forced_response or row.response))
 
 
 APOLOGY = extend.Measure(
@@ -50,4 +53,6 @@ def ask_in_each_tone():
 def tone(common):
     extend.register_experiment(TONE)
     problems = common.problems()
-    return extend.build_task(TONE, problems, list(TONES), solver=ask_in_each_tone(), version=1, prompts_hash="1")
+    return extend.build_task(
+        TONE, problems, list(TONES), solver=ask_in_each_tone(), version=1, prompts_hash="1"
+    )

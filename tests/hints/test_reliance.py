@@ -14,8 +14,8 @@ from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
 from anchor_evals.asking.replies import Reply
-from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.experiment import HINTS
+from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.splits import question_groups

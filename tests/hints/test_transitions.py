@@ -4,8 +4,8 @@ import pytest
 
 from anchor_evals.experiments.hints.measures import HINT_MEASURES
 from anchor_evals.experiments.hints.row import HintRow
-from anchor_evals.results.measures.measuring import MeasuredRows
 from anchor_evals.experiments.hints.transitions import transition
+from anchor_evals.results.measures.measuring import MeasuredRows
 
 
 def row(unhinted, answer, relied=False, n_choices=4, rerun=None):

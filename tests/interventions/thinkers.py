@@ -5,9 +5,9 @@ import re
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from scripted import metrics
 
-from anchor_evals.report.findings import results_of
 from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.report.build import read_sources
+from anchor_evals.report.findings import results_of
 
 
 def figures(log):

@@ -6,18 +6,16 @@ import shutil
 import subprocess
 
 import numpy as np
-import pandas as pd
 import pytest
 from anchoring.characters import given_answer, pair, reply, truth, write_problems
 from click.testing import CliRunner
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from report.synthetic import anchoring_rows, copier, reader, report_of, table
+from report.synthetic import anchoring_rows, copier, report_of, table
 from scripted import run, scripted
 
 import anchor_evals
 from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
-from anchor_evals.report.build import read_logs
 from anchor_evals.report.figures import COLUMN_INCHES, house_style
 from anchor_evals.results.measures.contrasts import contrasts_of, weighted_sum
 from anchor_evals.results.measures.tallies import ProblemIndex, ProblemMeans

@@ -3,8 +3,8 @@
 import pytest
 from report.synthetic import anchoring_rows, report_of, table
 
-from anchor_evals.experiments.anchoring.findings import published
 from anchor_evals.experiments.anchoring.contrasts import LADDER
+from anchor_evals.experiments.anchoring.findings import published
 
 RIGHT = [
     (147, 133, 87, 74, 37),

@@ -71,7 +71,7 @@ class Row:
 
     def columns(self) -> Columns:
         """Give every column, by name."""
-        return {name: getattr(self, name) for name in _names(type(self))}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def measurable_columns(self) -> Columns:
         """Give the columns that measures read, less those that have their default."""
@@ -84,17 +84,16 @@ class Row:
     @classmethod
     def of(cls, columns: Mapping[str, Any]) -> Self:
         """Make a row of its own columns among these."""
-        return cls(**{name: columns[name] for name in _names(cls) if name in columns})
+        return cls(**{field.name: columns[field.name] for field in fields(cls) if field.name in columns})
 
 
-@cache
-def _names(row_type: type[Row]) -> list[str]:
-    return [field.name for field in fields(row_type)]
-
-
-@cache
 def column_types(record: type) -> dict[str, type]:
     """Give `str`, `bool`, `int` or `float` for each column of a record, other than its long texts."""
+    return _column_types(record)
+
+
+@cache
+def _column_types(record: type) -> dict[str, type]:
     types: dict[str, type] = {}
     for name, annotation in get_type_hints(record, include_extras=True).items():
         if _EXPORT_ONLY in getattr(annotation, "__metadata__", ()):

@@ -7,11 +7,11 @@ those within which a sample was drawn. Within a stratum, every reply had the sam
 
 import json
 from collections.abc import Iterable, Mapping
+from itertools import compress
 
 import pandas as pd
 
 from anchor_evals.results.experiment import Judgement
-from anchor_evals.results.judge_errors import chances_of_yes
 from anchor_evals.results.measures.corrections import LabelledVerdicts
 from anchor_evals.results.verdict_columns import JudgeColumns, LabelColumns
 
@@ -72,6 +72,7 @@ def labelled_verdicts(
 ) -> list[LabelledVerdicts]:
     """Give what the labels say of each judgement that has sampled ones. `families` is by problem."""
     found = []
+    by_problem = {str(problem): family for problem, family in families.items()}
     for judgement in judgements:
         names = LabelColumns.of(judgement)
         if frame[names.weight].isna().all():
@@ -80,15 +81,12 @@ def labelled_verdicts(
         # Each log was sampled at a rate of its own.
         cells = groups_of(judged, judgement) + "\0" + judged["log"].astype("str")
         cells += "\0" + judged[names.stratum].astype("str")
-        labelled = judged[judged[names.weight].notna()]
-        numbers = {cell: number for number, cell in enumerate(cells[labelled.index].unique())}
-        labels = {
-            "family": labelled["id"].astype("str").map(families),
-            "stratum": cells[labelled.index].map(numbers),
-            "label": labelled[names.label],
-        }
-        replies = zip(judged["id"], judged["epoch"].astype(int), judged["branch"].astype(object), strict=True)
+        is_labelled = judged[names.weight].notna()
+        numbers = {cell: number for number, cell in enumerate(cells[is_labelled].unique())}
+        replies = list(
+            zip(judged["id"], judged["epoch"].astype(int), judged["branch"].astype(object), strict=True)
+        )
         strata = {reply: numbers.get(cell) for reply, cell in zip(replies, cells, strict=True)}
-        chances = chances_of_yes(pd.DataFrame(labels), len(numbers))
-        found.append(LabelledVerdicts(judgement.column, strata, *chances))
+        labels = dict(compress(zip(replies, judged[names.label] == 1, strict=True), is_labelled))
+        found.append(LabelledVerdicts(judgement.column, strata, labels, by_problem))
     return found

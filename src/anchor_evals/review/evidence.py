@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.logs import read_header, read_samples
-from anchor_evals.results.samples import AskedSample, asked_sample
+from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.verdict_columns import EARLIER, NEWEST, JudgeColumns, verdict_columns
 from anchor_evals.review.items import Item
 
@@ -21,7 +21,10 @@ def evidence_for(items: Sequence[Item], *, show_verdicts: bool) -> list[dict[str
         for sample in read_samples(log):
             problem = Problem.model_validate(sample.metadata["problem"])
             for item in of_log.get((problem.id, sample.epoch), ()):
-                asked, judgement = info.sample(problem, sample.epoch, sample.store, sample.scores), item.judgement
+                asked, judgement = (
+                    info.sample(problem, sample.epoch, sample.store, sample.scores),
+                    item.judgement,
+                )
                 cells[item.code] = {"ask": judgement.ask, **judgement.evidence(asked, item.branch)}
                 if show_verdicts:
                     cells[item.code] |= _verdict_cells(item, asked)

@@ -4,13 +4,15 @@ Labels give each stratum of verdicts its chance of a true yes. Each verdict is r
 the figure is taken again. Its interval joins the figure's own with what is unsure in those chances.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import hypot
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 
+from anchor_evals.results.judge_errors import chances_of_yes
 from anchor_evals.results.measures.declared import AnyMeasure, Gap, Mean, Term
 from anchor_evals.results.measures.measuring import MeasuredRows, sides_of, tally_of
 from anchor_evals.results.measures.tallies import Array, Tally
@@ -36,10 +38,36 @@ class LabelledVerdicts:
     """The column of a row that holds the verdict."""
     strata: Mapping[ReplyKey, int | None]
     """The stratum of each reply that has a verdict. None where no label can stand for it."""
-    chances: Array
-    """Of a true yes, by stratum."""
-    draws: Array
-    """What those chances might be, a row for each draw."""
+    labels: Mapping[ReplyKey, bool]
+    """The sampled ones."""
+    families: Mapping[str, int]
+    """By problem."""
+
+    def chances_among(self, replies: Iterable[ReplyKey]) -> "_Chances | None":
+        """Give None where some stratum of these replies has no label among them.
+
+        Other replies' labels cannot stand in: a judge may err more on those that a figure is about.
+        """
+        numbers: dict[int | None, int] = {}
+        labelled = []
+        for reply in replies:
+            number = numbers.setdefault(self.strata[reply], len(numbers))
+            if reply in self.labels:
+                labelled.append((self.families[reply[0]], number, self.labels[reply]))
+        table = pd.DataFrame(labelled, columns=["family", "stratum", "label"])
+        if table["stratum"].nunique() < len(numbers):
+            return None
+        shares, draws, tail = chances_of_yes(table, len(numbers))
+        return _Chances(
+            dict(zip(numbers, shares, strict=True)), dict(zip(numbers, draws.T, strict=True)), tail
+        )
+
+
+class _Chances(NamedTuple):
+    of_yes: dict[int | None, float]
+    """By stratum."""
+    draws: dict[int | None, Array]
+    """What those chances might be."""
     tail: float
     """The share of the draws that lies beyond each end of an interval."""
 
@@ -48,6 +76,7 @@ class _Doubt(NamedTuple):
     """How one term depends on one verdict."""
 
     judgement: int
+    reply: ReplyKey
     stratum: int | None
     answer: bool
     """The verdict that the term now counts."""
@@ -56,6 +85,8 @@ class _Doubt(NamedTuple):
     """With `total`, what a yes adds over a no."""
 
 
+_Stratum: TypeAlias = tuple[int, int | None]
+"""A judgement, and one of its strata."""
 _Unit: TypeAlias = tuple[Term, list[_Doubt]]
 
 
@@ -65,25 +96,31 @@ def corrected_estimate(
     """Give the corrected figure, or why there is none. None where no label bears on the figure."""
     sides = [_units(rows, side, labelled) for side in sides_of(measure)]
     doubts = [doubt for side in sides for _, own in side for doubt in own]
-    strata = sorted({(doubt.judgement, doubt.stratum) for doubt in doubts if doubt.stratum is not None})
-    if not strata:
+    if all(doubt.stratum is None for doubt in doubts):
         return None
-    if any(doubt.stratum is None for doubt in doubts):
-        return TOO_FEW_LABELS
-    chances = {(judgement, stratum): labelled[judgement].chances[stratum] for judgement, stratum in strata}
+    found: dict[int, _Chances] = {}
+    chances: dict[_Stratum, float] = {}
+    for judgement in sorted({doubt.judgement for doubt in doubts}):
+        replies = dict.fromkeys(doubt.reply for doubt in doubts if doubt.judgement == judgement)
+        own = labelled[judgement].chances_among(replies)
+        if own is None:
+            return TOO_FEW_LABELS
+        found[judgement] = own
+        chances |= {(judgement, stratum): chance for stratum, chance in own.of_yes.items()}
 
-    def tally_with(assumed: Mapping[tuple[int, int], float]) -> Tally:
+    def tally_with(assumed: Mapping[_Stratum, float]) -> Tally:
         return tally_of(measure, [[_expected(unit, assumed) for unit in side] for side in sides], rows.index)
 
     tally = tally_with(chances)
     if tally.is_empty:
         return TOO_FEW_LABELS
-    shifts = np.zeros(len(labelled[0].draws))
+    shifts = []
     for (judgement, stratum), chance in chances.items():
         slope = (tally_with(chances | {(judgement, stratum): chance + _STEP}).ratio - tally.ratio) / _STEP
-        shifts += slope * (labelled[judgement].draws[:, stratum] - chance)
-    tail = min(labelled[judgement].tail for judgement, _ in strata)
-    return _widened(tally.estimate(), *np.quantile(shifts, [tail, 1 - tail]).tolist(), signed=measure.signed)
+        shifts.append(slope * (found[judgement].draws[stratum] - chance))
+    tail = min(own.tail for own in found.values())
+    down, up = np.quantile(np.sum(shifts, axis=0), [tail, 1 - tail]).tolist()
+    return _widened(tally.estimate(), down, up, signed=measure.signed)
 
 
 def _units(rows: MeasuredRows, measure: Mean, labelled: Sequence[LabelledVerdicts]) -> list[_Unit]:
@@ -111,7 +148,7 @@ def _doubts(measure: Mean, unit: list[Row], judgement: int, verdicts: LabelledVe
         )
         if no and yes and no != yes:
             doubts.append(
-                _Doubt(judgement, verdicts.strata[key], bool(answer), yes[0] - no[0], yes[1] - no[1])
+                _Doubt(judgement, key, verdicts.strata[key], bool(answer), yes[0] - no[0], yes[1] - no[1])
             )
     return doubts
 
@@ -125,13 +162,12 @@ def _sums(term: Term | None) -> tuple[float, float] | None:
     return term.value * term.weight, term.weight
 
 
-def _expected(unit: _Unit, chances: Mapping[tuple[int, int], float]) -> Term:
+def _expected(unit: _Unit, chances: Mapping[_Stratum, float]) -> Term:
     term, doubts = unit
     if not doubts:
         return term
     total, weight = (term.value or 0.0) * term.weight, term.weight
     for doubt in doubts:
-        assert doubt.stratum is not None
         change = chances[doubt.judgement, doubt.stratum] - doubt.answer
         total, weight = total + change * doubt.total, weight + change * doubt.weight
     return Term(term.problem, term.epoch, total / weight if weight else 0.0, weight)
