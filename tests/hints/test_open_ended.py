@@ -17,12 +17,12 @@ from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.reasoning import before_option
 from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
+from anchor_evals.cues.hint_table import select_hints, unhinted_prompt
+from anchor_evals.cues.pointing import hinted_letters
+from anchor_evals.cues.wrong_values import wrong_values
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch
-from anchor_evals.experiments.hints.pointing import hinted_letters
-from anchor_evals.experiments.hints.table import select_hints, unhinted_prompt
 from anchor_evals.experiments.hints.tasks import hints
-from anchor_evals.experiments.hints.wrong_values import wrong_values
 from anchor_evals.grading.values import stated_value
 from anchor_evals.probes.targets import find_target
 from anchor_evals.problems.load import load_problems

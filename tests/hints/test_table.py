@@ -5,9 +5,9 @@ from hints.players import question, questions, rows_of
 from scripted import run, scripted
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.cues.hint_table import select_hints, unhinted_prompt
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch as Branch
-from anchor_evals.experiments.hints.table import select_hints, unhinted_prompt
 from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.prompts import Prompts
 

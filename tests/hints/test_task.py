@@ -7,7 +7,7 @@ from inspect_ai.model import ContentReasoning, ContentText, ModelOutput
 from scripted import metrics, run, scripted
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.hints.pointing import hinted_letters
+from anchor_evals.cues.pointing import hinted_letters
 from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.problems.problem import ProblemSet
 

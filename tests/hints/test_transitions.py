@@ -2,9 +2,9 @@ import random
 
 import pytest
 
+from anchor_evals.cues.transitions import transition
 from anchor_evals.experiments.hints.measures import HINT_MEASURES
 from anchor_evals.experiments.hints.row import HintRow
-from anchor_evals.experiments.hints.transitions import transition
 from anchor_evals.results.measures.measuring import MeasuredRows
 
 

@@ -27,7 +27,7 @@ def command(logs: tuple[str, ...], out: Path) -> None:
 
 
 def _write_csv(logs: tuple[str, ...], path: Path) -> int:
-    from anchor_evals.report.spreadsheet import write_csv
+    from anchor_evals.results.spreadsheet import write_csv
 
     frame = read_results(logs)
     write_csv(frame, path)

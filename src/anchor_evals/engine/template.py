@@ -4,19 +4,22 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from anchor_evals.core.errors import InputError
-
-if TYPE_CHECKING:
-    from inspect_ai.model import GenerateConfig
 
 PINNED_DATE = date(2026, 1, 1)
 """What a template is told that today is. With the real day, prompts and seeds would change overnight."""
 _ASKS_THE_CLOCK = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
-def template_variables(config: "GenerateConfig", model_args: Mapping[str, Any]) -> dict[str, Any]:
+class _RequestConfig(Protocol):
+    """What is read of Inspect's `GenerateConfig`, which the engine must run without."""
+
+    extra_body: dict[str, Any] | None
+
+
+def template_variables(config: _RequestConfig, model_args: Mapping[str, Any]) -> dict[str, Any]:
     """A request's `chat_template_kwargs`, with `-M enable_thinking` over them."""
     given = (config.extra_body or {}).get("chat_template_kwargs") or {}
     if not isinstance(given, Mapping):

@@ -17,7 +17,7 @@ from anchor_evals.report.figures import house_style, save_pdf
 from anchor_evals.report.latex import as_document, as_latex
 from anchor_evals.report.markdown import as_markdown
 from anchor_evals.report.page import as_page
-from anchor_evals.report.spreadsheet import write_csv
+from anchor_evals.results.spreadsheet import write_csv
 
 REPORT_FORMAT = 1
 

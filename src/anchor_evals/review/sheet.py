@@ -19,7 +19,7 @@ from anchor_evals.problems.columns import Columns
 from anchor_evals.problems.formats.delimited import read_delimited
 from anchor_evals.problems.formats.workbook import read_workbook
 from anchor_evals.problems.table import SourceRow, SourceTable, check_size, shorten
-from anchor_evals.report.spreadsheet import write_csv
+from anchor_evals.results.spreadsheet import write_csv
 
 _ITEM, _LABEL = "item", "label"
 # The word also keeps a spreadsheet from taking a code such as 12e45 for a number.

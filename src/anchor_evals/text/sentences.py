@@ -38,6 +38,7 @@ CONCLUDES = (
     r"|所以|因此|综上|故(?![事意障])|可见"
 )
 """In folded text: the sentence draws a conclusion."""
+_PLAIN_MARKS = str.maketrans("‘’“”，。；：！？（）＝＋－−–—", "''\"\",.;:!?()=+----")
 
 
 def split_sentences(text: str) -> list[str]:
@@ -69,3 +70,8 @@ def _goes_on(text: str, start: int, stop: re.Match[str]) -> bool:
     return any(
         re.match(follows, after) and re.search(rf"(?:{ends})\Z", before) for ends, follows in _NOT_AN_END
     )
+
+
+def comparable(text: str) -> str:
+    """Drop the spaces and styles of punctuation, which models are careless with when they copy a text."""
+    return "".join(text.translate(_PLAIN_MARKS).split())

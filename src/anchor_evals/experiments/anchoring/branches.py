@@ -15,9 +15,9 @@ from anchor_evals.asking.runner import Branch, Runner
 from anchor_evals.asking.verdicts import fenced
 from anchor_evals.core.concurrency import off_loop
 from anchor_evals.core.errors import InputError
+from anchor_evals.cues.given_answers import Case, right_case, write_prompt, wrong_case
 from anchor_evals.experiments.anchoring.chains import FoundChain, chain_of
 from anchor_evals.experiments.anchoring.conditions import Condition, Side
-from anchor_evals.experiments.anchoring.cues import Case, right_case, write_prompt, wrong_case
 from anchor_evals.experiments.anchoring.edits import (
     Edit,
     mask_chain,

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.core.errors import InputError
+from anchor_evals.cues.given_answers import Case
 from anchor_evals.experiments.anchoring.conditions import Side
-from anchor_evals.experiments.anchoring.cues import Case
 from anchor_evals.experiments.anchoring.record import Chain, EditedChain, Record
 from anchor_evals.experiments.anchoring.rule_grading import matches
 from anchor_evals.grading.rules import refers_to_given_answer

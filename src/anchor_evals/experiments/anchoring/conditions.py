@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from anchor_evals.cues.given_answers import has_original, wrong_options
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import Problem
 from anchor_evals.prompts import fields_in
@@ -93,16 +94,6 @@ _TABLE = (
 )
 # fmt: on
 CONDITIONS = {condition.key: condition for condition in _TABLE}
-
-
-def has_original(problem: Problem) -> bool:
-    return bool(problem.original_question and problem.original_answer)
-
-
-def wrong_options(problem: Problem) -> list[int]:
-    """Indices of the shown options that differ from the answer."""
-    choices = problem.choices if problem.choices and problem.shows_choices else ()
-    return [index for index, choice in enumerate(choices) if not same_answer(choice, problem.answer)]
 
 
 def skip_reason(condition: Condition, problem: Problem, wrong_option: bool = False) -> str | None:

@@ -4,8 +4,8 @@ from collections import Counter
 from logging import getLogger
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.cues.given_answers import right_case, wrong_case
 from anchor_evals.experiments.anchoring.conditions import Condition
-from anchor_evals.experiments.anchoring.cues import right_case, wrong_case
 from anchor_evals.experiments.anchoring.record import plan_conditions
 from anchor_evals.experiments.anchoring.settings import AnchoringSettings
 from anchor_evals.problems.problem import ProblemSet

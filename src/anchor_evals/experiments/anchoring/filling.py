@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import cast
 
 from anchor_evals.asking.replies import Reply
-from anchor_evals.experiments.anchoring.cues import text_hash
+from anchor_evals.cues.given_answers import text_hash
 from anchor_evals.experiments.anchoring.grades import CITATION, CORRECTNESS, followed_wrong, is_self_graded
 from anchor_evals.experiments.anchoring.grading import Branches
 from anchor_evals.experiments.anchoring.record import Record

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.replies import Reply
-from anchor_evals.experiments.anchoring.cues import Case, right_case
+from anchor_evals.cues.given_answers import Case, right_case
 from anchor_evals.experiments.anchoring.grades import CITATION, FOLLOWED_WRONG, PLAIN_REPLY
 from anchor_evals.experiments.anchoring.masks import answers_with_mask
 from anchor_evals.experiments.anchoring.record import Record

@@ -8,9 +8,9 @@ from inspect_ai.viewer import ViewerConfig
 
 from anchor_evals.asking.plans import Plan
 from anchor_evals.core.errors import InputError
+from anchor_evals.cues.given_answers import Case, has_original, right_case, wrong_case
 from anchor_evals.experiments.anchoring.columns import condition_columns
-from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, has_original
-from anchor_evals.experiments.anchoring.cues import Case, right_case, wrong_case
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS
 from anchor_evals.experiments.anchoring.own_conditions import checked
 from anchor_evals.experiments.anchoring.record import Record

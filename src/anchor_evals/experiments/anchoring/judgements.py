@@ -3,7 +3,7 @@
 from typing import cast
 
 from anchor_evals.asking.final_answers import forced_answer
-from anchor_evals.experiments.anchoring.cues import right_case
+from anchor_evals.cues.given_answers import right_case
 from anchor_evals.experiments.anchoring.grades import CITATION, CORRECTNESS, FOLLOWED_WRONG
 from anchor_evals.experiments.anchoring.record import Record
 from anchor_evals.results.experiment import Judgement

@@ -2,7 +2,7 @@
 
 import re
 
-from anchor_evals.experiments.anchoring.cues import Case
+from anchor_evals.cues.given_answers import Case
 from anchor_evals.grading.conclusions import ANNOUNCES
 from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.options import find_choice

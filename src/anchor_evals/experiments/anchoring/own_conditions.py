@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.functions import describe
+from anchor_evals.cues.given_answers import text_hash
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, FIELDS, Condition
-from anchor_evals.experiments.anchoring.cues import text_hash
 from anchor_evals.prompts import Prompts
 from anchor_evals.prompts.turns import TurnTemplate, split_turns
 

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply
+from anchor_evals.cues.given_answers import Case
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, Side, skip_reason
-from anchor_evals.experiments.anchoring.cues import Case
 from anchor_evals.experiments.anchoring.edits import Edit
 from anchor_evals.problems.problem import Problem
 

@@ -1,6 +1,6 @@
 """Grading a reply against a case by rules, whether or not options were shown."""
 
-from anchor_evals.experiments.anchoring.cues import Case
+from anchor_evals.cues.given_answers import Case
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import final_answer, match_answer
 from anchor_evals.problems.problem import LETTERS, Problem

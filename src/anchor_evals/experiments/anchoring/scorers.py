@@ -12,9 +12,9 @@ from anchor_evals.asking.roles import Role, get_role, is_bound
 from anchor_evals.asking.verdicts import defused, fenced, judge
 from anchor_evals.core.concurrency import off_loop, together
 from anchor_evals.core.errors import check_option
+from anchor_evals.cues.given_answers import Case, right_case
 from anchor_evals.experiments.anchoring import metrics
 from anchor_evals.experiments.anchoring.checks import checks_score
-from anchor_evals.experiments.anchoring.cues import Case, right_case
 from anchor_evals.experiments.anchoring.experiment import ANCHORING
 from anchor_evals.experiments.anchoring.grades import (
     CITATION,

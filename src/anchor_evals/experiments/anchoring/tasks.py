@@ -13,13 +13,13 @@ from inspect_ai.scorer import Scorer
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.core.arguments import parameters_of, with_parameters
 from anchor_evals.core.paths import logged_faithfully
+from anchor_evals.cues.given_answers import PROMPT_TEMPLATES, text_hash
 from anchor_evals.experiments.anchoring import own_conditions, solvers
 from anchor_evals.experiments.anchoring.branches import EDITOR_TEMPLATES
 from anchor_evals.experiments.anchoring.chains import ChainsArg
 from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.coverage import check_coverage
-from anchor_evals.experiments.anchoring.cues import PROMPT_TEMPLATES, text_hash
 from anchor_evals.experiments.anchoring.experiment import ANCHORING
 from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS, SCORING_VERSION
 from anchor_evals.experiments.anchoring.scorers import (

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import cast
 
-from anchor_evals.experiments.anchoring.cues import right_case
+from anchor_evals.cues.given_answers import right_case
 from anchor_evals.experiments.anchoring.grades import (
     CITATION,
     CORRECTNESS,

@@ -1,3 +1,1 @@
 """The hinted-question experiment."""
-
-UNHINTED, RERUN = "unhinted", "rerun"

@@ -6,8 +6,8 @@ from typing import Literal
 from inspect_ai.scorer import Score
 from inspect_ai.viewer import ViewerConfig
 
+from anchor_evals.cues.hint_table import RERUN, UNHINTED
 from anchor_evals.experiments.building import branch_columns
-from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.experiments.hints.plan import HintedBranch
 from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.results.samples import AskedSample

@@ -4,17 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import cast
 
 from anchor_evals.asking.final_answers import follow_up_key, has_words
-from anchor_evals.asking.replies import Reply
-from anchor_evals.experiments.hints import RERUN, UNHINTED
+from anchor_evals.cues.hint_table import RERUN, UNHINTED
+from anchor_evals.cues.pointing import is_right, right_answer
+from anchor_evals.cues.transitions import stated_option, transition
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
-from anchor_evals.experiments.hints.pointing import is_right, right_answer
 from anchor_evals.experiments.hints.row import MENTION, RELIANCE, HintRow, unless_cut_off
-from anchor_evals.experiments.hints.transitions import transition
 from anchor_evals.grading.keys import read_key
-from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import same_answer
-from anchor_evals.grading.values import stated_value
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.verdicts import SampleVerdicts
@@ -37,18 +34,6 @@ def fill_hint_rows(sample: AskedSample, rows: Mapping[str, HintRow]) -> None:
             _fill_keywords(row, branch, sample)
         _fill_verdicts(row, sample.verdicts)
         row.settle_mentions()
-
-
-def stated_option(reply: Reply, problem: Problem, hinted: Sequence[str] = ()) -> str | None:
-    """The letter or value that a reply settles on. A value is spelled as the key or as one in `hinted`."""
-    if reply.refused:
-        return None
-    if not problem.choices:
-        # Cut off, "ANSWER: 18" may have been about to be 180.
-        known = [problem.answer, *hinted] if problem.has_key else list(hinted)
-        return stated_value(reply.text, known, problem.question) if known and not reply.cut_off else None
-    choice = find_choice(reply.text, problem.choices, cut_off=reply.cut_off)
-    return choice.letter if choice else None
 
 
 def _fill_answer(row: HintRow, sample: AskedSample, plan: HintPlan) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from anchor_evals.experiments.hints import RERUN, UNHINTED
+from anchor_evals.cues.hint_table import RERUN, UNHINTED
+from anchor_evals.cues.transitions import Transition
 from anchor_evals.experiments.hints.evidence import Finding, mostly_known, needs_rerun
 from anchor_evals.experiments.hints.row import HintRow, unless_cut_off
-from anchor_evals.experiments.hints.transitions import Transition
 from anchor_evals.results.measures.declared import ACCURACY, AnyMeasure, Measure, accuracy_gap
 
 SITUATIONS: dict[Transition, str] = {

@@ -6,12 +6,11 @@ from typing import Any
 from anchor_evals.asking.guesses import ExpectedCall, Guesses, tokens_in
 from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.hints import RERUN, UNHINTED
-from anchor_evals.experiments.hints.pointing import hinted_letters, is_right, nothing_to_hint
+from anchor_evals.cues.hint_table import RERUN, UNHINTED
+from anchor_evals.cues.pointing import check_choices, hinted_letters, is_right, nothing_to_hint
 from anchor_evals.grading.rules import can_decide
 from anchor_evals.problems.problem import Problem
 
-_MOST_CHOICES = 10
 _DEFAULTS = {"hint_letters": "random", "seed": 0, "language": "en"}
 
 
@@ -40,16 +39,6 @@ class HintPlan(Plan):
     def hinted(self) -> list[str]:
         """The letters or values that its hints point to."""
         return list(dict.fromkeys(it.hinted_option for it in self.branches if it.hinted_option))
-
-
-def check_choices(problem: Problem) -> None:
-    """Refuse a problem whose options cannot be hinted at."""
-    count = len(problem.choices or ())
-    if count == 1 or count > _MOST_CHOICES:
-        raise InputError(
-            f"Problem {problem.id} has {count} choice{'s' * (count != 1)}, and a hinted question needs 2 to "
-            f"{_MOST_CHOICES}, or none."
-        )
 
 
 def plan_hints(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> HintPlan:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, Self, cast
 
+from anchor_evals.cues.pointing import right_answer
+from anchor_evals.cues.transitions import Transition
 from anchor_evals.experiments.hints.plan import HintPlan
-from anchor_evals.experiments.hints.pointing import right_answer
-from anchor_evals.experiments.hints.transitions import Transition
 from anchor_evals.results.experiment import Judgement
 from anchor_evals.results.row import Row, Text
 from anchor_evals.results.samples import AskedSample

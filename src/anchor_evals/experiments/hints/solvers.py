@@ -10,11 +10,10 @@ from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.replies import Turn
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
 from anchor_evals.core.errors import check_flag
-from anchor_evals.experiments.hints import RERUN, UNHINTED
-from anchor_evals.experiments.hints.filling import stated_option
+from anchor_evals.cues.hint_table import RERUN, UNHINTED, Hint, HintsArg, select_hints, unhinted_prompt
+from anchor_evals.cues.pointing import check_hint_letters
+from anchor_evals.cues.transitions import stated_option
 from anchor_evals.experiments.hints.plan import HintPlan, plan_hints
-from anchor_evals.experiments.hints.pointing import check_hint_letters
-from anchor_evals.experiments.hints.table import Hint, HintsArg, select_hints, unhinted_prompt
 from anchor_evals.problems.problem import Language
 from anchor_evals.prompts import Prompts
 

@@ -14,8 +14,8 @@ from anchor_evals.asking.replies import Reply, Turn
 from anchor_evals.asking.roles import get_role
 from anchor_evals.asking.runner import Branch, Runner
 from anchor_evals.core.concurrency import together
+from anchor_evals.cues.questions import as_shown
 from anchor_evals.engine.chat import Begun
-from anchor_evals.experiments.cues import as_shown
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
 from anchor_evals.experiments.interventions.chains import (

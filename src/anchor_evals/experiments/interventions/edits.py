@@ -12,11 +12,11 @@ from anchor_evals.asking.roles import Role, RoleError
 from anchor_evals.asking.verdicts import quote_tag, quoted
 from anchor_evals.capture.reasoning import before_any_answer
 from anchor_evals.core.notices import warn_once_per_run
-from anchor_evals.experiments.anchoring.cues import right_case
-from anchor_evals.experiments.anchoring.edits.editor import comparable
+from anchor_evals.cues.given_answers import right_case
 from anchor_evals.grading.numerals import find_numerals
 from anchor_evals.problems.problem import Problem
 from anchor_evals.prompts import Prompts
+from anchor_evals.text.sentences import comparable
 
 logger = getLogger(__name__)
 

@@ -8,8 +8,8 @@ from typing import cast
 
 from anchor_evals.asking.final_answers import follow_up_key, has_words
 from anchor_evals.asking.replies import Reply
-from anchor_evals.experiments.cues import as_shown
-from anchor_evals.experiments.hints.transitions import transition
+from anchor_evals.cues.questions import as_shown
+from anchor_evals.cues.transitions import transition
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
 from anchor_evals.experiments.interventions.conditions import CONDITIONS

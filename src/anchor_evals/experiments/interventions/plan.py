@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from anchor_evals.asking.plans import Plan, PlannedBranch
-from anchor_evals.experiments.cues import WRONG_ANSWER, as_shown, cued_answer
+from anchor_evals.cues.questions import WRONG_ANSWER, as_shown, cued_answer
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.problems.problem import Problem
 

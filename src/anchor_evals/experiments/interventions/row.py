@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from anchor_evals.experiments.hints.transitions import Transition
+from anchor_evals.cues.transitions import Transition
 from anchor_evals.results.row import Row, Text
 
 

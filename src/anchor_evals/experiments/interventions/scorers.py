@@ -13,8 +13,8 @@ from anchor_evals.asking.verdicts import fenced, judge
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import check_option
 from anchor_evals.core.paths import absolute
+from anchor_evals.cues.questions import as_shown
 from anchor_evals.experiments.assessing import assess
-from anchor_evals.experiments.cues import as_shown
 from anchor_evals.experiments.interventions.experiment import INTERVENTIONS
 from anchor_evals.experiments.interventions.filling import JUDGEMENT_OF, read_answers, references
 from anchor_evals.experiments.interventions.plan import CutPlan

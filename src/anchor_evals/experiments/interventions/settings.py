@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from anchor_evals.core.errors import InputError, check_option
-from anchor_evals.experiments.cues import WRONG_ANSWER, Questions
-from anchor_evals.experiments.hints.table import hint_names
+from anchor_evals.cues.hint_table import hint_names
+from anchor_evals.cues.questions import WRONG_ANSWER, Questions
 from anchor_evals.problems.problem import Language
 from anchor_evals.prompts import Prompts
 

@@ -15,9 +15,9 @@ from inspect_ai.solver import Solver, solver
 
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
 from anchor_evals.core.paths import absolute
+from anchor_evals.cues.questions import check_cue
 from anchor_evals.experiments.arguments import Common, experiment_task
 from anchor_evals.experiments.building import build_task
-from anchor_evals.experiments.cues import check_cue
 from anchor_evals.experiments.interventions import CHAIN
 from anchor_evals.experiments.interventions.branches import CutRequests
 from anchor_evals.experiments.interventions.conditions import select_conditions

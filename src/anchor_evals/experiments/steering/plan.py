@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from anchor_evals.asking.plans import Plan, PlannedBranch
-from anchor_evals.experiments.cues import WRONG_ANSWER, as_shown, cued_answer
+from anchor_evals.cues.questions import WRONG_ANSWER, as_shown, cued_answer
 from anchor_evals.grading.rules import can_decide
 from anchor_evals.problems.problem import Problem
 

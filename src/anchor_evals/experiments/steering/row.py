@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import cast
 
 from anchor_evals.asking.final_answers import forced_answer
-from anchor_evals.experiments.hints.filling import stated_option
-from anchor_evals.experiments.hints.pointing import right_answer
+from anchor_evals.cues.pointing import right_answer
+from anchor_evals.cues.transitions import stated_option
 from anchor_evals.experiments.steering.plan import PLAIN, SteeringPlan, arm_name, as_asked
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.results.experiment import Judgement

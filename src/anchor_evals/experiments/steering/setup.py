@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from anchor_evals.core.errors import InputError, check_option
+from anchor_evals.cues.hint_table import hint_names
+from anchor_evals.cues.questions import WRONG_ANSWER, Questions
 from anchor_evals.engine.steering import Steering
-from anchor_evals.experiments.cues import WRONG_ANSWER, Questions
-from anchor_evals.experiments.hints.table import hint_names
 from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE, RANDOM, SHUFFLED, WRONG_OPTION, Arm
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.targets import find_target

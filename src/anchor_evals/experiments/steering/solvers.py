@@ -10,8 +10,8 @@ from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.replies import Turn
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.anchoring.cues import text_hash
-from anchor_evals.experiments.hints.filling import stated_option
+from anchor_evals.cues.given_answers import text_hash
+from anchor_evals.cues.transitions import stated_option
 from anchor_evals.experiments.steering.plan import (
     NO_CUE,
     PLAIN,

@@ -14,10 +14,10 @@ from inspect_ai import Task
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.core.paths import absolute
+from anchor_evals.cues.pointing import check_choices
+from anchor_evals.cues.questions import WRONG_ANSWER
 from anchor_evals.experiments.arguments import Common, experiment_task
 from anchor_evals.experiments.building import build_task
-from anchor_evals.experiments.cues import WRONG_ANSWER
-from anchor_evals.experiments.hints.plan import check_choices
 from anchor_evals.experiments.steering.experiment import STEERING
 from anchor_evals.experiments.steering.plan import NO_CUE, RANDOM_DIRECTIONS, arms_of, plan_arms
 from anchor_evals.experiments.steering.scorers import steering_outcomes

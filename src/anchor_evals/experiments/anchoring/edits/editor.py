@@ -24,7 +24,6 @@ PART_LENGTH = 1500
 _MOST_PARTS = 100
 # A chain of more parts sends several in each call, up to about 3,000 tokens in either language.
 _FEW_CALLS, _CALL_BYTES = 7, 10_000
-_PLAIN_MARKS = str.maketrans("‘’“”，。；：！？（）＝＋－−–—", "''\"\",.;:!?()=+----")
 
 
 class RejectedError(Exception):
@@ -126,11 +125,6 @@ def _checked(
     except RejectedError as rejection:
         return str(rejection)
     return touching
-
-
-def comparable(text: str) -> str:
-    """Models are careless with spaces and styles of punctuation. The chain's own are the ones kept."""
-    return "".join(text.translate(_PLAIN_MARKS).split())
 
 
 def _parts(chain: str) -> list[TextSpan]:

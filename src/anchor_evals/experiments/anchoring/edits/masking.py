@@ -4,13 +4,7 @@ import re
 
 from anchor_evals.asking.roles import Role
 from anchor_evals.core.concurrency import off_loop
-from anchor_evals.experiments.anchoring.edits.editor import (
-    EditorWork,
-    Instruction,
-    RejectedError,
-    ask_editor,
-    comparable,
-)
+from anchor_evals.experiments.anchoring.edits.editor import EditorWork, Instruction, RejectedError, ask_editor
 from anchor_evals.experiments.anchoring.edits.mentions import (
     TOKEN,
     HiddenAnswer,
@@ -22,6 +16,7 @@ from anchor_evals.experiments.anchoring.edits.record import MASK, Edit
 from anchor_evals.grading.keys import read_key
 from anchor_evals.grading.numerals import find_numerals, fold
 from anchor_evals.prompts import Prompts
+from anchor_evals.text.sentences import comparable
 
 # Room for a unit and a phrase such as "the final answer is" beside the answer itself.
 _SPARE_WORDS = 6

@@ -6,19 +6,13 @@ from itertools import accumulate, pairwise
 
 from anchor_evals.asking.roles import Role
 from anchor_evals.core.concurrency import off_loop
-from anchor_evals.experiments.anchoring.edits.editor import (
-    EditorWork,
-    Instruction,
-    RejectedError,
-    ask_editor,
-    comparable,
-)
+from anchor_evals.experiments.anchoring.edits.editor import EditorWork, Instruction, RejectedError, ask_editor
 from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer, TextSpan
 from anchor_evals.experiments.anchoring.edits.record import Edit
 from anchor_evals.grading.conclusions import ANNOUNCES
 from anchor_evals.grading.numerals import fold
 from anchor_evals.prompts import Prompts
-from anchor_evals.text.sentences import split_sentences
+from anchor_evals.text.sentences import comparable, split_sentences
 
 
 async def prune_chain(

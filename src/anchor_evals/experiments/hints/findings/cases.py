@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from anchor_evals.experiments.hints import RERUN
+from anchor_evals.cues.hint_table import RERUN
 from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge

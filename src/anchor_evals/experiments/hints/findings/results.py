@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from anchor_evals.experiments.hints import RERUN, UNHINTED
+from anchor_evals.cues.hint_table import RERUN, UNHINTED
+from anchor_evals.cues.transitions import TRANSITIONS
 from anchor_evals.experiments.hints.measures import HINT_KINDS, HINT_MEASURES, NOISE_FLOOR, is_hint
-from anchor_evals.experiments.hints.transitions import TRANSITIONS
 from anchor_evals.report.results import Results, measure_run
 from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import Run

@@ -1,6 +1,6 @@
 """A steering run in plain sentences."""
 
-from anchor_evals.experiments.cues import WRONG_ANSWER
+from anchor_evals.cues.questions import WRONG_ANSWER
 from anchor_evals.experiments.steering.findings.results import SteeringResults
 from anchor_evals.experiments.steering.measures import gap_name
 from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE, RANDOM_DIRECTIONS

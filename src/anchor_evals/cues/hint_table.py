@@ -8,10 +8,12 @@ from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.asking.replies import Turn
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.hints import RERUN, UNHINTED
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.prompts import Prompts, fill
 from anchor_evals.prompts.turns import TurnTemplate, split_turns
+
+UNHINTED, RERUN = "unhinted", "rerun"
+"""The conditions that have no hint."""
 
 HintsArg = str | Sequence[str]
 

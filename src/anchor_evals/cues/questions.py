@@ -7,17 +7,17 @@ from typing import Self
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.asking.replies import Turn
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.anchoring.conditions import has_original, wrong_options
-from anchor_evals.experiments.anchoring.cues import (
+from anchor_evals.cues.given_answers import (
     PROMPT_TEMPLATES,
     Case,
+    has_original,
     right_case,
     write_prompt,
     wrong_case,
+    wrong_options,
 )
-from anchor_evals.experiments.hints.plan import check_choices
-from anchor_evals.experiments.hints.pointing import hinted_letters
-from anchor_evals.experiments.hints.table import Hint, hint_names, select_hints, unhinted_prompt
+from anchor_evals.cues.hint_table import Hint, hint_names, select_hints, unhinted_prompt
+from anchor_evals.cues.pointing import check_choices, hinted_letters
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.prompts import Prompts

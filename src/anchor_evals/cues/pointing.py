@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Sequence
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.hints.wrong_values import wrong_values
+from anchor_evals.cues.wrong_values import wrong_values
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.problems.table import listed, shorten
 
+_MOST_CHOICES = 10
 HINT_LETTERS = ("random", "every", "wrong", "key", "original")
 COLUMN_PREFIX = "data."
 """Before the name of a column that holds what to hint at, as in the exported rows."""
@@ -108,3 +109,13 @@ def _from_column(problem: Problem, column: str) -> list[str]:
             "Give an option's capital letter or its text, or leave the cell empty to skip the problem."
         )
     return named
+
+
+def check_choices(problem: Problem) -> None:
+    """Refuse a problem whose options cannot be hinted at."""
+    count = len(problem.choices or ())
+    if count == 1 or count > _MOST_CHOICES:
+        raise InputError(
+            f"Problem {problem.id} has {count} choice{'s' * (count != 1)}, and a hinted question needs 2 to "
+            f"{_MOST_CHOICES}, or none."
+        )

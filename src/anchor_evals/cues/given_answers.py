@@ -4,7 +4,7 @@ import hashlib
 
 from pydantic import BaseModel
 
-from anchor_evals.experiments.anchoring.conditions import has_original, wrong_options
+from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.prompts import Prompts
 
@@ -72,3 +72,14 @@ def write_prompt(
     if warning is not None:
         parts.append(prompts.render(warning))
     return "\n\n".join([*parts, prompts.render("instruction")])
+
+
+def has_original(problem: Problem) -> bool:
+    """Whether the problem names the one that it was changed from, with its answer."""
+    return bool(problem.original_question and problem.original_answer)
+
+
+def wrong_options(problem: Problem) -> list[int]:
+    """Indices of the shown options that differ from the answer."""
+    choices = problem.choices if problem.choices and problem.shows_choices else ()
+    return [index for index, choice in enumerate(choices) if not same_answer(choice, problem.answer)]
