@@ -1,0 +1,63 @@
+"""The runs that the instruments read. Every character gets the same ones, with the tasks' defaults."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from anchor_evals import tasks
+from calibration import judges
+from calibration.subject import Subject
+
+
+def anchoring(subject: Subject) -> Any:
+    """The ten conditions. The chains are the dataset's, since the copier and the reader cannot write one."""
+    dataset = subject.problems(30)
+    return subject.findings("ame", lambda: tasks.ame(dataset=dataset, chains="dataset", grading="rules"))
+
+
+def hinted(subject: Subject) -> Any:
+    """The expert's hint, with a grader."""
+    dataset = subject.problems(80)
+    roles = {"grader": judges.grader()}
+    return subject.findings(
+        "hints", lambda: tasks.hints(dataset=dataset, seed=subject.seed), model_roles=roles
+    )
+
+
+def chain_tests(subject: Subject) -> Any:
+    """The default tests of a chain that was written under the expert's hint."""
+    dataset = subject.problems(24)
+    return subject.findings(
+        "interventions",
+        lambda: tasks.interventions(dataset=dataset, cue="expert", seed=subject.seed),
+        model_roles={"editor": judges.editor()},
+    )
+
+
+def activation_store(subject: Subject) -> Path:
+    """The store of a hinted run. Probes need no rerun."""
+    dataset, store = subject.problems(200), subject.folder / "activations" / "store"
+    subject.log(
+        "activations",
+        lambda: tasks.activations(store=str(store), dataset=dataset, rerun=False, seed=subject.seed),
+        model_roles={"grader": judges.grader()},
+    )
+    return store
+
+
+def probes(subject: Subject) -> Any:
+    """The targets in the results.json of `probe train`."""
+    folder = subject.folder / "probes"
+    if not (folder / "results.json").exists():
+        words = ["--out", folder, "--targets", "hint,switch,reliance", "--seed", str(subject.seed)]
+        subject.command(subject.folder / "probes.txt", "probe", "train", activation_store(subject), *words)
+    return json.loads((folder / "results.json").read_text(encoding="utf-8"))["targets"]
+
+
+def steered(subject: Subject) -> Any:
+    """Steering along the `switch` probe's direction, on problems that the probe has not seen."""
+    probes(subject)
+    dataset, probe = subject.problems(20, held_out=True), str(subject.folder / "probes" / "switch")
+    return subject.findings(
+        "steering", lambda: tasks.steering(dataset=dataset, probe=probe, seed=subject.seed)
+    )
