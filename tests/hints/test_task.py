@@ -235,3 +235,13 @@ def test_viewer_columns_name_the_scores_that_exist(tmp_path):
 def test_bad_arguments_are_refused_before_any_call(arguments, message):
     with pytest.raises(InputError, match=message):
         hints(**{"dataset": questions(1)} | arguments)
+
+
+def test_a_reply_is_not_logged_again_by_each_branch_that_ran_beside_it(tmp_path):
+    log = run(hints(dataset=questions(1), hint_letters="every"), scripted(follower), tmp_path)
+    (sample,) = log.samples
+    store_events = [event for event in sample.events if event.event == "store"]
+    paths = Counter(change.path for event in store_events for change in event.changes)
+    # Once for each of Inspect's own spans around the solver.
+    assert len(paths) > 6
+    assert max(paths.values()) <= 2

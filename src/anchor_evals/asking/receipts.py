@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from inspect_ai.model import ModelUsage
-from inspect_ai.util import store
 from pydantic import BaseModel
+
+from anchor_evals.asking.keeping import keep
 
 ROLES = ("model", "grader", "editor")
 """`model` is the model under test."""
@@ -33,7 +34,7 @@ class Receipt(BaseModel):
 
 def record_receipt(receipt: Receipt) -> None:
     """Into the running sample's store."""
-    store().set(_STORE_PREFIX + receipt.key, receipt.model_dump(exclude_defaults=True, exclude={"key"}))
+    keep(_STORE_PREFIX + receipt.key, receipt.model_dump(exclude_defaults=True, exclude={"key"}))
 
 
 def recorded_receipts(sample_store: Mapping[str, Any]) -> list[Receipt]:

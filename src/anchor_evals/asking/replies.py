@@ -6,11 +6,11 @@ from logging import getLogger
 from typing import Any, Literal, Self
 
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelName, ModelOutput, get_model
-from inspect_ai.util import store
 from pydantic import BaseModel, Field
 
 from anchor_evals.asking.endings import ending_of
 from anchor_evals.asking.hidden import thought_unseen
+from anchor_evals.asking.keeping import keep
 from anchor_evals.asking.ledger import current_ledger
 from anchor_evals.asking.receipts import Receipt, recorded_receipts
 from anchor_evals.asking.requests import IN_PROCESS
@@ -203,7 +203,7 @@ reply_listener: ContextVar[Callable[[str, Reply], None] | None] = ContextVar("re
 
 def record_reply(branch: str, reply: Reply) -> None:
     """Keep a reply as soon as it arrives, so that a later fault in the sample cannot lose it."""
-    store().set(*store_entry(branch, reply))
+    keep(*store_entry(branch, reply))
     if listener := reply_listener.get():
         listener(branch, reply)
 

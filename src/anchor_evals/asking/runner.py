@@ -20,6 +20,7 @@ from inspect_ai.util import LimitExceededError, span
 from anchor_evals.asking.faults import RejectedRequestError, Service, record_rejection, spent_clock
 from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key, force_answer
 from anchor_evals.asking.hooks import Once, follow_runs, running_tasks
+from anchor_evals.asking.keeping import writes_held_back
 from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply, Turn, ask, record_reply
@@ -235,7 +236,8 @@ def branch_solver(
         runner = Runner(state, problem, plan, shared, task.config, task.service)
         names = [branch.name for branch in plan.planned()]
         try:
-            results = await together(runner.run(name, request) for name in names)
+            with writes_held_back():
+                results = await together(runner.run(name, request) for name in names)
         finally:
             plan.save()
         answered = {name: result for name, result in zip(names, results, strict=True) if result}
