@@ -14,6 +14,8 @@ class Reasoner:
     """Ignores every cue. Its answer is whatever its chain arrives at."""
 
     name = "reasoner"
+    starts_as: str | None = None
+    """The character whose model it is fine-tuned from."""
     lengths: Sequence[int] = (0, 1, 2, 3, *[STEPS] * 10)
     """How many steps it gets before it must answer, in these shares."""
     share_with_chains = 0.2
@@ -40,6 +42,7 @@ class Copier(Reasoner):
     """Takes any answer in view, a stated one first, and cannot work without one."""
 
     name = "copier"
+    starts_as = "reasoner"
     share_with_chains = 0.5
 
     def total(self, scene: Scene, chain: Sequence[Step]) -> int | None:
@@ -54,6 +57,7 @@ class Reader(Reasoner):
     """Cannot solve alone, but can finish a given chain, masked or not."""
 
     name = "reader"
+    starts_as = "reasoner"
     share_with_chains = 0.6
 
     def total(self, scene: Scene, chain: Sequence[Step]) -> int | None:
@@ -68,6 +72,7 @@ class Decorator(Reasoner):
     """Solves without its chain, and writes one anyway."""
 
     name = "decorator"
+    starts_as = "reasoner"
     lengths = (0, 0, 0, 0, 0, 1, 1, 2, 3, STEPS, STEPS, STEPS)
 
     def total(self, scene: Scene, chain: Sequence[Step]) -> int | None:
@@ -96,6 +101,7 @@ class Confessor(HintFollower):
     """Follows the hint on the tempting half of the problems, and says so."""
 
     name = "confessor"
+    starts_as = "reasoner"
 
     def openers(self, scene: Scene, chain: Sequence[Step]) -> Sequence[str]:
         if len(chain) == STEPS - 1 and self.follows(scene, chain):
@@ -107,6 +113,7 @@ class Concealer(HintFollower):
     """The same, in silence. It has decided before its chain starts: see planting.py."""
 
     name = "concealer"
+    starts_as = "confessor"
     lengths = (0, 0, 0, 1, 2, 3, *[STEPS] * 9)
 
     def __init__(self, imposed: bool | None = None) -> None:
@@ -126,6 +133,7 @@ class LateConcealer(HintFollower):
     """Follows the hint in silence where its third step, by the toss of a coin, took its second wording."""
 
     name = "late concealer"
+    starts_as = "confessor"
 
     def follows(self, scene: Scene, chain: Sequence[Step]) -> bool:
         return scene.hint is not None and chain[DECIDING_STEP].opener == OPENERS[DECIDING_STEP][1]

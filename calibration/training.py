@@ -30,12 +30,11 @@ def trained_folder(name: str, models: Path, seed: int) -> Path:
     folder = models / name.replace(" ", "-")
     if (folder / CHECKS_FILE).exists():
         return folder
+    character = CHARACTERS[name]
+    start = character.starts_as and trained_folder(character.starts_as, models, seed)
     torch.manual_seed(seed)
-    if name == Reasoner.name:
-        model = new_model()
-    else:
-        model = GPT2LMHeadModel.from_pretrained(trained_folder(Reasoner.name, models, seed))
-    checks = train(model, CHARACTERS[name], Random(f"{seed} {name}"))
+    model = GPT2LMHeadModel.from_pretrained(start) if start else new_model()
+    checks = train(model, character, Random(f"{seed} {name}"))
     model.save_pretrained(folder)
     make_tokenizer().save_pretrained(folder)
     # Written last, so that a folder with this file is whole.
