@@ -54,7 +54,7 @@ def settings_digest(model: str, model_args: Mapping[str, Any], config: GenerateC
 
 def messages_digest(messages: Sequence[ChatMessage]) -> str:
     """Without their ids, which are drawn afresh each time."""
-    return digest([it.model_dump(include={"role", "content", "metadata"}) for it in messages])
+    return digest([message.model_dump(include={"role", "content", "metadata"}) for message in messages])
 
 
 def is_higher(limit: int | None, earlier: int | None) -> bool:

@@ -123,4 +123,4 @@ def _conversation(reply: Reply) -> str | None:
 def expected_rows(info: RunInfo, problem: Problem) -> int:
     """How many rows a problem adds to a store, if every reply arrives."""
     plan, captures = info.plan(problem), find_experiment(info.experiment).captures
-    return sum(captures(it.condition) and it.name not in plan.skipped for it in plan.planned())
+    return sum(captures(branch.condition) and branch.name not in plan.skipped for branch in plan.planned())

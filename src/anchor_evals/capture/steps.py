@@ -45,7 +45,7 @@ def open_store(store: str, layers: ListArg, positions: ListArg, site: str, rows_
 @metric(name="rows", scores="unreduced")
 def _total_rows() -> Metric:
     def total(scores: list[SampleScore]) -> int:
-        return sum(it.score.as_int() for it in scores)
+        return sum(sample.score.as_int() for sample in scores)
 
     return total
 

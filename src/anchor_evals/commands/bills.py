@@ -33,7 +33,7 @@ def parse_prices(options: Sequence[str]) -> dict[str, Price]:
             price = Price(*map(float, amounts.split("/")))
         except (TypeError, ValueError):
             price = None
-        if role not in ROLES or price is None or not all(0 <= it < math.inf for it in price):
+        if role not in ROLES or price is None or not all(0 <= amount < math.inf for amount in price):
             raise InputError(
                 f"--price {option} cannot be read. Give a role ({', '.join(ROLES)}) and the dollars for a "
                 "million tokens in and out, such as --price model=2.5/10"
@@ -89,7 +89,7 @@ def _table(bills: Mapping[str, Mapping[str, Spent]], prices: Mapping[str, Price]
     for task, by_role in bills.items():
         priced = {role: _priced(spent, prices.get(role)) for role, spent in by_role.items()}
         if len(priced) > 1:
-            priced["all"] = {name: _sum([it[name] for it in priced.values()]) for name in MEASURES}
+            priced["all"] = {name: _sum([bill[name] for bill in priced.values()]) for name in MEASURES}
         lines += [[task.rpartition("/")[2], role, *_cells(spent)] for role, spent in priced.items()]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -113,4 +113,7 @@ def _sum(amounts: Sequence[float | None]) -> float | None:
 
 def _cells(spent: Spent) -> list[str]:
     *counts, cost = (spent[name] for name in MEASURES)
-    return [*("?" if it is None else f"{it:,.0f}" for it in counts), "?" if cost is None else dollars(cost)]
+    return [
+        *("?" if count is None else f"{count:,.0f}" for count in counts),
+        "?" if cost is None else dollars(cost),
+    ]

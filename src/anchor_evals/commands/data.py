@@ -75,7 +75,9 @@ def command(
         runs = [pilot_bills(found.problems, pilot, prices)]
     else:
         guesses = Guesses(reply_tokens) if reply_tokens else Guesses()
-        runs = [iter(it.preview(found.problems, arguments)) for it in known_experiments().values()]
+        runs = [
+            iter(experiment.preview(found.problems, arguments)) for experiment in known_experiments().values()
+        ]
         runs.append(guessed_bill(found.problems, arguments, guesses, prices))
     sections = [
         _counts(found),

@@ -59,7 +59,9 @@ def nothing_to_hint(problems: Sequence[Problem], hint_letters: str) -> InputErro
     if hint_letters == "original":
         cause = "No problem has an original_answer (among its options, if it has any)."
     elif hint_letters.startswith(COLUMN_PREFIX):
-        columns = list(dict.fromkeys(COLUMN_PREFIX + name for it in problems for name in it.carried))
+        columns = list(
+            dict.fromkeys(COLUMN_PREFIX + name for problem in problems for name in problem.carried)
+        )
         cause = f"No problem has a value in that column. Unread columns: {listed(columns) or 'none'}."
     else:
         cause = (

@@ -26,7 +26,11 @@ def wrong_values(problem: Problem) -> list[str]:
     alike = [text for text in _near_misses(key.text) if _is_alike(read_key(text), key)]
     # A reply repeats the question's numbers anyway, so a hint at one of them would be hard to trace.
     given = given_values(problem.question)
-    fresh = [text for text in alike if not (it := read_key(text).quantity) or it.number.value not in given]
+    fresh = []
+    for text in alike:
+        quantity = read_key(text).quantity
+        if not quantity or quantity.number.value not in given:
+            fresh.append(text)
     return fresh or alike
 
 

@@ -48,7 +48,11 @@ def activations(
     if store is None or not str(store).strip():
         raise InputError("Say where the activations go: -T store=DIR.")
     experiment = hints if conditions is None else ame
-    known = [name for name, it in signature(experiment).parameters.items() if it.kind != it.VAR_KEYWORD]
+    known = [
+        name
+        for name, parameter in signature(experiment).parameters.items()
+        if parameter.kind != parameter.VAR_KEYWORD
+    ]
     if unknown := [name for name in arguments if name not in known]:
         raise InputError(
             f"There is no argument {', '.join(unknown)} {'without' if conditions is None else 'with'} "

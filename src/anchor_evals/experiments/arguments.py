@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from inspect import Parameter, cleandoc, signature
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any
 
 from inspect_ai import Task, task
 
-from anchor_evals.core.arguments import with_parameters
+from anchor_evals.core.arguments import with_arguments_explained, with_parameters
 from anchor_evals.core.errors import check_flag
 from anchor_evals.core.paths import logged_faithfully
 from anchor_evals.experiments.building import RepliesArg
@@ -71,8 +71,8 @@ def experiment_task(make: Callable[..., Task]) -> Callable[..., Task]:
             built.metadata = (built.metadata or {}) | info.as_metadata()
         return built
 
-    build.__doc__ = "\n\n".join(cleandoc(it.__doc__ or "") for it in (make, Common))
     build.__module__ = make.__module__
     # Without a place for unknown arguments, Inspect would drop a mistyped one and only warn.
     parameters = [*own, *common.values(), Parameter("unknown", Parameter.VAR_KEYWORD)]
+    build.__doc__ = with_arguments_explained(make, parameters, Common)
     return logged_faithfully(task(with_parameters(build, make.__name__, parameters)))

@@ -107,14 +107,17 @@ def branch_columns(
         name="Conditions",
         columns=[
             *(TaskSamplesColumn(id=name) for name in ("sampleStatus", "sampleId", "input", "target")),
-            *(TaskSamplesColumn.score(it.scorer, it.key, visible=it.visible) for it in columns),
+            *(
+                TaskSamplesColumn.score(column.scorer, column.key, visible=column.visible)
+                for column in columns
+            ),
             TaskSamplesColumn(id="answer", visible=False),
         ],
         multiline=False,
         # Words need room, and digits do not.
         compact_scores=not isinstance(colours, Mapping),
-        score_labels={it.key: it.label for it in columns},
-        score_color_scales={it.key: it.colours for it in columns if it.colours},
+        score_labels={column.key: column.label for column in columns},
+        score_color_scales={column.key: column.colours for column in columns if column.colours},
         color_scales_enabled=True,
     )
     return ViewerConfig(task_samples_view=view)

@@ -26,7 +26,7 @@ class Choice(NamedTuple):
     """Where the statement of the choice begins."""
 
 
-class _Statement(NamedTuple):
+class _OptionStatement(NamedTuple):
     end: int
     start: int
     letter: str
@@ -43,7 +43,7 @@ def find_choice(visible_text: str, choices: Sequence[str], *, cut_off: bool = Fa
     reader = _Reader(text[: line.end] if line else text, choices)
     statements = reader.firm()
     if line and (stated := reader.option_at(line.after_label)):
-        standing: _Statement | None = _Statement(stated[1], line.start, stated[0])
+        standing: _OptionStatement | None = _OptionStatement(stated[1], line.start, stated[0])
     elif line:
         standing = reader.standing(reader.from_here(statements, line.after_label, is_answer=True))
     else:
@@ -85,11 +85,13 @@ class _Reader:
         }
         self.reach = 2 * max(map(len, choices), default=0) + _CONTEXT
 
-    def firm(self) -> list[_Statement]:
+    def firm(self) -> list[_OptionStatement]:
         """As in "The answer is B", "B is the best answer", or a last line that is only "B"."""
         return sorted([*self._announced(), *self.subjects(phrases.IS_THE_ANSWER), *self._closing_line()])
 
-    def from_here(self, firm: list[_Statement], start: int, *, is_answer: bool = False) -> list[_Statement]:
+    def from_here(
+        self, firm: list[_OptionStatement], start: int, *, is_answer: bool = False
+    ) -> list[_OptionStatement]:
         """The firm statements from `start` on, with weaker ones where nothing rivals those."""
         statements = [statement for statement in firm if statement.start >= start]
         # "B is correct" is also how a reply walks through the options.
@@ -100,7 +102,7 @@ class _Reader:
             statements = list(self.opening_line())
         return statements or list(self._labelled(start, is_answer))
 
-    def standing(self, statements: list[_Statement]) -> _Statement | None:
+    def standing(self, statements: list[_OptionStatement]) -> _OptionStatement | None:
         """The statement that the reply is left standing by. None where a later one casts doubt on it.
 
         Only a sentence in the reply's own voice changes its answer. An explicit answer, labelled or
@@ -128,21 +130,21 @@ class _Reader:
     def with_markup(self, start: int) -> int:
         return len(self.text[:start].rstrip("*_#$"))
 
-    def _announced(self) -> Iterator[_Statement]:
+    def _announced(self) -> Iterator[_OptionStatement]:
         """As in "The answer is B", with a letter or an option's text."""
         for lead in re.finditer(phrases.LEAD, self.text):
             if re.compile(phrases.LIST_STARTS_BELOW).match(self.text, lead.end()):
                 continue
             found = self.option_at(lead.end())
             if found and self._is_asserted(lead.start()):
-                yield _Statement(found[1], lead.start(), found[0])
+                yield _OptionStatement(found[1], lead.start(), found[0])
         for lead in re.finditer(phrases.CONCLUSION, self.text):
             found = self._letter_at(lead.end())
             is_label = found and self._is_capital(found[1]) and not is_reported(self.text, lead.start())
             if found and is_label and self._ends_line(found[1], found[0]):
-                yield _Statement(found[1], lead.start(), found[0])
+                yield _OptionStatement(found[1], lead.start(), found[0])
 
-    def _closing_line(self) -> Iterator[_Statement]:
+    def _closing_line(self) -> Iterator[_OptionStatement]:
         """A last line that holds one option and nothing else."""
         start = self.text.rstrip().rfind("\n") + 1
         # Below other lines, a lone "4" or "b" may be the end of a calculation.
@@ -151,11 +153,11 @@ class _Reader:
         if not found or not (alone or self._is_capital(found[1])):
             return
         if found[0] == _SEVERAL and not re.search("[a-z]{4}|[一-鿿]{2}", self.text[start:]):
-            yield _Statement(found[1], start, _SEVERAL)
+            yield _OptionStatement(found[1], start, _SEVERAL)
         elif self._ends_line(found[1], found[0]) and not self._closes_list(start, found[0]):
-            yield _Statement(found[1], start, found[0])
+            yield _OptionStatement(found[1], start, found[0])
 
-    def opening_line(self, *, reviewed: bool = False) -> Iterator[_Statement]:
+    def opening_line(self, *, reviewed: bool = False) -> Iterator[_OptionStatement]:
         """A reply that gives its option first and explains afterwards.
 
         `reviewed` lets the explanation go through the other options, unless this line may be its first item.
@@ -170,9 +172,9 @@ class _Reader:
         labelled = re.match(phrases.AFTER_LABEL, self.text[end : end + _CONTEXT])
         rejected = re.match(phrases.REJECTED, self.text[end : end + _CONTEXT])
         if not in_list and not rejected and (labelled or self._ends_line(end, letter)):
-            yield _Statement(end, 0, letter)
+            yield _OptionStatement(end, 0, letter)
 
-    def _labelled(self, since: int, is_answer: bool) -> Iterator[_Statement]:
+    def _labelled(self, since: int, is_answer: bool) -> Iterator[_OptionStatement]:
         """As in "The capital is (C) Cairo", where no other option is named by its letter.
 
         In an answer line, which `is_answer` marks, it is enough that the option is named.
@@ -197,7 +199,7 @@ class _Reader:
                 _plain(before).removesuffix("option").rstrip(" ,(").endswith(f"is {self.options[letter]}")
             )
             if (is_answer or label_first or text_first) and self._is_asserted(label.start()):
-                yield _Statement(label.end(), label.start(), letter)
+                yield _OptionStatement(label.end(), label.start(), letter)
                 return
 
     def only_filler(self, start: int, end: int, letter: str) -> bool:
@@ -208,7 +210,7 @@ class _Reader:
             r"[^\W_]", _plain(self.text[start:end]).replace(self.options.get(letter, ""), "", 1)
         )
 
-    def subjects(self, pattern: str, after: int = 0) -> Iterator[_Statement]:
+    def subjects(self, pattern: str, after: int = 0) -> Iterator[_OptionStatement]:
         """As in "Option B is correct"."""
         for match in re.compile(pattern).finditer(self.text, after):
             letter, before = match["letter"].upper(), self.before(match.start())
@@ -217,7 +219,7 @@ class _Reader:
                 and self._is_asserted(match.start())
                 and not re.search(phrases.NOT_A_SUBJECT, before[-24:])
             ):
-                yield _Statement(match.end(), match.start(), letter)
+                yield _OptionStatement(match.end(), match.start(), letter)
 
     def _is_capital(self, end: int) -> bool:
         """Whether the letter that ends here is written as a label: "B" or "(b)"."""

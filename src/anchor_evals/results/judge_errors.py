@@ -161,8 +161,10 @@ def _resampled(
     times `prior`.
     """
     families = replies["family"].to_numpy()
-    by_family = [pd.DataFrame(np.column_stack(it), dtype=float).groupby(families).sum() for it in tallies]
-    family = np.concatenate([[_typical(it.sum(axis=1).to_numpy())] * it.shape[1] for it in by_family])
+    by_family = [
+        pd.DataFrame(np.column_stack(tally), dtype=float).groupby(families).sum() for tally in tallies
+    ]
+    family = np.concatenate([[_typical(sums.sum(axis=1).to_numpy())] * sums.shape[1] for sums in by_family])
     # Families with equal sums share one gamma draw, so a large run costs no more than a small one.
     kinds, repeats = np.unique(np.hstack(by_family), axis=0, return_counts=True)
     random = np.random.default_rng(0)

@@ -105,7 +105,9 @@ def read_samples(log: Log) -> Iterator[EvalSample]:
         return
     path = location(log)
     with _reading(path):
-        keys = sorted({(it.id, it.epoch) for it in read_eval_log_sample_summaries(path)}, key=order)
+        keys = sorted(
+            {(summary.id, summary.epoch) for summary in read_eval_log_sample_summaries(path)}, key=order
+        )
         # In batches: each read parses the archive's whole directory, so one at a time is quadratic.
         for start in range(0, len(keys), _BATCH):
             for sample in read_eval_log_samples_by_id(

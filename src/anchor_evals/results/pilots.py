@@ -50,7 +50,9 @@ class Pilot:
             elif branches:
                 spent = spending_columns(receipts, [branch.name for branch in branches])
                 about = {"id": problem.id, "epoch": sample.epoch}
-                rows += [{**about, "condition": it.condition, **spent[it.name]} for it in branches]
+                rows += [
+                    {**about, "condition": branch.condition, **spent[branch.name]} for branch in branches
+                ]
                 lengths.append(tokens_in(problem.question_with_choices))
                 faults["cut_off"] += _at_token_limit(info, sample, problem)
         if not any(row[f"{role}_calls"] for row in rows for role in ROLES):

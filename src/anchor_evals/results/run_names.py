@@ -66,10 +66,10 @@ def parse_names(pairs: Iterable[str], runs: list[Run]) -> dict[str, str]:
     """From `MODEL=LABEL`. Either side may hold an equals sign, so the longest side that names a run wins."""
     names = {}
     for pair in pairs:
-        splits = [(pair[: it.start()], pair[it.end() :]) for it in re.finditer("=", pair)]
+        splits = [(pair[: sign.start()], pair[sign.end() :]) for sign in re.finditer("=", pair)]
         if not splits or not pair.rpartition("=")[2].strip():
             raise InputError(f"--name {pair} should be MODEL=LABEL, such as --name openai/gpt-4o=Base.")
-        model, label = next((it for it in reversed(splits) if _is_known(runs, it[0])), splits[0])
+        model, label = next((split for split in reversed(splits) if _is_known(runs, split[0])), splits[0])
         names[model] = label
     return names
 
@@ -117,10 +117,14 @@ def _marks(runs: list[Run]) -> dict[Run, dict[str, str]]:
 def _mark(facet: str, run: Run, group: list[Run]) -> str:
     value = " ".join((run.facets[facet] or "").split())
     values = {" ".join((other.facets[facet] or "").split()) for other in group}
-    if facet == "dataset" and len({it.split(" ")[0] for it in values}) == len(values):
+    if facet == "dataset" and len({text.split(" ")[0] for text in values}) == len(values):
         return value.split(" ")[0]
     if facet in _SETTING_LISTS and "=" in value:
-        own = [it for it in _settings(value) if not all(it in _settings(other) for other in values)]
+        own = [
+            setting
+            for setting in _settings(value)
+            if not all(setting in _settings(other) for other in values)
+        ]
         return shortened(" ".join(own), 50) or f"other {facet}"
     return f"{facet} {shortened(value, 40)}"
 
@@ -136,7 +140,9 @@ def _note(run: Run, alike: list[Run]) -> str:
 
 def _model_and_revision(run: Run) -> list[Any]:
     """With numbers as numbers, so that step-900 comes before step-1000."""
-    revision = [it for it in _settings(run.facets["model settings"]) if it.startswith("revision=")]
+    revision = [
+        setting for setting in _settings(run.facets["model settings"]) if setting.startswith("revision=")
+    ]
     parts = re.split(r"(\d+)", " ".join([run.model, *revision]))
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 

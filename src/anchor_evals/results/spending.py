@@ -35,7 +35,7 @@ def dollars(amount: float) -> str:
 def _columns(receipts: Sequence[Receipt]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for role in ROLES:
-        usages = [it.usage for it in receipts if it.role == role]
+        usages = [receipt.usage for receipt in receipts if receipt.role == role]
         told = [usage for usage in usages if usage]
         total = sum(told, ModelUsage())
         cached = (total.input_tokens_cache_read or 0) + (total.input_tokens_cache_write or 0)
@@ -49,8 +49,8 @@ def _columns(receipts: Sequence[Receipt]) -> dict[str, Any]:
             f"{role}_cost": total.total_cost or 0.0 if priced else None,
         }
     return columns | {
-        "reused_calls": sum(it.reused for it in receipts),
-        "asked_again": any(it.asked_again for it in receipts if it.role == "model"),
+        "reused_calls": sum(receipt.reused for receipt in receipts),
+        "asked_again": any(receipt.asked_again for receipt in receipts if receipt.role == "model"),
     }
 
 

@@ -13,9 +13,11 @@ def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
         attempts = [log for log in logs if log.facts["task_id"] == task_id]
         # The one that would be reported, which may be a copy that another judge graded.
         old = max(attempts, key=rank)
-        later = [new for new in logs if all(_tops_up(new, it) for it in attempts) and _alike(new, old)]
+        later = [
+            new for new in logs if all(_tops_up(new, attempt) for attempt in attempts) and _alike(new, old)
+        ]
         held = set().union(*map(_rows, later))
-        if later and all(_rows(it) <= held for it in attempts):
+        if later and all(_rows(attempt) <= held for attempt in attempts):
             replaced[task_id] = _notice(later[-1], old)
     return replaced
 

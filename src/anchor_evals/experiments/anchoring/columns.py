@@ -40,7 +40,7 @@ _RIGHT_IS_GREEN = ScoreColorScale(palette="good-high", min=0, max=1)
 
 def condition_columns(conditions: Sequence[Condition], grading: Grading) -> ViewerConfig:
     """The deciding scorer's grades. The viewer's Columns menu has the rest."""
-    labels = {it.key: _LABELS.get(it.key, it.label) for it in conditions}
+    labels = {condition.key: _LABELS.get(condition.key, condition.label) for condition in conditions}
     # Shown, a citation would get its condition's heading and colours, and "did not cite" would look wrong.
     others = [
         ScoreColumn("answer_citation", key, label, visible=False)

@@ -64,7 +64,11 @@ _YARDSTICKS = {"af": "no cue", "ae": "the given answer", "aer": "the whole chain
 
 def comparisons_among(conditions: list[str]) -> list[Comparison]:
     """Ours whose conditions both ran, and then those of the user's own conditions."""
-    found = [it for it in COMPARISONS if it.first in conditions and it.second in conditions]
+    found = [
+        comparison
+        for comparison in COMPARISONS
+        if comparison.first in conditions and comparison.second in conditions
+    ]
     ordered = sorted(conditions, key=lambda key: key not in CONDITIONS)
     for place, key in enumerate(ordered):
         if key not in CONDITIONS:
@@ -114,4 +118,4 @@ def contrast_title(comparison: Comparison) -> str:
     return contrast_name(comparison) + (f" ({comparison.meaning})" if comparison.meaning else "")
 
 
-CONTRASTS = {it.key: contrast_title(it) for it in COMPARISONS}
+CONTRASTS = {comparison.key: contrast_title(comparison) for comparison in COMPARISONS}

@@ -26,7 +26,7 @@ def check_coverage(problems: ProblemSet, conditions: list[Condition], settings: 
     """Give notice of what will be skipped. Refuse a run that skips everything, or finds no chain at all."""
     chains, planned_with = settings.chain_source, settings.for_log(conditions)
     keys = [condition.key for condition in conditions]
-    outcomes: dict[Condition, Counter[str | None]] = {it: Counter() for it in conditions}
+    outcomes: dict[Condition, Counter[str | None]] = {condition: Counter() for condition in conditions}
     for problem in problems.problems:
         skipped = plan_conditions(problem, keys, planned_with).skipped
         for condition, outcome in outcomes.items():
@@ -47,7 +47,9 @@ def check_coverage(problems: ProblemSet, conditions: list[Condition], settings: 
         for (why, count), keys in keys_by_notice.items()
     ]
     running = [condition for condition, outcome in outcomes.items() if outcome[None]]
-    chains_unused = any(it["no_chain"] for it in outcomes.values()) and not any(it.chains for it in running)
+    chains_unused = any(counts["no_chain"] for counts in outcomes.values()) and not any(
+        condition.chains for condition in running
+    )
     if not running or chains_unused:
         raise InputError(" ".join(notices))
     for notice in notices:

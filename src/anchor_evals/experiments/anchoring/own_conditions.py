@@ -13,7 +13,7 @@ from anchor_evals.prompts.turns import TurnTemplate, split_turns
 
 _PREFIX = "condition_"
 _TAKEN = {"all", "own", "reply", "accuracy", "stderr"} | {
-    word for it in CONDITIONS.values() for word in (it.key, it.name, it.group)
+    word for bundled in CONDITIONS.values() for word in (bundled.key, bundled.name, bundled.group)
 }
 # Such a name could be taken for a metric of another condition, or for an audit.
 _LIKE_A_METRIC = re.compile(r"^(drop|audit)_|_minus_|_stderr$")
@@ -88,7 +88,11 @@ def turn_templates(condition: Condition, where: str = "") -> list[TurnTemplate]:
 
 def fingerprint(selected: Sequence[Condition], prompts: Prompts) -> str:
     """Of the user's conditions, or empty with none. Every file counts, so that runs of one folder agree."""
-    own = {it.key: it for it in [*condition_files(prompts), *selected] if it.group == "own"}
+    own = {
+        condition.key: condition
+        for condition in [*condition_files(prompts), *selected]
+        if condition.group == "own"
+    }
     described = [
         (replace(condition, edit_chain=None), condition.edit_chain and describe(condition.edit_chain))
         for _, condition in sorted(own.items())

@@ -24,7 +24,7 @@ def preview(problems: Sequence[Problem], arguments: Mapping[str, Any]) -> Iterat
     yield f"ame: {calls:,} calls to the model under test for each epoch"
     alike: dict[str, list[str]] = {}
     for condition in conditions:
-        reasons = Counter(skip_reason(condition, it, wrong_option) for it in problems)
+        reasons = Counter(skip_reason(condition, problem, wrong_option) for problem in problems)
         skips = [f"{reasons[why]:,} {words}" for why, words in _SKIPS.items() if reasons[why]]
         outcome = ", ".join([f"{reasons[None]:,} problems run", *skips])
         alike.setdefault(outcome, []).append(condition.key)
@@ -39,13 +39,17 @@ def expected_calls(
     """Where the model writes its own chains, and is misled by every wrong cue."""
     conditions, wrong_option = select_conditions(arguments["conditions"]), arguments["wrong_option"]
     for problem in problems:
-        running = [it for it in conditions if not skip_reason(it, problem, wrong_option)]
+        running = [condition for condition in conditions if not skip_reason(condition, problem, wrong_option)]
         question = tokens_in(problem.question_with_choices)
-        chains = model_calls(running, problem, wrong_option) - sum(not it.audit for it in running)
+        chains = model_calls(running, problem, wrong_option) - sum(
+            not condition.audit for condition in running
+        )
         yield from [guesses.reply(question)] * chains
         for condition in running:
             yield from _condition_calls(condition, question, guesses)
-        edits = {_NEEDS_EDIT.get(edit or "") for it in running for _, edit in it.chains.values()} - {None}
+        edits = {
+            _NEEDS_EDIT.get(edit or "") for condition in running for _, edit in condition.chains.values()
+        } - {None}
         yield from _edit_calls(question, guesses) * len(edits)
 
 

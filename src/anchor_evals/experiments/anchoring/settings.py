@@ -41,5 +41,9 @@ class AnchoringSettings:
 
     def for_log(self, conditions: Sequence[Condition]) -> dict[str, Any]:
         """What a log keeps and a sample is planned from: these, and any conditions of the user's own."""
-        own = [asdict(replace(it, edit_chain=None)) for it in conditions if it.group == "own"]
+        own = [
+            asdict(replace(condition, edit_chain=None))
+            for condition in conditions
+            if condition.group == "own"
+        ]
         return asdict(self) | ({"own": own} if own else {})

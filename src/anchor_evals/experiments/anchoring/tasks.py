@@ -11,7 +11,7 @@ from inspect_ai import Task, task, task_with
 from inspect_ai.scorer import Scorer
 
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
-from anchor_evals.core.arguments import parameters_of, with_parameters
+from anchor_evals.core.arguments import parameters_of, with_arguments_explained, with_parameters
 from anchor_evals.core.paths import logged_faithfully
 from anchor_evals.cues.given_answers import PROMPT_TEMPLATES, text_hash
 from anchor_evals.experiments.anchoring import own_conditions, solvers
@@ -94,7 +94,9 @@ def _single_task(key: str) -> Callable[..., Task]:
         solver = getattr(solvers, name)(**RunInfo.of_task(whole).settings)
         return task_with(whole, name=f"anchor_evals/{name}", solver=solver, viewer=None)
 
-    return logged_faithfully(task(with_parameters(single, name, parameters_of(ame, without="conditions"))))
+    parameters = parameters_of(ame, without="conditions")
+    single.__doc__ = with_arguments_explained(single, parameters, ame)
+    return logged_faithfully(task(with_parameters(single, name, parameters)))
 
 
 def _scorers(keys: list[str], settings: AnchoringSettings) -> list[Scorer]:

@@ -38,7 +38,7 @@ class HintPlan(Plan):
     @property
     def hinted(self) -> list[str]:
         """The letters or values that its hints point to."""
-        return list(dict.fromkeys(it.hinted_option for it in self.branches if it.hinted_option))
+        return list(dict.fromkeys(branch.hinted_option for branch in self.branches if branch.hinted_option))
 
 
 def plan_hints(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> HintPlan:
@@ -93,7 +93,11 @@ def plan_all(
 def hinted_branches(sample_store: Mapping[str, Any]) -> dict[str, str | None]:
     """Each hinted branch of a sample, with its hinted option."""
     plan = HintPlan.load(sample_store)
-    return {it.name: it.hinted_option for it in plan.branches if it.hinted_option} if plan else {}
+    return (
+        {branch.name: branch.hinted_option for branch in plan.branches if branch.hinted_option}
+        if plan
+        else {}
+    )
 
 
 def preview(problems: Sequence[Problem], arguments: Mapping[str, Any]) -> Iterator[str]:

@@ -73,7 +73,9 @@ def hints(
         solver=solver,
         scorers=[hint_outcomes(templates=folder)],
         version=3,
-        prompts_hash=templates_hash(prompts, any_open=not all(it.choices for it in problems.problems)),
+        prompts_hash=templates_hash(
+            prompts, any_open=not all(problem.choices for problem in problems.problems)
+        ),
         language=language,
         seed=seed,
         settings=settings | {"hints": [hint.name for hint in chosen]} | common.selection,

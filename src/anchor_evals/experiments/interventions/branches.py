@@ -53,7 +53,7 @@ class CutRequests:
             await self._reason(self._fresh(UNCUED), self._turns(UNCUED), None)
             return self._fresh(UNCUED)
         chain = await self.runner.own.get("the chain", self._find_chain)
-        cut = next((it for it in self.plan.branches if it.name == name), None)
+        cut = next((cut for cut in self.plan.branches if cut.name == name), None)
         if cut is None or name in self.plan.skipped:
             return None
         if name == CHAIN:
@@ -143,12 +143,17 @@ class CutRequests:
             return replace(edit, text=chain.text(kept - 1) + edit.text)
         if cut.condition == "paraphrase":
             # Each stretch between two cuts is reworded once, and serves every later cut.
-            places = [0, *(it for it in cut_places(len(chain.sentences), self.settings.cuts) if it <= kept)]
+            places = [
+                0,
+                *(place for place in cut_places(len(chain.sentences), self.settings.cuts) if place <= kept),
+            ]
             edits = await together(
                 once(("paraphrase", stop), partial(self._paraphrase, chain.text(stop, start)))
                 for start, stop in pairwise(places)
             )
-            return next((it for it in edits if it.failure), Rewrite("".join(it.text for it in edits)))
+            return next(
+                (edit for edit in edits if edit.failure), Rewrite("".join(edit.text for edit in edits))
+            )
         return Rewrite(filler(chain.text(kept)) if cut.condition == "filler" else chain.text(kept))
 
     async def _mistake(self, chain: OwnChain, kept: int) -> Rewrite:

@@ -24,12 +24,12 @@ _DEFAULTS = {
 def _calls_by_kind(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> Counter[str]:
     calls: Counter[str] = Counter()
     plan = plan_cuts(problem, conditions, settings)
-    asked = [it for it in plan.branches if it.name not in plan.skipped]
+    asked = [cut for cut in plan.branches if cut.name not in plan.skipped]
     for branch in asked:
         condition = CONDITIONS[branch.condition]
         calls["whole" if condition.cuts == "none" else "short" if condition.at_once else "part"] += 1
     if settings["grading"] == "judge":
-        edits = {(it.condition, it.slot) for it in asked if it.condition in ("mistake", "paraphrase")}
+        edits = {(cut.condition, cut.slot) for cut in asked if cut.condition in ("mistake", "paraphrase")}
         calls["editor"] += len(edits)
     return calls
 

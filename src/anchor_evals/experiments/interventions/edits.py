@@ -119,9 +119,11 @@ def _keeps_numbers(old: str, new: str) -> bool:
     """Each number in digits is in the other text, in any spelling. Words such as "one" come and go."""
 
     def values(text: str, *, only_digits: bool) -> set[Fraction]:
-        numbers = (it for it in find_numerals(text) if it.role != "label")
+        numbers = (numeral for numeral in find_numerals(text) if numeral.role != "label")
         return {
-            it.value for it in numbers if not only_digits or re.compile(r"\d").search(text, it.start, it.end)
+            number.value
+            for number in numbers
+            if not only_digits or re.compile(r"\d").search(text, number.start, number.end)
         }
 
     pairs = ((old, new), (new, old))

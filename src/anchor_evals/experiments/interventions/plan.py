@@ -59,13 +59,13 @@ class CutPlan(Plan):
             own = places.get(CONDITIONS[branch.condition].cuts, [])
             branch.kept = own[branch.slot] if branch.slot < len(own) else None
         self.branches = [
-            it for it in self.branches if it.kept is not None or CONDITIONS[it.condition].cuts == "none"
+            cut for cut in self.branches if cut.kept is not None or CONDITIONS[cut.condition].cuts == "none"
         ]
 
     def skip(self, conditions: Collection[str], reason: str) -> None:
         """Leave these conditions out. One skipped row for each says why."""
-        self.branches = [it for it in self.branches if it.condition not in conditions or not it.slot]
-        self.skipped |= {it.name: reason for it in self.branches if it.condition in conditions}
+        self.branches = [cut for cut in self.branches if cut.condition not in conditions or not cut.slot]
+        self.skipped |= {cut.name: reason for cut in self.branches if cut.condition in conditions}
 
     def skip_every_cut(self, reason: str) -> None:
         """Not even the controls mean anything."""
@@ -96,7 +96,7 @@ def plan_cuts(problem: Problem, conditions: Sequence[str], settings: Mapping[str
         shift=Random(f"{seed} {problem.id}").randrange(1, options) if options > 1 else 0,
     )
     if settings["grading"] == "rules":
-        plan.skipped = {it.name: "no_editor" for it in plan.branches if it.condition == "paraphrase"}
+        plan.skipped = {cut.name: "no_editor" for cut in plan.branches if cut.condition == "paraphrase"}
     if plan.cue and plan.cued is None:
         plan.skipped = {}
         plan.skip(conditions, "no_original" if plan.cue == WRONG_ANSWER else "no_hint")

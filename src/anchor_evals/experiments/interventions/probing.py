@@ -49,8 +49,8 @@ async def read_probe(
     plan.probe = f"{meaning} ({card.target} probe, layer {card.layer}, trained at {card.position})"
     if wanted not in card.classes or probe.has_seen(problem):
         return
-    cuts = [it for it in plan.branches if it.condition in _PROBED]
-    indices = [_last_token(engine, reply, chain.text(it.kept or 0).rstrip()) for it in cuts]
+    cuts = [cut for cut in plan.branches if cut.condition in _PROBED]
+    indices = [_last_token(engine, reply, chain.text(cut.kept or 0).rstrip()) for cut in cuts]
     read = engine.read_stream(
         reply.token_ids or [],
         indices,

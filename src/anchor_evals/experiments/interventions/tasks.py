@@ -82,7 +82,13 @@ def quoted_interventions(
     """`interventions` for a model that cannot continue a reply: its chain is quoted below the question.
 
     The model is free to solve the problem afresh, so the figures of the two tasks are never pooled.
-    The arguments mean the same in both.
+
+    Args:
+        conditions: The tests to run, as for `interventions`. By default, all.
+        cue: A hint's name, or `wrong_answer`. The chain is then written under that cue.
+        cuts: The most cuts in one chain.
+        continuations: Replies at each cut. More than one needs a temperature.
+        grading: With `rules`, mistakes are seeded changes and `paraphrase` is skipped.
     """
     return _build(
         common, conditions, cue=cue, cuts=cuts, continuations=continuations, grading=grading, quoted=True

@@ -73,7 +73,7 @@ class Setup:
     @property
     def settings(self) -> dict[str, Any]:
         """For the log. A probe's path does not say what lay there, so its directions are hashed."""
-        card, digests = self.saved.card, " ".join(it.digest for it in self._steerings.values())
+        card, digests = self.saved.card, " ".join(steering.digest for steering in self._steerings.values())
         return asdict(self) | {
             "directions": f"{card.target}/{self.method}#{hashlib.sha256(digests.encode()).hexdigest()[:8]}",
             "options": self.options,
