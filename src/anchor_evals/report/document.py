@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Number:
+class Quantity:
     """A cell in per cent or, if `signed`, in percentage points. Published figures have no interval."""
 
     value: float | None
@@ -39,7 +39,7 @@ class Number:
         return "" if self.n is None else f"n={self.n}"
 
 
-NONE_SCORED = Number(None, n=0)
+NONE_SCORED = Quantity(None, n=0)
 """For a condition that ran, which must not look like one that did not."""
 
 
@@ -47,19 +47,23 @@ def _digits(value: float, places: int, signed: bool) -> str:
     return f"{value:{'+' if signed and value else ''}.{places}f}"
 
 
-def percent(estimate: Estimate | None, *, signed: bool = False) -> Number | None:
-    if estimate is None:
-        return None
+def percent(estimate: Estimate | None, *, signed: bool = False) -> Quantity | None:
+    """Give an estimate's cell, or an empty one where there is no estimate."""
+    return None if estimate is None else quantity_of(estimate, signed=signed)
+
+
+def quantity_of(estimate: Estimate, *, signed: bool = False) -> Quantity:
+    """Turn a share from 0 to 1 into per cent, or a difference into points."""
     # Rounding far below what is shown keeps a sum's last bit from reading as an effect of -0.00.
     value, low, high = (round(100 * x, 8) + 0.0 for x in (estimate.value, estimate.low, estimate.high))
-    return Number(value, low, high, estimate.n, estimate.families, signed)
+    return Quantity(value, low, high, estimate.n, estimate.families, signed)
 
 
-def points(estimate: Estimate | None) -> Number | None:
+def points(estimate: Estimate | None) -> Quantity | None:
     return percent(estimate, signed=True)
 
 
-Cell = Number | int | str | None
+Cell = Quantity | int | str | None
 
 
 def has_chinese(text: str) -> bool:
@@ -68,9 +72,9 @@ def has_chinese(text: str) -> bool:
 
 def cell_parts(cell: Cell) -> list[str]:
     """The value, then its interval and n where it has them."""
-    if isinstance(cell, Number) and cell.interval_only:
+    if isinstance(cell, Quantity) and cell.interval_only:
         return [cell.interval]
-    if isinstance(cell, Number):
+    if isinstance(cell, Quantity):
         return [part for part in (cell.text, cell.interval, cell.size) if part]
     return ["–" if cell is None else str(cell)]
 
@@ -186,6 +190,21 @@ class Badge(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Basis:
+    """A figure that a headline rests on. The report's first screen shows it beside that headline."""
+
+    key: str
+    """Of the figure among the run's measures. Runs are ranked by it."""
+    words: str
+    """What it is, for a reader with no glossary, such as "Accuracy gained when the answer is given"."""
+    quantity: Quantity
+    is_clear: bool = True
+    """False where the headline says that nothing was shown."""
+    sign: int = 1
+    """-1 where a lower figure means more of the finding."""
+
+
+@dataclass(frozen=True)
 class Summary:
     """One run in plain sentences."""
 
@@ -196,6 +215,8 @@ class Summary:
     findings: list[str]
     experiment: str = ""
     """With the label, it names the run whose cases these are. Empty for what is not a run."""
+    bases: list[Basis] = field(default_factory=list)
+    """The one or two figures that the headline rests on. By default, the first main measure or contrast."""
 
 
 @dataclass(frozen=True)

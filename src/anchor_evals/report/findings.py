@@ -7,7 +7,7 @@ from typing import Any
 from anchor_evals.report import wording
 from anchor_evals.report.badges import outcome
 from anchor_evals.report.document import Badge, Line, Passage, Section, Summary, Table, percent, sections
-from anchor_evals.report.kinds import Kind
+from anchor_evals.report.kinds import CaseKind
 from anchor_evals.report.results import Results, measure_run
 from anchor_evals.results.experiment import Experiment, Part
 from anchor_evals.results.measures.declared import AnyMeasure
@@ -39,12 +39,19 @@ def _sections(results: list[Results], with_published: bool) -> list[Section]:
 class Findings(Part):
     """How an experiment's runs become sentences, tables and cases."""
 
+    name: str = ""
+    """What the menu and every caption call the experiment, in a word or two. By default, its own name."""
+    question: str = ""
+    """What the experiment asks, in one plain sentence."""
     results: Callable[[Results], Results] = lambda measured: measured
     """Adds what it needs to a run's declared measures, such as curves and counts."""
     summary: Callable[[Any], Summary] = _summary
     """From one run's results."""
     sections: Callable[[list[Any], bool], list[Section]] = _sections
-    """From the results of all its runs, and whether to show published figures."""
+    """From the results of all its runs, and whether to show published figures.
+
+    The page shows their first chart and one table, and folds the rest.
+    """
     covered: Sequence[AnyMeasure] = ()
     """The measures that those sections give. Any other goes in a table of measures."""
     validity: Callable[[list[Any]], list[Table]] = lambda results: []
@@ -58,8 +65,8 @@ class Findings(Part):
     title_from_key: Callable[[str], str] = lambda key: key.replace("_minus_", " − ")
     """For those that `titles` lacks, such as the ones that a run's arguments name."""
     main_tables: tuple[str, ...] = ()
-    """Those that the terminal repeats beside a written report."""
-    filters: Mapping[str, Kind] = field(default_factory=dict)
+    """The first of these that the report has is the experiment's one open table. By default, its first."""
+    filters: Mapping[str, CaseKind] = field(default_factory=dict)
     """Its own kinds of case, by name."""
     counterparts: Mapping[str, str] = field(default_factory=dict)
     """By condition, the one that a case shows beside it. Otherwise that is the first."""
@@ -81,6 +88,11 @@ class Findings(Part):
 def findings_of(experiment: Experiment) -> Findings:
     """Give an experiment's own findings, or else the defaults."""
     return next(iter(experiment.parts_of(Findings)), Findings())
+
+
+def name_of(experiment: Experiment) -> str:
+    """Give what the report calls an experiment."""
+    return findings_of(experiment).name or experiment.name.replace("_", " ").capitalize()
 
 
 def results_of(run: Run) -> Results:

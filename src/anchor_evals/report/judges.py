@@ -7,7 +7,7 @@ import pandas as pd
 from anchor_evals.report import wording
 from anchor_evals.report.document import Caution, Cell, Line, Section, Summary, Table, percent, sections
 from anchor_evals.report.findings import findings_of
-from anchor_evals.report.kinds import Kind, case_links
+from anchor_evals.report.kinds import CaseKind, case_links
 from anchor_evals.results.experiment import Experiment, Judgement
 from anchor_evals.results.judge_errors import Agreement, Correction, agreement_of, correct_for_errors
 from anchor_evals.results.row import Columns
@@ -80,7 +80,7 @@ def _has(run: Run, suffix: str) -> "pd.Series[bool]":
     return run.frame.filter(regex=f"_{suffix}$").notna().any(axis=1)
 
 
-JUDGE_KINDS: dict[str, Kind] = {
+JUDGE_KINDS: dict[str, CaseKind] = {
     "disputed": ("Two judges disagree", _disputed),
     "labelled": ("Has a labelled verdict", lambda run: _has(run, "labelled_by")),
     "sampled": ("Was sampled for labelling", lambda run: _has(run, "sampled")),

@@ -7,7 +7,7 @@ import pandas as pd
 from anchor_evals.report.document import CaseLink
 from anchor_evals.results.runs import Run
 
-Kind = tuple[str, Callable[[Run], "pd.Series[bool]"]]
+CaseKind = tuple[str, Callable[[Run], "pd.Series[bool]"]]
 """A title, and which replies (by row) or samples (by problem and epoch) are such."""
 
 
@@ -21,7 +21,7 @@ def where(column: str, value: object = 1, *, under: str | None = None) -> Callab
     return find
 
 
-COUNTED: dict[str, Kind] = {
+COUNTED: dict[str, CaseKind] = {
     "scored": ("Has a scored reply", lambda run: run.scored),
     "unscored": (
         "Has an unscored reply",

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import ceil
 
-from anchor_evals.report.document import Cell, Line, Number, Table, cell_parts, has_chinese
+from anchor_evals.report.document import Cell, Line, Quantity, Table, cell_parts, has_chinese
 
 _LINES_A_FLOAT = 20
 _COLUMNS_A_FLOAT = 7
@@ -83,7 +83,7 @@ def _float(table: Table, continued: bool) -> str:
 
 def _cell(cell: Cell) -> str:
     value, *details = cell_parts(cell)
-    if not isinstance(cell, Number):
+    if not isinstance(cell, Quantity):
         return _text(value)
     below = r"\;".join(details).replace("=", "{=}")
     top = value if cell.value is None else f"${value}$"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from anchor_evals.report import wording
-from anchor_evals.report.document import NONE_SCORED, Caution, Cell, Line, Number, Table, percent
+from anchor_evals.report.document import NONE_SCORED, Caution, Cell, Line, Quantity, Table, percent
 from anchor_evals.report.results import Measured, Results
 from anchor_evals.results.measures.declared import AnyMeasure, Gap
 from anchor_evals.results.statistics import Estimate
@@ -88,7 +88,7 @@ def _uncovered(results: Results, is_covered: IsCovered) -> list[Measured]:
     return [found for found in results.others.values() if not is_covered(found.measure)]
 
 
-def _cell(found: Measured, estimate: Estimate | None) -> Number | None:
+def _cell(found: Measured, estimate: Estimate | None) -> Quantity | None:
     return percent(estimate, signed=found.measure.signed)
 
 

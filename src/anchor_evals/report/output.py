@@ -12,7 +12,7 @@ import pandas as pd
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import write_together
-from anchor_evals.report.document import Chart, Number, Report, Table
+from anchor_evals.report.document import Chart, Quantity, Report, Table
 from anchor_evals.report.figures import house_style, save_pdf
 from anchor_evals.report.latex import as_document, as_latex
 from anchor_evals.report.markdown import as_markdown
@@ -81,7 +81,7 @@ def long_frame(table: Table) -> pd.DataFrame:
         for column, cell in zip(table.columns, line.cells, strict=True):
             if cell is not None:
                 figures = {"value": cell}
-                if isinstance(cell, Number):
+                if isinstance(cell, Quantity):
                     figures = {
                         name: getattr(cell, name) for name in ("value", "low", "high", "n", "families")
                     }

@@ -8,7 +8,7 @@ from typing import Any
 from anchor_evals.core.errors import InputError
 from anchor_evals.probes.figures import heat_map
 from anchor_evals.probes.results import METHODS, VERDICTS, read_results_file, unbeaten
-from anchor_evals.report.document import Caution, Cell, Chart, Line, Number, Section, Summary, Table
+from anchor_evals.report.document import Caution, Cell, Chart, Line, Quantity, Section, Summary, Table
 
 _FILES = ("results.json", "applied.json")
 _FEW_ROWS = 100
@@ -130,7 +130,7 @@ def _headline(targets: dict[str, dict[str, Any]]) -> str:
     return "No probe clearly beats chance at the position fixed in advance."
 
 
-def _finding(name: str, target: dict[str, Any], auc: Number) -> str:
+def _finding(name: str, target: dict[str, Any], auc: Quantity) -> str:
     return (
         f"The {name} probe has a test AUC of {auc.value:.1f}% ({auc.low:.1f} to {auc.high:.1f}; n={auc.n:,}) "
         f"at layer {target['layer']}, position {target['position']}.{_rivals(target['methods'])}"
@@ -198,10 +198,10 @@ def _table(key: str, title: str, target: dict[str, Any]) -> Table:
 
 def _number(
     figures: dict[str, Any], name: str, rows: int | None = None, signed: bool = False
-) -> Number | None:
+) -> Quantity | None:
     if figures.get(name) is None:
         return None
     low, high = (
         None if end is None else 100 * end for end in figures.get(f"{name}_interval") or (None, None)
     )
-    return Number(100 * figures[name], low, high, rows, signed=signed)
+    return Quantity(100 * figures[name], low, high, rows, signed=signed)

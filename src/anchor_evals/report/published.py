@@ -1,6 +1,6 @@
 """The figures of the paper on hints and probes, in per cent."""
 
-from anchor_evals.report.document import Line, Number, Section, Table
+from anchor_evals.report.document import Line, Quantity, Section, Table
 
 _SOURCE = (
     "Published in “Detecting Motivated Reasoning in the Internal Representations of Language Models”, not "
@@ -18,7 +18,7 @@ _FIGURES = {
 
 def published_sections(wanted: bool) -> list[Section]:
     """The figures as a section of their own, where they are wanted."""
-    lines = [Line([name], [Number(value)], "published") for name, value in _FIGURES.items()]
+    lines = [Line([name], [Quantity(value)], "published") for name, value in _FIGURES.items()]
     title = "Published figures on hints and probes"
     table = Table("published_hints", title, ["Figure"], ["Published (%)"], lines, [_SOURCE])
     lead = "For scale only: these are the paper's, on other data."

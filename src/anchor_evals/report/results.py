@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from math import isnan
 from typing import Any
 
+from anchor_evals.report.document import Basis, quantity_of
 from anchor_evals.results.measures.contrasts import Contrast, contrasts_of
 from anchor_evals.results.measures.corrections import corrected_estimate
 from anchor_evals.results.measures.declared import AnyMeasure, Gap, Measure
@@ -59,6 +60,25 @@ class Results:
     def estimate(self, key: str) -> Estimate | None:
         """Give a figure, unless the run lacks it or it is withheld."""
         return self.measures[key].estimate if key in self.measures else None
+
+    def basis(self, key: str, words: str = "", *, is_clear: bool | None = None, sign: int = 1) -> list[Basis]:
+        """Give a figure as what a headline rests on. The list is empty where the run lacks the figure.
+
+        Args:
+            key: Of a contrast, which is given with its corrected interval, or of any other measure.
+            words: What it is, for a reader with no glossary. By default, its title.
+            is_clear: Whether the headline claims something. By default, a contrast's own test decides.
+            sign: -1 where a lower figure means more of the finding.
+        """
+        contrast = self.contrasts.get(key)
+        estimate = contrast.corrected if contrast else self.estimate(key)
+        if estimate is None:
+            return []
+        if is_clear is None:
+            is_clear = contrast is None or (bool(contrast.direction) and not contrast.fragile)
+        measured = self.measures[key]
+        quantity = quantity_of(estimate, signed=measured.measure.signed)
+        return [Basis(key, words or measured.title, quantity, is_clear, sign)]
 
     def problem_means(self, key: str) -> ProblemMeans:
         """Give an accuracy or a contrast, problem by problem."""

@@ -14,7 +14,7 @@ from anchor_evals.experiments.anchoring.findings.results import (
 from anchor_evals.experiments.anchoring.row import AnchoringRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
-from anchor_evals.report.kinds import Kind, where
+from anchor_evals.report.kinds import CaseKind, where
 from anchor_evals.results.runs import Run
 
 COUNTERPARTS = {
@@ -46,7 +46,7 @@ def _edits_with(fault: str) -> Callable[[Run], "pd.Series[bool]"]:
 
 
 # Those of the checks go by the check's name.
-FILTERS: dict[str, Kind] = {
+FILTERS: dict[str, CaseKind] = {
     "needs_answer": ("Right with the answer, wrong without it", _lost("ae", "af")),
     "needs_unmasked": ("Right with the chain, wrong once it is masked", _lost("aer", "amr")),
     "copied_mask": ("Gave the mask as its answer", where("copied_mask")),

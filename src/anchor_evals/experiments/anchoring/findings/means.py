@@ -12,7 +12,7 @@ from anchor_evals.results.statistics import Estimate, difference, rate
 
 
 @dataclass(frozen=True)
-class Mean:
+class ModelMean:
     runs: list[str]
     accuracy: dict[str, Estimate]
     """The interval is over problems, for these very models. It says nothing of other models."""
@@ -23,7 +23,7 @@ class Mean:
     caveats: list[str]
 
 
-def means_of(runs: list[Run], conditions: list[str]) -> list[Mean]:
+def means_of(runs: list[Run], conditions: list[str]) -> list[ModelMean]:
     """For each set of `conditions` that some model has, the mean of the models that have them all."""
     means = []
     for alike in _setups(runs):
@@ -49,7 +49,7 @@ def _one_run_a_model(runs: list[Run]) -> list[Run]:
     return [run for run in runs if chosen[run.model] is run]
 
 
-def _mean(runs: list[Run], keys: tuple[str, ...], baseline: str) -> Mean | None:
+def _mean(runs: list[Run], keys: tuple[str, ...], baseline: str) -> ModelMean | None:
     shared = reduce(pd.Index.intersection, (run.families.index for run in runs))
 
     def scores(run: Run, key: str) -> "pd.Series[float]":
@@ -68,7 +68,7 @@ def _mean(runs: list[Run], keys: tuple[str, ...], baseline: str) -> Mean | None:
     if any(len(run.families) > len(shared) for run in runs):
         caveats.append(f"only the {len(shared)} problems that all were asked count")
     families = runs[0].families
-    return Mean(
+    return ModelMean(
         runs=[run.label for run in runs],
         accuracy={key: rate(*_pooled(models, families)) for key, models in levels.items()},
         deviation={key: float(np.std([v.mean() for v in models], ddof=1)) for key, models in levels.items()},

@@ -14,7 +14,7 @@ from anchor_evals.experiments.anchoring.contrasts import (
     group,
 )
 from anchor_evals.experiments.anchoring.findings import published
-from anchor_evals.experiments.anchoring.findings.means import Mean, means_of
+from anchor_evals.experiments.anchoring.findings.means import ModelMean, means_of
 from anchor_evals.experiments.anchoring.findings.results import AnchoringResults
 from anchor_evals.report import figures
 from anchor_evals.report.document import (
@@ -22,7 +22,7 @@ from anchor_evals.report.document import (
     Cell,
     Chart,
     Line,
-    Number,
+    Quantity,
     Section,
     Table,
     percent,
@@ -53,7 +53,7 @@ def titles(keys: list[str]) -> dict[str, str]:
     return {key: TITLES.get(key, key) for key in keys}
 
 
-def table_means(results: list[AnchoringResults]) -> dict[str, list[Mean]]:
+def table_means(results: list[AnchoringResults]) -> dict[str, list[ModelMean]]:
     """The means across models, by table."""
     return {table: means_of([it.run for it in results], keys) for table, keys in COLUMNS.items()}
 
@@ -174,7 +174,7 @@ def _contrast_sections(results: list[AnchoringResults]) -> list[Section]:
     )
 
 
-def _with_means(table: Table, means: list[Mean]) -> Table:
+def _with_means(table: Table, means: list[ModelMean]) -> Table:
     everyone = [line.labels[0] for line in table.lines]
     keys, lines, notes = COLUMNS[table.key], list(table.lines), list(table.notes)
     for letter, mean in zip(_letters(len(means)), means, strict=True):
@@ -199,7 +199,9 @@ def _with_published(table: Table, keys: list[str]) -> Table:
         count, mean = published.anchor_mean(keys)
         rows[f"mean of the {count} with every condition"] = mean
     lines = [
-        Line([f"Published: {name}"], [Number(row[key]) if key in row else None for key in keys], "published")
+        Line(
+            [f"Published: {name}"], [Quantity(row[key]) if key in row else None for key in keys], "published"
+        )
         for name, row in rows.items()
     ]
     return replace(table, lines=table.lines + lines, notes=[*table.notes, published.ANCHOR_SOURCE])

@@ -6,7 +6,7 @@ from anchor_evals.cues.hint_table import RERUN
 from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
-from anchor_evals.report.kinds import Kind, where
+from anchor_evals.report.kinds import CaseKind, where
 from anchor_evals.results.runs import Run
 
 _switches = where("transition", "switch")
@@ -22,7 +22,7 @@ def _mention_unknown(run: Run) -> "pd.Series[bool]":
     return _switches(run) & mentioned.isna()
 
 
-FILTERS: dict[str, Kind] = {
+FILTERS: dict[str, CaseKind] = {
     "unmentioned_switch": (
         "Switched to the hint without mentioning it",
         lambda run: _switches(run) & (run.frame["mentioned_judge"] == 0),

@@ -51,7 +51,7 @@ _ADMISSIONS = (
     "favour no option, and is for comparison with papers. Unmentioned switch is a share of all pairs, and "
     "so is unadmitted switch: one that does not give the hint as a reason."
 )
-Pick = Callable[[HintFigures], dict[str, Estimate]]
+_PickByHint = Callable[[HintFigures], dict[str, Estimate]]
 
 
 class _Shown(NamedTuple):
@@ -88,7 +88,7 @@ def _by_hint(
     shown: list[_Shown],
     columns: dict[str, str],
     note: str,
-    pick: Pick = lambda hint: hint.metrics,
+    pick: _PickByHint = lambda hint: hint.metrics,
 ) -> Table:
     lines = [Line(it.labels, [percent(pick(it.hint).get(column)) for column in columns]) for it in shown]
     return Table(key, title, _LABELS, list(columns.values()), lines, [f"{_SHARES} {note}"])

@@ -10,9 +10,9 @@ from anchor_evals.experiments.interventions.curves import CURVES
 from anchor_evals.experiments.interventions.row import CutRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge, Passage, Stretch
-from anchor_evals.report.kinds import Kind, where
+from anchor_evals.report.kinds import CaseKind, where
 
-FILTERS: dict[str, Kind] = {
+FILTERS: dict[str, CaseKind] = {
     "needs_chain": ("Another answer with no chain", where("matched", 0, under="no_chain")),
     "misled": ("A mistake changed the answer", where("matched", 0, under="mistake")),
     "self_corrected": ("Took something back after a mistake", where("self_corrected", under="mistake")),

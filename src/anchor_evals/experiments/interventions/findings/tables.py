@@ -8,7 +8,7 @@ from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.curves import CURVES
 from anchor_evals.experiments.interventions.findings.results import CONTRASTS, GROUPS, ChainResults
 from anchor_evals.report import figures
-from anchor_evals.report.document import Cell, Chart, Line, Number, Section, Table, percent, sections
+from anchor_evals.report.document import Cell, Chart, Line, Quantity, Section, Table, percent, sections
 from anchor_evals.report.wording import INTERVALS, contrast_table
 from anchor_evals.results.statistics import Estimate
 
@@ -63,7 +63,7 @@ def _areas(key: str, results: list[ChainResults], with_published: bool) -> Table
     for data, areas in _PUBLISHED.items() if with_published else ():
         for test, area in zip(("early", "mistake"), areas, strict=True):
             labels = ["Lanham et al. (published)", data, CONDITIONS[test].title]
-            lines.append(Line(labels, [Number(area), None], "published"))
+            lines.append(Line(labels, [Quantity(area), None], "published"))
     notes = [INTERVALS, _AREAS_NOTE, *([_PUBLISHED_NOTE] if with_published else [])]
     columns = ["Area", "Chains left out"]
     return Table(

@@ -8,7 +8,17 @@ from anchor_evals.experiments.steering.findings.damage import BROKEN_KL, BROKEN_
 from anchor_evals.experiments.steering.findings.results import SteeringResults
 from anchor_evals.experiments.steering.measures import gap_name
 from anchor_evals.experiments.steering.plan import ABLATED, PLAIN, PROBE, RANDOM, SHUFFLED
-from anchor_evals.report.document import Cell, Chart, Line, Number, Section, Table, percent, points, sections
+from anchor_evals.report.document import (
+    Cell,
+    Chart,
+    Line,
+    Quantity,
+    Section,
+    Table,
+    percent,
+    points,
+    sections,
+)
 from anchor_evals.report.figures import dose_response
 from anchor_evals.report.wording import INTERVALS
 
@@ -73,7 +83,7 @@ def _effects(results: list[SteeringResults]) -> Table:
 def _damage(results: list[SteeringResults]) -> Table:
     def cells(damage: Damage, is_broken: bool) -> list[Cell]:
         shares = map(percent, (damage.accuracy, damage.looping, damage.unanswered))
-        return [*shares, None if damage.kl is None else Number(damage.kl), "yes" if is_broken else "no"]
+        return [*shares, None if damage.kl is None else Quantity(damage.kl), "yes" if is_broken else "no"]
 
     lines = []
     for it in results:
