@@ -8,7 +8,7 @@ import click
 
 from anchor_evals import __version__
 
-_COMMANDS = ("data", "import", "export", "report", "review", "capture", "probe")
+_COMMANDS = ("data", "import", "export", "report", "check", "review", "capture", "probe")
 
 
 class _Commands(click.Group):

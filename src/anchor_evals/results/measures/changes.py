@@ -14,8 +14,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-from anchor_evals.results.measures.contrasts import Contrast
-from anchor_evals.results.measures.tallies import Array, Tally, shared_problems
+from anchor_evals.results.measures.contrasts import Contrast, weighted_sum
+from anchor_evals.results.measures.tallies import Array, ProblemMeans, Tally, shared_problems
 from anchor_evals.results.significance import LEAST_P, holm, tested
 from anchor_evals.results.statistics import ALPHA, Estimate
 
@@ -31,6 +31,8 @@ class Combination:
     problems: int
     """Those that some run's figure is about."""
     families: int
+    filled_in: tuple[float, ...] = ()
+    """The least and the most that the unscored could make it, unless its interval allows for them already."""
 
     @classmethod
     def of(cls, tallies: Sequence[Tally], weights: Sequence[float]) -> Self | None:
@@ -42,7 +44,8 @@ class Combination:
         if any(tally.is_empty for tally in kept):
             return None
         counted = kept[0].index.families[np.any([tally.sizes > 0 for tally in kept], axis=0)]
-        return cls(kept, weights, _correlations(kept, weights), len(counted), len(np.unique(counted)))
+        sizes = len(counted), len(np.unique(counted))
+        return cls(kept, weights, _correlations(kept, weights), *sizes, _filled_in(tallies, weights))
 
     def estimate(self, alpha: float = ALPHA) -> Estimate:
         """Give the sum with its interval."""
@@ -76,24 +79,33 @@ class Combination:
 
 
 def changes_of(combinations: Mapping[str, Combination]) -> dict[str, Contrast]:
-    """Test these together. Their intervals already allow for any reply whose value is unknown."""
+    """Test these together."""
     p_values = {name: combination.p_value() for name, combination in combinations.items()}
     corrected_p, count = holm(p_values), len(combinations)
     changes = {}
     for name, combination in combinations.items():
         alone, joint = combination.estimate(), combination.estimate(ALPHA / count)
         test = tested(alone, joint, p_values[name], corrected_p[name], count)
+        possible = (alone.value, *combination.filled_in)
         changes[name] = Contrast(
             test.estimate,
             test.corrected,
             test.direction,
-            fragile=False,
+            fragile=bool(test.direction) and min(possible) <= 0 <= max(possible),
             p=test.p,
             corrected_p=test.corrected_p,
-            worst_case=(alone.value, alone.value),
+            worst_case=(min(possible), max(possible)),
             could_hide=False,
         )
     return changes
+
+
+def _filled_in(tallies: Sequence[Tally], weights: Sequence[float]) -> tuple[float, ...]:
+    means = [tally for tally in tallies if isinstance(tally, ProblemMeans)]
+    if not means:
+        return ()
+    total = weighted_sum(means, weights)
+    return float(np.nanmean(total.least)), float(np.nanmean(total.most))
 
 
 def _correlations(tallies: Sequence[Tally], weights: Sequence[float]) -> Array:
