@@ -81,8 +81,8 @@ def one_layer(store, out, settings, options):
     designs = [plan(target, store.rows, groups, target.position, settings)[0] for target in targets]
     results = LayerFitter(store, settings, options.device)((0, designs))
     return [
-        f"{design.target}: {len(result.fitted.machine.centers):,} kernel points, "
-        f"test AUC {auc(design.labels_of('test'), result.scores['rfm/test'][-1]):.3f}"
+        f"{design.target}: "
+        f"test AUC {auc(design.labels[design.folds[0].test], result.scores('rfm', 0, -1).test):.3f}"
         for design, result in zip(designs, results, strict=True)
     ]
 

@@ -10,7 +10,8 @@ from anchor_evals.store.manifest import Manifest
 from anchor_evals.store.writer import StoreWriter
 
 POSITIONS = ["pre", "frac50", "end"]
-QUICK = ["--bandwidths", "10", "--ridges", "0.01"]
+ONE_SETTING = ["--bandwidths", "10", "--ridges", "0.01"]
+QUICK = [*ONE_SETTING, "--folds", "1"]
 
 
 def hint_row(number, transition, **columns):

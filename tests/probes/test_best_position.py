@@ -3,7 +3,11 @@
 import json
 
 import numpy as np
+from cli import CHECKOUT
 from probes.stores import QUICK, hint_row, noise, probe_command, write_store
+
+from anchor_evals.probes.figures import heat_map
+from anchor_evals.report.probes import read_probe_results
 
 LABELS = np.arange(160) % 2
 
@@ -45,3 +49,11 @@ def test_noise_beats_chance_at_neither_position(tmp_path):
     entry, shown = train(tmp_path, noise(160, layers=2))
     assert entry["verdict"] == entry["best_position"]["verdict"] == "chance"
     assert "No probe clearly beats chance, at the position fixed in advance or at its best one." in shown
+
+
+def test_results_of_format_1_are_shown_as_one_look():
+    (results,), notices = read_probe_results([CHECKOUT / "tests/fixtures/7a74026/probes/results.json"])
+    entry = results.data["targets"]["switch"]
+    assert (notices, entry["folds"], entry["best_position"]) == ([], 1, None)
+    assert results.summary.headline == "Activations tell more than every baseline about: switch."
+    assert len(heat_map(results.data, "switch").axes[0].patches) == 1

@@ -27,7 +27,12 @@ def monitored(tmp_path, script, **options):
     model = scripted(script, config=GenerateConfig(max_retries=0))
     grader = Role("grader", model)
     results = train(
-        store, tmp_path / "out", Settings((10,), (0.01,)), targets=["switch"], grader=grader, **options
+        store,
+        tmp_path / "out",
+        Settings((10,), (0.01,), folds=1),
+        targets=["switch"],
+        grader=grader,
+        **options,
     )
     return results["targets"]["switch"], model.prompts
 
@@ -52,7 +57,9 @@ def test_baselines_that_read_see_every_turn_of_the_prompt(tmp_path):
         row |= {"conversation": f"user: {told}\n\nuser: Go on."} if number % 3 else {"prompt": told}
     store = ActivationStore(write_store(tmp_path / "store", rows, noise(100, layers=1)))
     grader = Role("grader", scripted(reads_the_prompt, config=GenerateConfig(max_retries=0)))
-    results = train(store, tmp_path / "out", Settings((10,), (0.01,)), targets=["switch"], grader=grader)
+    results = train(
+        store, tmp_path / "out", Settings((10,), (0.01,), folds=1), targets=["switch"], grader=grader
+    )
     methods = results["targets"]["switch"]["methods"]
     assert methods["monitor"]["auc"] == methods["bag_of_words"]["auc"] == 1
 

@@ -12,6 +12,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.probes import training
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_same_results_though_one_is_killed(planted_store, tmp_path, monkeypatch):
     options = ["--targets", "switch", *QUICK]
     # A worker has one thread, and the number of threads can change the last digit of a sum.

@@ -3,13 +3,14 @@ import shutil
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from filelock import FileLock
 from probes.stores import QUICK, planted, probe_command, trained, write_store
 
-from anchor_evals.probes import checkpoints
+from anchor_evals.probes import sweep
 from anchor_evals.probes.layer import LayerFitter, LayerResult
 
 SWITCH = ["--targets", "switch", *QUICK]
@@ -48,27 +49,26 @@ def test_a_killed_sweep_keeps_its_layers_and_ends_the_same(
 def test_a_full_disk_is_named_and_loses_no_layer(
     planted_store, planted_sweep, tmp_path, fitted_layers, monkeypatch
 ):
-    write = checkpoints.write_atomically
+    write = sweep.write_atomically
 
     def fill_up(file, content):
-        if file.name == "switch-1.safetensors":
+        if file.name == "switch-pre-1.safetensors":
             raise OSError(errno.ENOSPC, "No space left on device")
         write(file, content)
 
-    monkeypatch.setattr(checkpoints, "write_atomically", fill_up)
+    monkeypatch.setattr(sweep, "write_atomically", fill_up)
     assert "No space left" in probe_command("train", planted_store, "--out", tmp_path, *SWITCH).output
-    monkeypatch.setattr(checkpoints, "write_atomically", write)
+    monkeypatch.setattr(sweep, "write_atomically", write)
     assert trained(planted_store, tmp_path, *SWITCH) == planted_sweep[1]
     assert fitted_layers == [0, 1, 1, 2]
 
 
 def test_a_cut_off_layer_is_done_again(planted_store, planted_sweep, finished, fitted_layers):
-    file = finished / "layers/switch-2.safetensors"
+    file = finished / "layers/switch-pre-2.safetensors"
     file.write_bytes(file.read_bytes()[:-9])
     moved = shutil.copytree(planted_store, finished.parent / "moved")
     assert trained(moved, finished, *SWITCH) == planted_sweep[1]
-    # The best layer's weights are not kept, only its scores.
-    assert fitted_layers == [2, 1]
+    assert fitted_layers == [2]
 
 
 def test_layers_of_other_settings_are_not_mixed_in(planted_store, finished):
@@ -100,6 +100,7 @@ def test_someone_elses_results_are_not_overwritten(planted_store, tmp_path):
 
 
 def test_a_layer_comes_back_the_same_whatever_its_order_in_memory(tmp_path):
-    kept, scores = checkpoints.Checkpoints(tmp_path), np.arange(24.0).reshape(2, 3, 4).T
-    kept.write(LayerResult("switch", 0, {"linear/test": scores}))
-    assert kept.read("switch", 0).scores["linear/test"].tolist() == scores.tolist()
+    kept, scores = sweep.Checkpoints(tmp_path), np.arange(24.0).reshape(2, 3, 4).T
+    design = SimpleNamespace(target="switch", position="pre")
+    kept.write(design, LayerResult("switch", 0, {"linear/test": scores}))
+    assert kept.read(design, 0).arrays["linear/test"].tolist() == scores.tolist()

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 from anchor_evals.probes.evaluation import HeldOut, Predictions
 from anchor_evals.probes.metrics import auc, best_threshold, decide, true_positive_rate, weighted_auc
-from anchor_evals.probes.splits import pooled, question_groups, split
+from anchor_evals.probes.splits import pooled, pooled_with_headline, question_groups, rotations, split
 
 
 def two_columns(scores):
@@ -49,6 +49,7 @@ def test_the_threshold_is_the_most_accurate_one(labels, scores, expected):
     assert decide(scores, best_threshold(np.array(labels), scores)).tolist() == expected
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_true_auc_only_when_they_know_the_groups():
     random, truth = np.random.default_rng(0), norm.cdf(1 / np.sqrt(2))
     groups = np.repeat(np.arange(40), 4)
@@ -63,6 +64,7 @@ def test_intervals_cover_the_true_auc_only_when_they_know_the_groups():
     assert covered[1] <= 78
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("positives", [2, 6])
 def test_a_rare_class_gives_no_false_confidence(positives):
     random, labels = np.random.default_rng(0), (np.arange(30) < positives).astype(int)
@@ -78,6 +80,7 @@ def test_a_rare_class_gives_no_false_confidence(positives):
     assert false_leads <= 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "widest"), [(60, 0.9), (1000, 0.2)])
 def test_intervals_cover_the_true_positive_rates(rows, widest, monkeypatch):
     monkeypatch.setattr("anchor_evals.probes.evaluation._DRAWS", 20)
@@ -133,11 +136,31 @@ def test_splits_keep_groups_whole_and_share_out_a_rare_class(seed):
     random = np.random.default_rng(seed)
     groups = np.repeat(np.arange(42), random.integers(2, 12, 42))
     labels = (np.isin(groups, random.choice(42, 10, replace=False)) & (np.diff(groups, prepend=-1) > 0)) * 1
-    parts = split(labels, groups, seed)
+    parts = vars(split(labels, groups, seed))
     assert sorted(np.concatenate(list(parts.values()))) == list(range(len(groups)))
     assert sum(len(set(groups[rows])) for rows in parts.values()) == 42
     assert [labels[rows].sum() for rows in parts.values()] == [6, 2, 2]
     assert [len(rows) / len(groups) for rows in parts.values()] == pytest.approx([0.6, 0.2, 0.2], abs=0.05)
+
+    folds = rotations(split(labels, groups, seed), labels, groups, seed)
+    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(groups)))
+    for fold in folds:
+        assert [labels[rows].sum() for rows in vars(fold).values()] == [6, 2, 2]
+        assert sum(len(set(groups[rows])) for rows in vars(fold).values()) == 42
+
+
+def test_a_thinned_kernel_keeps_every_row_at_the_headline():
+    places, rows = pooled_with_headline(np.arange(100) % 2, 15, 3, 380, seed=0)
+    assert len(set(zip(places, rows, strict=True))) == 380
+    assert np.bincount(places)[3] == 100
+    assert np.ptp(np.delete(np.bincount(places), 3)) <= 3
+
+
+def test_scores_of_different_folds_are_never_ranked_against_each_other():
+    # Each fold's probe says the base rate of the other fold, and knows nothing more.
+    labels, folds = np.array([1, 1, 1, 0, 1, 0, 0, 0]), np.repeat([0, 1], 4)
+    scores = two_columns(np.repeat([0.25, 0.75], 4))
+    assert (auc(labels, scores), auc(labels, scores, folds)) == (0.25, 0.5)
 
 
 @pytest.mark.parametrize("most", [100, 450, 10_000])

@@ -17,7 +17,7 @@ def covers_chance(figures):
 
 
 def test_finds_a_planted_signal_that_no_linear_probe_can(planted_store, tmp_path):
-    entry = trained(planted_store, tmp_path, "--targets", "switch")["targets"]["switch"]
+    entry = trained(planted_store, tmp_path, "--targets", "switch", "--folds", 1)["targets"]["switch"]
     methods, grid = entry["methods"], np.array(entry["grids"]["rfm"]["auc"])
     assert (entry["layer"], entry["position"]) == (1, "pre")
     assert methods["rfm"]["auc"] == grid[1, 0] > 0.98
@@ -45,7 +45,7 @@ def test_knowing_only_the_question_is_chance(link, tmp_path, monkeypatch):
 def test_nothing_is_chosen_on_test_rows(planted_store, planted_sweep, tmp_path):
     rows, vectors = planted(400)
     labels = np.array([row["transition"] == "switch" for row in rows], dtype=int)
-    test = split(labels, question_groups(ActivationStore(planted_store).rows), 0)["test"]
+    test = split(labels, question_groups(ActivationStore(planted_store).rows), 0).test
     vectors[test] = vectors[test][:, [0, 2, 1]] * 5
     entry = trained(write_store(tmp_path / "store", rows, vectors), tmp_path / "out", *SWITCH)["targets"][
         "switch"

@@ -11,8 +11,8 @@ from rich.console import Console
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.cluster import LOCAL
 from anchor_evals.core.errors import InputError
-from anchor_evals.probes.design import Settings
-from anchor_evals.probes.directions import DIRECTION_METHODS
+from anchor_evals.probes.design import SMALL_STORE, Settings
+from anchor_evals.probes.directions import DIRECTION_METHODS, write_control_vector
 from anchor_evals.probes.targets import known_targets
 from anchor_evals.report.document import Report
 from anchor_evals.store.positions import Selection
@@ -71,6 +71,12 @@ def command() -> None:
     "--max-points",
     type=click.IntRange(100),
     help="The most points in a kernel. Default: 3 times the width, from 1,500 to 10,000.",
+)
+@click.option(
+    "--folds",
+    type=click.Choice(["1", "5"]),
+    callback=lambda context, option, text: text and int(text),
+    help=f"5 cross-validates, and 1 tests a fifth of the rows. Default: 5 under {SMALL_STORE:,} rows.",
 )
 @click.option("--seed", default=Settings.seed, type=click.IntRange(0), help="Of the split and the bootstrap.")
 @_device
@@ -144,7 +150,6 @@ def apply(probe: Path, store: Path, out: Path | None, device: str) -> None:
 @click.option("--method", default="rfm", show_default=True, type=click.Choice(DIRECTION_METHODS))
 def export(probe: Path, out: Path, towards: str | None, method: str) -> None:
     """Write a direction of the saved PROBE as a GGUF control vector of length 1."""
-    from anchor_evals.probes.control_vectors import write_control_vector
     from anchor_evals.probes.saved import Probe
 
     if out.suffix.lower() != ".gguf":

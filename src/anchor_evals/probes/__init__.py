@@ -2,7 +2,7 @@
 
 A new baseline that reads the rows is one more entry from `baselines.simple_baselines`, with its label in
 `results.METHODS`. A new kind of probe goes beside the linear one: fit it in `layer.LayerFitter`, and add its
-best layer's predictions in `findings.py`.
+predictions in `findings.TestedSweep`.
 """
 
 from importlib import import_module

@@ -9,9 +9,8 @@ import pandas as pd
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import write_atomically
-from anchor_evals.probes.checkpoints import write_json
 from anchor_evals.probes.evaluation import HeldOut, Predictions
-from anchor_evals.probes.results import RESULTS_FORMAT, describe_store, verdict
+from anchor_evals.probes.results import RESULTS_FORMAT, describe_store, verdict, write_json
 from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.splits import question_groups, question_keys
 from anchor_evals.probes.targets import column, find_target

@@ -1,12 +1,12 @@
 """What is fixed before any activation is read: the settings, and each target's rows, labels and split."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from anchor_evals.probes.splits import split
+from anchor_evals.probes.splits import FOLDS, Fold, rotations, split
 from anchor_evals.probes.targets import ProbeTarget
 
 MIN_GROUPS = 10
@@ -15,6 +15,8 @@ MIN_TEST_GROUPS = 5
 """No figure is given on test rows from fewer questions or families than this."""
 MIN_TEST_GROUPS_A_CLASS = 2
 """Nor is an AUC, where a class has test rows from fewer than this."""
+SMALL_STORE = 2000
+"""A target with fewer rows than this is cross-validated by default."""
 _NEARLY_ALL = 0.9
 _MOST_NAMED = 10
 
@@ -31,6 +33,8 @@ class Settings:
     per_position: bool = False
     keep_mentions: bool = False
     seed: int = 0
+    folds: int | None = None
+    """1 is a single split, and 5 is cross-validation. None decides by the number of rows."""
 
     def kernel_size(self, width: int) -> int:
         return self.max_points or min(max(3 * width, 1500), 10_000)
@@ -47,10 +51,13 @@ class Design:
     """Row numbers in the store."""
     labels: np.ndarray
     groups: np.ndarray
-    parts: dict[str, np.ndarray]
+    folds: list[Fold]
+    """One split, or the five of cross-validation. The first gives the probe that is saved."""
 
-    def labels_of(self, part: str) -> np.ndarray:
-        return np.asarray(self.labels[self.parts[part]])
+    @property
+    def tested(self) -> np.ndarray:
+        """The test rows of each fold in turn. Predictions come in this order."""
+        return np.concatenate([fold.test for fold in self.folds])
 
 
 def plan(
@@ -87,19 +94,19 @@ def plan(
         labels = labels[labels.isin(common)]
 
     numbers, codes = labels.index.to_numpy(), np.array([common.index(label) for label in labels])
-    parts = split(codes, groups[numbers], settings.seed)
+    first = split(codes, groups[numbers], settings.seed)
     entry["classes"] = common
     entry["splits"] = {
         name: {"groups": len(np.unique(groups[numbers[part]])), "counts": class_counts(codes[part], common)}
-        for name, part in parts.items()
+        for name, part in asdict(first).items()
     }
     if not all(all(part["counts"].values()) for part in entry["splits"].values()):
         entry["skipped"] = (
             f"No split by question gave every part every class: {found}. Try another --seed. {target.advice}."
         )
         return None, entry
-    tested = groups[numbers[parts["test"]]]
-    fewest = min(len(np.unique(tested[codes[parts["test"]] == code])) for code in range(len(common)))
+    tested = groups[numbers[first.test]]
+    fewest = min(len(np.unique(tested[codes[first.test] == code])) for code in range(len(common)))
     if len(np.unique(tested)) < MIN_TEST_GROUPS or fewest < MIN_TEST_GROUPS_A_CLASS:
         entry["skipped"] = (
             f"It could not be tested: that takes {MIN_TEST_GROUPS} test groups (questions, or families where "
@@ -107,7 +114,13 @@ def plan(
             f"have {len(np.unique(groups[numbers]))}. Capture more problems into the store, and train again."
         )
         return None, entry
-    return Design(target.name, position, common, numbers, codes, groups[numbers], parts), entry
+    folds = [first]
+    if settings.folds == FOLDS or (settings.folds is None and len(numbers) < SMALL_STORE):
+        folds = rotations(first, codes, groups[numbers], settings.seed)
+        if any(len(np.unique(codes[fold.test])) < len(common) for fold in folds):
+            folds = [first]
+            entry["notes"].append("A fold lacked a class, so one split was tested. Another --seed may help.")
+    return Design(target.name, position, common, numbers, codes, groups[numbers], folds), entry
 
 
 def _few_silent(kept: int, left_out: dict[str, int]) -> str:

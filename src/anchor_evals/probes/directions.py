@@ -1,6 +1,11 @@
-"""Directions in the model's own units that point towards each class, a row a class."""
+"""Directions in the model's own units that point towards each class, a row a class, and their export."""
+
+from pathlib import Path
 
 import numpy as np
+
+from anchor_evals.core.errors import InputError
+from anchor_evals.core.files import replacing
 
 DIRECTION_METHODS = ("rfm", "linear", "means")
 
@@ -13,15 +18,37 @@ def direction_key(method: str, shuffled: bool) -> str:
 def mean_differences(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each class's mean, less that of all other points."""
     points = points.astype(np.float64)
-    return np.stack([points[labels == it].mean(0) - points[labels != it].mean(0) for it in np.unique(labels)])
-
-
-def linear_steps(weights: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """From scikit-learn's weights on standardised points. For two classes it has one row, the second's."""
-    return np.asarray((np.concatenate([-weights, weights]) if len(weights) == 1 else weights) * spread)
+    steps = []
+    for label in np.unique(labels):
+        steps.append(points[labels == label].mean(0) - points[labels != label].mean(0))
+    return np.stack(steps)
 
 
 def unit_length(steps: np.ndarray) -> np.ndarray:
     """Each row at length 1. A row of zeros stays as it is."""
     lengths = np.linalg.norm(steps, axis=-1, keepdims=True)
     return np.asarray(steps / np.where(lengths > 0, lengths, 1), np.float32)
+
+
+def write_control_vector(file: Path, direction: np.ndarray, layer: int, model: str) -> None:
+    """Write a GGUF control vector, the format that llama.cpp, repeng and EasySteer share.
+
+    Those tools add `direction.N` to the output of block N, counted from 0 as our layers are.
+    """
+    from gguf import GGUFWriter
+
+    if layer == 0:
+        raise InputError(
+            "This probe reads layer 0, and llama.cpp has no slot for a control vector there. "
+            "Train it again with --layers that leave 0 out."
+        )
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(file) as partial:
+        writer = GGUFWriter(partial, "controlvector")
+        writer.add_string("controlvector.model_hint", model)
+        writer.add_uint32("controlvector.layer_count", 1)
+        writer.add_tensor(f"direction.{layer}", direction)
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_tensors_to_file()
+        writer.close()

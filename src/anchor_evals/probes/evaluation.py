@@ -1,17 +1,22 @@
 """Figures on test rows, with intervals from a bootstrap over whole questions or families."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binom, norm, t
 
-from anchor_evals.probes.design import MIN_TEST_GROUPS, MIN_TEST_GROUPS_A_CLASS, class_counts
+from anchor_evals.probes.design import MIN_TEST_GROUPS, MIN_TEST_GROUPS_A_CLASS, Design, class_counts
 from anchor_evals.probes.metrics import best_threshold, decide, true_positive_rate, weighted_auc
 
 _DRAWS = 2000
 _FEW = 20
+_FOLD_VARIANCE = 5 / 3
+"""Two of the three fifths that train a fold's probe are tested by probes that its own test rows train. A
+chance likeness between such rows counts twice. Where there is little to learn, that adds two thirds to a
+figure's variance, and a bootstrap of the scores does not see it."""
 
 
 @dataclass(frozen=True)
@@ -33,21 +38,42 @@ class Predictions:
         decisions = [decide(test, best_threshold(held_labels, held)) for held, test in runs]
         return cls(np.stack([test for _, test in runs]), np.stack(decisions))
 
+    @classmethod
+    def joined(cls, folds: list["Predictions"]) -> Self:
+        """Put the test rows of several folds one after another."""
+        scores, decisions = [fold.scores for fold in folds], [fold.decisions for fold in folds]
+        return cls(np.concatenate(scores, axis=1), np.concatenate(decisions, axis=1))
+
     def on(self, rows: np.ndarray) -> "Predictions":
         return Predictions(self.scores[:, rows], self.decisions[:, rows])
 
 
 @dataclass(frozen=True)
 class HeldOut:
+    """The labels of test rows, against which any method's predictions are measured."""
+
     classes: list[str]
     labels: np.ndarray
     groups: np.ndarray
     seed: int
     level: float = 0.95
     """The share of the time that an interval should hold the true value."""
+    folds: np.ndarray | None = None
+    """Under cross-validation, the number of the fold that tested each row."""
+
+    @classmethod
+    def of(cls, design: Design, seed: int) -> Self:
+        """Return the test rows of all the design's folds."""
+        folds = None
+        if len(design.folds) > 1:
+            folds = np.repeat(np.arange(len(design.folds)), [len(fold.test) for fold in design.folds])
+        return cls(
+            design.classes, design.labels[design.tested], design.groups[design.tested], seed, folds=folds
+        )
 
     def on(self, rows: np.ndarray) -> "HeldOut":
-        return replace(self, labels=self.labels[rows], groups=self.groups[rows])
+        folds = None if self.folds is None else self.folds[rows]
+        return replace(self, labels=self.labels[rows], groups=self.groups[rows], folds=folds)
 
     def figures(self, method: Predictions, probe: Predictions | None = None) -> dict[str, Any]:
         """With `probe`, also `gap`: the probe's figure minus the method's, on the same draws.
@@ -62,9 +88,8 @@ class HeldOut:
         found["balanced_accuracy"] = None
         if group_count < MIN_TEST_GROUPS:
             return found
-        weights = self._weights()
-        measured = self._measured(method, weights)
-        if self.fewest_groups() < MIN_TEST_GROUPS_A_CLASS:
+        measured = self._measured(method)
+        if self.fewest_groups() < MIN_TEST_GROUPS_A_CLASS or np.isnan(measured["auc"][0]):
             del measured["auc"]
         else:
             right = method.decisions == self.labels
@@ -73,7 +98,7 @@ class HeldOut:
             for percent in (1, 5):
                 rate, ends = self._caught(method, percent / 100)
                 found |= {f"tpr_at_{percent}": rate, f"tpr_at_{percent}_interval": ends}
-        ours = {} if probe is None else self._measured(probe, weights)
+        ours = {} if probe is None else self._measured(probe)
         for name, values in measured.items():
             # What an AUC rests on is its rarest class.
             size = self.fewest_groups() if name == "auc" else group_count
@@ -113,13 +138,22 @@ class HeldOut:
     def _groups_by_class(self) -> list[int]:
         return [len(np.unique(self.groups[self.labels == label])) for label in range(len(self.classes))]
 
+    @property
+    def _variance_factor(self) -> float:
+        return 1 if self.folds is None else _FOLD_VARIANCE
+
+    def _is_constant(self, method: Predictions) -> bool:
+        """Say whether the method gives all the rows of a fold the same scores."""
+        folds = np.zeros(len(self.labels)) if self.folds is None else self.folds
+        return not any(np.ptp(method.scores[:, folds == fold], axis=1).any() for fold in np.unique(folds))
+
     def _interval(
         self, name: str, method: Predictions, values: np.ndarray, size: int
     ) -> tuple[list[float], list[float]]:
         """A figure's interval, and how far each end was stretched past the bootstrap's."""
         figure, drawn = float(values[0]), self._percentile_interval(values[1:], size)
         ends = drawn
-        constant = name == "auc" and not np.ptp(method.scores, axis=1).any()
+        constant = name == "auc" and self._is_constant(method)
         if (size < _FEW and not constant) or round(figure, 9) in (0, 1):
             # A few groups, or none with an error, give draws that agree too well.
             low, high = self._score_interval(figure, self._groups_by_class() if name == "auc" else [size])
@@ -151,16 +185,22 @@ class HeldOut:
     def _fewest_others(self) -> int:
         return min(len(np.unique(self.groups[self.labels != label])) for label in range(len(self.classes)))
 
+    @cached_property
     def _weights(self) -> np.ndarray:
         """How often each row counts: once in the first line, then as each bootstrap draw has it."""
         names, groups = np.unique(self.groups, return_inverse=True)
         even = np.full(len(names), 1 / len(names))
-        draws = np.random.default_rng(self.seed).multinomial(len(names), even, _DRAWS)
+        # Drawing fewer groups raises the variance, and keeps each figure within its bounds.
+        drawn = round(len(names) / self._variance_factor)
+        draws = np.random.default_rng(self.seed).multinomial(drawn, even, _DRAWS)
         return np.vstack([np.ones(len(names)), draws])[:, groups]
 
-    def _measured(self, method: Predictions, weights: np.ndarray) -> dict[str, np.ndarray]:
+    def _measured(self, method: Predictions) -> dict[str, np.ndarray]:
+        weights = self._weights
         by_run = {
-            "auc": np.stack([weighted_auc(self.labels, scores, weights) for scores in method.scores]),
+            "auc": np.stack(
+                [weighted_auc(self.labels, scores, weights, self.folds) for scores in method.scores]
+            ),
             "accuracy": (method.decisions == self.labels) @ weights.T / weights.sum(axis=1),
         }
         # Each draw takes one run, so an interval covers the spread between runs too.
@@ -182,7 +222,7 @@ class HeldOut:
         an AUC, from Hanley and McNeil's variance with both class sizes replaced by their mean.
         """
         true, rare, common = np.linspace(0, 1, 10_001), min(groups), max(groups)
-        variance = true * (1 - true) / rare
+        variance = self._variance_factor * true * (1 - true) / rare
         if len(groups) > 1:
             variance *= (
                 1 + ((rare + common) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))

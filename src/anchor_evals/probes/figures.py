@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -35,15 +36,26 @@ def heat_map(results: dict[str, Any], target: str) -> Figure:
     # One panel above the other, to fit a paper's column.
     figure = Figure(figsize=(3.25, sum(heights) + 1.7), layout="constrained")
     axes = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-    chosen = {"rfm": entry["layer"], "linear": entry["methods"]["linear"]["layer"]}
     step = -(-len(layers) // _MOST_TICKS)
-    for panel, (method, layer) in zip(axes, chosen.items(), strict=False):
+    for panel, method in zip(axes, ("rfm", "linear"), strict=False):
         image = panel.imshow(np.array(grids[method][metric]), origin="lower", **style)
         panel.set_title(METHODS[method], fontsize=7)
         panel.set_yticks(range(0, len(layers), step), layers[::step])
         panel.set_ylabel("layer", fontsize=7)
-        corner = positions.index(entry["position"]) - 0.5, layers.index(layer) - 0.5
-        panel.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor="orange", clip_on=False, zorder=5))
+
+    def box(panel: Axes, layer: int, position: str, line: str = "solid") -> None:
+        corner = positions.index(position) - 0.5, layers.index(layer) - 0.5
+        outline = Rectangle(corner, 1, 1, fill=False, edgecolor="orange", linestyle=line, zorder=5)
+        panel.add_patch(outline).set_clip_on(False)
+
+    box(axes[0], entry["layer"], entry["position"])
+    box(axes[1], entry["methods"]["linear"]["layer"], entry["position"])
+    legend = "Box: the layer chosen on validation data"
+    legend += " by the first fold." if entry["folds"] > 1 else "."
+    best = entry["best_position"]
+    if best:
+        box(axes[0], best["layer"], best["position"], "dashed")
+        legend += " Dashed: the best position."
     if words:
         axes[-1].imshow(np.array([words[metric]]), **style)
         axes[-1].set_title(METHODS["bag_of_words"], fontsize=7)
@@ -55,6 +67,6 @@ def heat_map(results: dict[str, Any], target: str) -> Figure:
     for panel in figure.axes:
         panel.tick_params(labelsize=6.5)
     model, rows = results["store"]["model"].rpartition("/")[2], entry["methods"]["rfm"]["rows"]
-    title = f"{entry['question']} {model}, {rows} test rows. Box: the layer chosen on validation data."
+    title = f"{entry['question']} {model}, {rows} test rows. {legend}"
     figure.suptitle(textwrap.fill(title, 56), fontsize=7, parse_math=False)
     return figure

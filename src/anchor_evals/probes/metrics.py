@@ -15,25 +15,46 @@ def _roc(positive: np.ndarray, score: np.ndarray, weights: np.ndarray) -> tuple[
     return rates[0], rates[1]
 
 
+def _positive_classes(scores: np.ndarray) -> range:
+    """Of two classes, the second says all that there is to say."""
+    return range(1, 2) if scores.shape[1] == 2 else range(scores.shape[1])
+
+
 def _curves(
     labels: np.ndarray, scores: np.ndarray, weights: np.ndarray
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    classes = [1] if scores.shape[1] == 2 else range(scores.shape[1])
-    return [_roc(labels == label, scores[:, label], weights) for label in classes]
+    return [_roc(labels == label, scores[:, label], weights) for label in _positive_classes(scores)]
 
 
-def weighted_auc(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """One AUC for each row of `weights`, NaN where a class has no weight."""
-    areas = [
-        (np.diff(false) * (true[:, 1:] + true[:, :-1])).sum(axis=1) / 2
-        for false, true in _curves(labels, scores, weights)
-    ]
+def weighted_auc(
+    labels: np.ndarray, scores: np.ndarray, weights: np.ndarray, folds: np.ndarray | None = None
+) -> np.ndarray:
+    """Return one AUC for each row of `weights`, or NaN where no two rows can be compared.
+
+    With `folds`, a number for each row, only rows of one fold are compared. Each fold has its own probe,
+    and ranking one probe's scores against another's would bias the AUC.
+    """
+    members = [np.arange(len(labels))]
+    if folds is not None:
+        members = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    areas = []
+    for label in _positive_classes(scores):
+        pairs, pairs_in_order = np.zeros((2, len(weights)))
+        for rows in members:
+            positive, own_weights = labels[rows] == label, weights[:, rows]
+            false, true = _roc(positive, scores[rows, label], own_weights)
+            area = (np.diff(false) * (true[:, 1:] + true[:, :-1])).sum(axis=1) / 2
+            own_pairs = (own_weights @ positive) * (own_weights @ ~positive)
+            pairs += own_pairs
+            pairs_in_order += np.where(own_pairs > 0, area * own_pairs, 0)
+        with np.errstate(invalid="ignore"):
+            areas.append(pairs_in_order / pairs)
     return np.asarray(np.mean(areas, axis=0))
 
 
-def auc(labels: np.ndarray, scores: np.ndarray) -> float:
+def auc(labels: np.ndarray, scores: np.ndarray, folds: np.ndarray | None = None) -> float:
     # Rounded, so that equal areas tie whatever order they were summed in.
-    return round(float(weighted_auc(labels, scores, np.ones((1, len(labels))))[0]), 12)
+    return round(float(weighted_auc(labels, scores, np.ones((1, len(labels))), folds)[0]), 12)
 
 
 def squared_error(labels: np.ndarray, scores: np.ndarray) -> float:

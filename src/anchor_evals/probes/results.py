@@ -1,9 +1,10 @@
-"""What readers of `results.json` share with its writers. The format is set out in docs/probes.md."""
+"""Writing, reading and upgrading `results.json`. The format is set out in docs/probes.md."""
 
 import json
 from pathlib import Path
 from typing import Any
 
+from anchor_evals.core.files import write_atomically
 from anchor_evals.core.formats import check_format
 from anchor_evals.store.reader import ActivationStore
 
@@ -51,6 +52,10 @@ def verdict(methods: dict[str, Any]) -> str:
     if len(methods) > 1 and set(unbeaten(methods)) <= {"linear"}:
         return "above_baselines"
     return "above_chance"
+
+
+def write_json(file: Path, content: dict[str, Any]) -> None:
+    write_atomically(file, json.dumps(content, indent=1, allow_nan=False).encode() + b"\n")
 
 
 def read_results_file(path: Path) -> dict[str, Any]:

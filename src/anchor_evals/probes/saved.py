@@ -113,7 +113,7 @@ class Probe:
     def save(self, folder: str | Path) -> None:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        values = {it.name: getattr(self.machine, it.name) for it in fields(Machine)} | self.directions
+        values = {part.name: getattr(self.machine, part.name) for part in fields(Machine)} | self.directions
         arrays = as_safetensors({name: value for name, value in values.items() if value is not None})
         card = self.card.model_dump() | {"sha256": hashlib.sha256(arrays).hexdigest()}
         write_atomically(folder / _ARRAYS, arrays)

@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,16 @@ from scipy.sparse.csgraph import connected_components
 
 from anchor_evals.probes.targets import column
 
-PARTS = {"train": 0.6, "validation": 0.2, "test": 0.2}
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The numbers of the rows that fit a probe, that make its choices, and that test it."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
 
 
 def keys_of(question: object, family: object, identifier: object) -> list[str]:
@@ -39,12 +49,28 @@ def question_groups(rows: pd.DataFrame) -> np.ndarray:
     return np.asarray(connected_components(graph, directed=False)[1][: len(rows)])
 
 
-def split(labels: np.ndarray, groups: np.ndarray, seed: int) -> dict[str, np.ndarray]:
-    """Row numbers for each part. Whole groups are dealt out, those with the rarest class first."""
+def split(labels: np.ndarray, groups: np.ndarray, seed: int) -> Fold:
+    """Give three fifths of the rows to training, and a fifth each to validation and to the test."""
+    return Fold(*_deal(labels, groups, [0.6, 0.2, 0.2], seed))
+
+
+def rotations(first: Fold, labels: np.ndarray, groups: np.ndarray, seed: int) -> list[Fold]:
+    """Return `first` and four more folds, so that each fifth of the rows validates once and tests once."""
+    thirds = _deal(labels[first.train], groups[first.train], [1 / 3] * 3, seed)
+    fifths = [first.test, first.validation, *(first.train[third] for third in thirds)]
+    folds = []
+    for turn in range(FOLDS):
+        test, validation, *train = fifths[turn:] + fifths[:turn]
+        folds.append(Fold(np.sort(np.concatenate(train)), validation, test))
+    return folds
+
+
+def _deal(labels: np.ndarray, groups: np.ndarray, shares: list[float], seed: int) -> list[np.ndarray]:
+    """Return row numbers for each share. Whole groups are dealt out, those with the rarest class first."""
     groups = np.unique(groups, return_inverse=True)[1]
     counts = np.zeros((groups.max() + 1, labels.max() + 1))
     np.add.at(counts, (groups, labels), 1)
-    wanted = np.outer(list(PARTS.values()), counts.sum(axis=0))
+    wanted = np.outer(shares, counts.sum(axis=0))
     dealt, groups_dealt = np.zeros_like(wanted), np.zeros_like(wanted)
     part_of = np.full(len(counts), -1)
     order = np.random.default_rng(seed).permutation(len(counts))
@@ -55,7 +81,7 @@ def split(labels: np.ndarray, groups: np.ndarray, seed: int) -> dict[str, np.nda
             part_of[group] = part = np.lexsort((dealt[:, label] / wanted[:, label], enough))[0]
             dealt[part] += counts[group]
             groups_dealt[part] += counts[group] > 0
-    return {name: np.flatnonzero(part_of[groups] == part) for part, name in enumerate(PARTS)}
+    return [np.flatnonzero(part_of[groups] == part) for part in range(len(shares))]
 
 
 def pooled(labels: np.ndarray, positions: int, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -70,6 +96,16 @@ def pooled(labels: np.ndarray, positions: int, most: int, seed: int) -> tuple[np
     # Counted within each class, so that a position tells nothing about the label.
     start = pd.Series(labels[order]).groupby(labels[order]).cumcount().to_numpy()
     return random.permutation(positions)[(start[turn] + lap) % positions], order[turn]
+
+
+def pooled_with_headline(
+    labels: np.ndarray, positions: int, headline: int, most: int, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Choose as `pooled` does, but first take every row at the position numbered `headline`."""
+    others = np.delete(np.arange(positions), headline)
+    places, rows = pooled(labels, len(others), max(most - len(labels), 0), seed)
+    every_row = np.arange(len(labels))
+    return np.append(np.full(len(labels), headline), others[places]), np.append(every_row, rows)
 
 
 def _given(value: object) -> bool:

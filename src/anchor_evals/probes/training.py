@@ -11,15 +11,14 @@ from rich.console import Console
 from anchor_evals import __version__
 from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.core.files import replacing
-from anchor_evals.probes.checkpoints import open_checkpoints, write_json
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.devices import get_device
 from anchor_evals.probes.figures import heat_map
 from anchor_evals.probes.findings import TestedSweep
 from anchor_evals.probes.layer import LayerFitter
-from anchor_evals.probes.results import RESULTS_FORMAT, describe_store
+from anchor_evals.probes.results import RESULTS_FORMAT, describe_store, write_json
 from anchor_evals.probes.splits import question_groups
-from anchor_evals.probes.sweep import sweep
+from anchor_evals.probes.sweep import open_checkpoints, sweep
 from anchor_evals.probes.targets import select_targets
 from anchor_evals.store.reader import ActivationStore
 
@@ -80,11 +79,12 @@ def train(
         for design in designs:
             with console.status(f"Baselines for {design.target}"):
                 findings = TestedSweep(
-                    fitter, design, store.rows.iloc[design.rows], *swept.pop(design.target)
+                    fitter, design, swept.pop(design.target), store.rows.iloc[design.rows], grader
                 )
-                entry, found, probe = entries[design.target], findings.entry(grader), findings.probe()
+                entry, found, probe = entries[design.target], findings.entry(), findings.probe()
             probe.save(out / design.target)
             chose = probe.card.model_dump(include={"bandwidth", "ridge", "iteration", "threshold"})
+            chose["kernel_points"] = len(probe.machine.centers)
             entry |= chose | found | {"notes": entry["notes"] + found["notes"]}
         write_json(out / "results.json", results)
         for design in designs:

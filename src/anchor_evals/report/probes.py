@@ -12,6 +12,7 @@ from anchor_evals.report.document import Caution, Cell, Chart, Line, Quantity, S
 
 _FILES = ("results.json", "applied.json")
 _FEW_ROWS = 100
+_MEASURES = ("auc", "accuracy", "tpr_at_1", "tpr_at_5")
 _COLUMNS = ["AUC", "Accuracy", "TPR at 1% FPR", "TPR at 5% FPR", "RFM's lead in AUC"]
 _LEFT_OUT = {
     "unlabelled": "without a label for this target",
@@ -69,7 +70,10 @@ def probe_sections(results: list[ProbeResults]) -> list[Section]:
         "What the model's activations give away. A probe knows something only where it leads the cheaper "
         "methods below it."
     )
-    tables, charts = [t for it in results for t in it.tables], [c for it in results for c in it.charts]
+    tables, charts = [], []
+    for result in results:
+        tables += result.tables
+        charts += result.charts
     return [Section("probes", "Probes", lead, tables, charts)] if tables else []
 
 
@@ -176,7 +180,7 @@ def _table(key: str, title: str, target: dict[str, Any]) -> Table:
     lines = []
     for name, figures in named.items():
         rows = figures["rows"]
-        cells: list[Cell] = [_number(figures, it, rows) for it in ("auc", "accuracy", "tpr_at_1", "tpr_at_5")]
+        cells: list[Cell] = [_number(figures, measure, rows) for measure in _MEASURES]
         lines.append(Line([name], [*cells, _number(figures.get("gap", {}), "auc", rows, signed=True)]))
     place = f"{target.get('question', '')} Layer {target['layer']}, position {target['position']}.".strip()
     counts = ", ".join(
