@@ -93,6 +93,27 @@ def test_intervals_cover_the_true_positive_rates(rows, widest, monkeypatch):
     assert np.median(high - low) < widest
 
 
+def nine_classes(signal, seed):
+    labels = np.repeat(np.arange(9), [2, 3, 3, 4, 4, 5, 5, 5, 6])
+    scores = signal * np.eye(9)[labels] + np.random.default_rng(seed).normal(size=(37, 9))
+    return HeldOut(list("ABCDEFGHI"), labels, np.arange(37), 0).figures(Predictions.of(scores))[
+        "auc_interval"
+    ]
+
+
+def test_one_rare_class_of_many_does_not_hide_a_perfect_probe():
+    assert nine_classes(signal=20, seed=0)[0] > 0.75
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("signal", [0, 1.5])
+def test_intervals_cover_a_mean_over_many_classes(signal, monkeypatch):
+    monkeypatch.setattr("anchor_evals.probes.evaluation._DRAWS", 400)
+    low, high = np.array([nine_classes(signal, seed) for seed in range(60)]).T
+    truth = norm.cdf(signal / np.sqrt(2))
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.93
+
+
 def test_gaps_are_paired():
     random = np.random.default_rng(0)
     labels = np.arange(200) % 2
@@ -153,7 +174,8 @@ def test_a_thinned_kernel_keeps_every_row_at_the_headline():
     places, rows = pooled_with_headline(np.arange(100) % 2, 15, 3, 380, seed=0)
     assert len(set(zip(places, rows, strict=True))) == 380
     assert np.bincount(places)[3] == 100
-    assert np.ptp(np.delete(np.bincount(places), 3)) <= 3
+    # Each of two classes goes round the other positions three times, and each round can be one short.
+    assert np.ptp(np.delete(np.bincount(places), 3)) <= 2 * 3
 
 
 def test_scores_of_different_folds_are_never_ranked_against_each_other():

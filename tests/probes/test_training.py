@@ -5,8 +5,10 @@ import pytest
 from probes.stores import QUICK, hint_row, noise, planted, probe_command, trained, write_store
 
 from anchor_evals.probes import Probe, design
+from anchor_evals.probes.choosing import best_cell
 from anchor_evals.probes.figures import heat_map
-from anchor_evals.probes.splits import question_groups, split
+from anchor_evals.probes.layer import LayerResult
+from anchor_evals.probes.splits import Fold, question_groups, split
 from anchor_evals.store.reader import ActivationStore
 
 SWITCH = ["--targets", "switch", *QUICK]
@@ -144,15 +146,22 @@ def test_a_rare_class_skips_its_target_alone_and_mentions_can_be_kept(tmp_path):
     assert kept["targets"]["reliance"]["counts"] == {"redundant": 15, "switch": 40}
 
 
-def test_of_layers_that_tie_on_auc_the_surer_one_wins(tmp_path):
+def test_of_layers_that_tie_on_auc_the_surer_one_wins():
+    labels, rows = np.array([0, 1]), np.arange(2)
+    tiny = design.Design("switch", "pre", ["no", "yes"], rows, labels, rows, [Fold(rows, rows, rows)])
+    layers = []
+    for layer, right in enumerate([0.6, 0.85, 0.7]):
+        scores = np.array([[[right, 1 - right], [1 - right, right]]])
+        layers.append(LayerResult("switch", layer, {"rfm/0/validation": scores, "rfm/0/test": scores}))
+    assert best_cell(tiny, layers, "rfm", 0, [0]).result.layer == 1
+
+
+def test_of_layers_that_are_all_sure_the_earliest_wins(tmp_path):
     vectors = noise(60)
-    vectors[..., :6] += (np.arange(60) % 2)[:, None, None, None] * np.array([2.5, 20, 2.5])[:, None, None]
+    vectors += (np.arange(60) % 2)[:, None, None, None] * np.array([10, 30, 100])[:, None, None]
     rows = [hint_row(n, ["resist", "switch"][n % 2]) for n in range(60)]
-    entry = trained(write_store(tmp_path / "store", rows, vectors), tmp_path / "out", *SWITCH)["targets"][
-        "switch"
-    ]
-    assert [line[0] for line in entry["grids"]["rfm"]["validation_auc"]] == [1, 1, 1]
-    assert entry["layer"] == 1
+    results = trained(write_store(tmp_path / "store", rows, vectors), tmp_path / "out", *SWITCH)
+    assert results["targets"]["switch"]["layer"] == 0
 
 
 def test_anchored_uses_wrong_answer_rows_and_the_condition_is_a_baseline(tmp_path):

@@ -8,6 +8,9 @@ from anchor_evals.probes.evaluation import Predictions
 from anchor_evals.probes.layer import LayerResult
 from anchor_evals.probes.metrics import auc, squared_error
 
+_SURE = 0.01
+"""Probes with less squared error count as equally sure. Of those, an early layer leaves most for steering."""
+
 
 class GridCell(NamedTuple):
     """A layer, with its scores, and the number of a position."""
@@ -24,7 +27,7 @@ def best_cell(
 
     def merit(cell: GridCell) -> tuple[float, float]:
         scores = cell.result.scores(method, fold, cell.place).validation
-        return auc(labels, scores), -squared_error(labels, scores)
+        return auc(labels, scores), -max(squared_error(labels, scores), _SURE)
 
     return max((GridCell(result, place) for place in places for result in layers), key=merit)
 

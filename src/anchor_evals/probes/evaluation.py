@@ -100,8 +100,7 @@ class HeldOut:
                 found |= {f"tpr_at_{percent}": rate, f"tpr_at_{percent}_interval": ends}
         ours = {} if probe is None else self._measured(probe)
         for name, values in measured.items():
-            # What an AUC rests on is its rarest class.
-            size = self.fewest_groups() if name == "auc" else group_count
+            size = self._auc_groups() if name == "auc" else group_count
             ends, stretch = self._interval(name, method, values, size)
             found |= {name: float(values[0]), f"{name}_interval": ends}
             if probe is not None:
@@ -135,6 +134,15 @@ class HeldOut:
             notes.append(f"With {negatives} negative test rows, {rates} none at all.")
         return notes
 
+    def _auc_groups(self) -> int:
+        """Count the groups that an AUC rests on: the rarer class's, or more for a mean over many classes."""
+        sizes = np.array(self._groups_by_class())
+        classes = len(sizes)
+        if classes == 2:
+            return int(sizes.min())
+        # The AUCs of k classes, each against the rest, are worth k - 1 independent ones.
+        return min(int(classes * (classes - 1) / (1 / sizes).sum()), len(np.unique(self.groups)))
+
     def _groups_by_class(self) -> list[int]:
         return [len(np.unique(self.groups[self.labels == label])) for label in range(len(self.classes))]
 
@@ -154,9 +162,13 @@ class HeldOut:
         figure, drawn = float(values[0]), self._percentile_interval(values[1:], size)
         ends = drawn
         constant = name == "auc" and self._is_constant(method)
-        if (size < _FEW and not constant) or round(figure, 9) in (0, 1):
+        fewest = self.fewest_groups() if name == "auc" else size
+        if (fewest < _FEW and not constant) or round(figure, 9) in (0, 1):
             # A few groups, or none with an error, give draws that agree too well.
-            low, high = self._score_interval(figure, self._groups_by_class() if name == "auc" else [size])
+            sizes = [size]
+            if name == "auc":
+                sizes.append(max(size, *self._groups_by_class()))
+            low, high = self._score_interval(figure, sizes)
             ends = [min(drawn[0], low), max(drawn[1], high)]
         return ends, [drawn[0] - ends[0], ends[1] - drawn[1]]
 
