@@ -30,8 +30,9 @@ from anchor_evals.asking.earlier import earlier_logs, earlier_replies
 from anchor_evals.asking.faults import Service
 from anchor_evals.asking.journal import Journal
 from anchor_evals.asking.ledger import Ledger, current_ledger
-from anchor_evals.asking.patches import record_score_names
+from anchor_evals.asking.patches import record_score_names, replaced_solver
 from anchor_evals.asking.requests import digest, generate_config
+from anchor_evals.asking.tools import uses_tools
 
 logger = getLogger(__name__)
 
@@ -80,6 +81,8 @@ class RunningTask:
     """The replies behind that work, in an eval set. They last until all its tasks have finished."""
     service: Service
     is_retry: bool
+    replaced_tool_use: bool = False
+    """`--solver` took the place of a solver that gave the model tools."""
     ledgers: dict[str, Ledger] = field(default_factory=dict)
     """By the uuid of each sample, from its solver to its scorers."""
     watchers: dict[str, Watcher] = field(default_factory=dict)
@@ -147,6 +150,7 @@ def follow_runs() -> None:
             samples = len(data.spec.dataset.sample_ids or ()) * (data.spec.config.epochs or 1)
             shared = _by_settings.setdefault(settings, Once())
             task = RunningTask(header, shared, journal, Service(samples), Journal(data.spec.task_id).exists())
+            task.replaced_tool_use = uses_tools(replaced_solver())
             if "anchor_evals" in (data.spec.metadata or {}):
                 record_score_names(data.spec)
             _by_task[data.eval_id] = task

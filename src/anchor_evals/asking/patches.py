@@ -64,6 +64,25 @@ def record_score_names(spec: EvalSpec) -> None:
             logged.score_name = logged.name
 
 
+def replaced_solver() -> object | None:
+    """Give the starting task's own solver, if `--solver` replaced it. Call it from `on_task_start`.
+
+    Neither a hook nor a solver is given the task, so it is read from the frame of Inspect's that starts it.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if (frame.f_globals.get("__name__"), frame.f_code.co_name) != (
+            "inspect_ai._eval.task.run",
+            "task_run",
+        ):
+            continue
+        options = frame.f_locals.get("options")
+        if options is not None and options.solver is not None:
+            own: object = options.task.solver
+            return own
+    return None
+
+
 def register_bare_name(make_scorer: Callable[..., Scorer]) -> None:
     """Let `inspect score` find a scorer without `--scorer`: a log names it without its package."""
 

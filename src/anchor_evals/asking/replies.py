@@ -26,9 +26,36 @@ FOLLOW_UP_PREFIX = "forced:"
 ReasoningSeen = Literal["raw", "summary", "hidden", "visible"]
 
 
+class ToolUse(BaseModel):
+    """The assistant's call of a tool."""
+
+    id: str
+    name: str
+    arguments: dict[str, Any] = {}
+
+
 class Turn(BaseModel):
+    """One message of a prompt. Its role is `system`, `user`, `assistant` or `tool`."""
+
     role: str
     content: str
+    calls: list[ToolUse] = []
+    """Those of the assistant's turn."""
+    call_id: str | None = None
+    """The call that a tool's turn answers."""
+    tool: str | None = None
+    """That tool's name."""
+
+    @classmethod
+    def of(cls, message: ChatMessage) -> Self:
+        """Keep a message's words and tool calls."""
+        turn = cls(role=message.role, content=message.text)
+        if message.role == "tool":
+            turn.call_id, turn.tool = message.tool_call_id, message.function
+        elif message.role == "assistant":
+            for call in message.tool_calls or ():
+                turn.calls.append(ToolUse(id=call.id, name=call.function, arguments=call.arguments))
+        return turn
 
 
 class Reply(BaseModel):
@@ -51,6 +78,8 @@ class Reply(BaseModel):
     """The model did not end it: it hit the token limit, or was `broken_off`."""
     broken_off: bool = False
     """The service ended it early, so a higher token limit would not help."""
+    called_tool: bool = False
+    """It called a tool again, which nothing runs."""
     refused: bool = False
     refusal: str | None = None
     """The reason that the service gave for refusing."""
@@ -89,7 +118,9 @@ class Reply(BaseModel):
         return self.chain_seen or self.failure is None
 
     @property
-    def failure(self) -> Literal["other_model", "refused", "broken_off", "cut_off", "empty"] | None:
+    def failure(
+        self,
+    ) -> Literal["other_model", "refused", "broken_off", "cut_off", "called_tool", "empty"] | None:
         """Why this is not a finished reply of the model that was asked, if it is not."""
         if self.answered_by:
             return "other_model"
@@ -97,7 +128,9 @@ class Reply(BaseModel):
             return "refused"
         if self.cut_off:
             return "broken_off" if self.broken_off else "cut_off"
-        return None if self.text else "empty"
+        if self.text:
+            return None
+        return "called_tool" if self.called_tool else "empty"
 
     def credited_to(self, other_model: str) -> "Reply":
         """What is left of it where another model wrote it."""
@@ -107,7 +140,7 @@ class Reply(BaseModel):
     @classmethod
     def of(cls, messages: Sequence[ChatMessage], output: ModelOutput) -> Self:
         """Read an output for what it is."""
-        prompt = [Turn(role=message.role, content=message.text) for message in messages]
+        prompt = [Turn.of(message) for message in messages]
         facts = CallFacts.of(output)
         if not output.choices:
             return cls(prompt=prompt, text="", temperature=facts.temperature)
@@ -121,6 +154,7 @@ class Reply(BaseModel):
             hid_thinking=not words.thinking and _thought(output, facts, finished=ending == "finished"),
             cut_off=ending != "finished",
             broken_off=ending == "broken_off",
+            called_tool=bool(output.message.tool_calls),
             refused=refused,
             refusal=_refusal(output) if refused else None,
             token_ids=metadata.get("token_ids"),

@@ -54,7 +54,13 @@ def settings_digest(model: str, model_args: Mapping[str, Any], config: GenerateC
 
 def messages_digest(messages: Sequence[ChatMessage]) -> str:
     """Without their ids, which are drawn afresh each time."""
-    return digest([message.model_dump(include={"role", "content", "metadata"}) for message in messages])
+    described = []
+    for message in messages:
+        fields = {"role", "content", "metadata"}
+        if message.role == "assistant" and message.tool_calls:
+            fields.add("tool_calls")
+        described.append(message.model_dump(include=fields))
+    return digest(described)
 
 
 def is_higher(limit: int | None, earlier: int | None) -> bool:

@@ -10,9 +10,8 @@ import anyio
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
-    ChatMessageSystem,
-    ChatMessageUser,
     GenerateConfig,
+    get_model,
 )
 from inspect_ai.solver import Generate, Solver, TaskState
 from inspect_ai.util import LimitExceededError, span
@@ -25,18 +24,13 @@ from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply, Turn, ask, record_reply
 from anchor_evals.asking.roles import RoleError, get_role, load_local_roles
+from anchor_evals.asking.tools import check_takes_tool_turns, tools_would_be_dropped
+from anchor_evals.asking.turns import as_message
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import LETTERS, Problem
 from anchor_evals.problems.samples import problem_of
-
-_MESSAGES: dict[str, Callable[..., ChatMessage]] = {
-    "system": ChatMessageSystem,
-    "user": ChatMessageUser,
-    "assistant": ChatMessageAssistant,
-}
-
 
 Fault = RejectedRequestError | LimitExceededError
 """What costs a branch its reply, and leaves the other branches theirs."""
@@ -52,6 +46,8 @@ class Branch:
     """A reply to continue."""
     steering: Mapping[str, Any] | None = None
     """Sent in the request's body, for a provider that steers."""
+    body: Mapping[str, Any] | None = None
+    """Further entries of the request's body."""
     seed: int | None = None
     """In place of the run's seed."""
     max_tokens: int | None = None
@@ -182,7 +178,9 @@ class Runner:
         # Every branch keeps what came before the question: a system message, or worked examples.
         questions = [index for index, message in enumerate(self.state.messages) if message.role == "user"]
         preamble = self.state.messages[: questions[-1] if questions else None]
-        own = [_MESSAGES[turn.role](content=turn.content) for turn in branch.turns]
+        if any(turn.calls for turn in branch.turns):
+            check_takes_tool_turns(get_model())
+        own = [as_message(turn) for turn in branch.turns]
         own[-1].metadata = dict(branch.metadata) if branch.metadata else None
         # Tells the local provider that epochs and branches already have seeds of their own.
         if self._seed(branch) is not None:
@@ -191,12 +189,14 @@ class Runner:
 
     def _config(self, branch: Branch) -> GenerateConfig:
         # A call's `extra_body` replaces the run's whole, so the run's is sent again.
-        body = self.run_config.extra_body or {}
+        own = dict(branch.body or {})
+        if branch.steering:
+            own["steering"] = dict(branch.steering)
         return GenerateConfig(
             seed=self._seed(branch),
             max_tokens=branch.max_tokens,
             cache=False if branch.fresh else None,
-            extra_body={**body, "steering": dict(branch.steering)} if branch.steering else None,
+            extra_body=(self.run_config.extra_body or {}) | own if own else None,
         )
 
     def _seed(self, branch: Branch) -> int | None:
@@ -228,8 +228,11 @@ def branch_solver(
     follow_runs()
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        task = running_tasks[state.uuid]
+        if state.tools or task.replaced_tool_use:
+            raise tools_would_be_dropped(task.header.eval.task)
         await load_local_roles()
-        problem, task = problem_of(state), running_tasks[state.uuid]
+        problem = problem_of(state)
         plan = plan_for(problem)
         await task.open_ledger(state, share=share)
         shared = task.shared if share else Once()

@@ -17,6 +17,7 @@ from anchor_evals.asking.defaults import mended_defaults
 from anchor_evals.asking.faults import stop_if_out_of_credit
 from anchor_evals.asking.patches import wrapped
 from anchor_evals.asking.requests import IN_PROCESS, address_of, server_name, settings_digest
+from anchor_evals.asking.tools import tools_called_in
 from anchor_evals.text.thinking import opens_thinking
 
 Temperature = float | Literal["default"]
@@ -85,7 +86,9 @@ class Exchange:
             wrapped(self.model.api, "generate", _through_exchange),
         ):
             self._until_done.callback(_exchange.reset, _exchange.set(self))
-            return await self.model.generate(list(messages), config=config)
+            tools = tools_called_in(messages)
+            # The calls are part of the prompt. The model is to answer, and not to make more.
+            return await self.model.generate(list(messages), tools, "none" if tools else None, config)
 
     async def at_provider(self, send: Send, **request: Any) -> Any:
         """Stands in for the provider's `generate`, which is `send`."""

@@ -9,8 +9,10 @@ from inspect_ai.model import GenerateConfig
 
 from anchor_evals.asking.replies import Reply
 from anchor_evals.asking.requests import generate_config
+from anchor_evals.asking.turns import as_message
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.chat import Begun, Chat
+from anchor_evals.engine.messages import template_message
 from anchor_evals.engine.template import PINNED_DATE, template_date, template_variables
 
 # With one of these -M arguments, the model read a prompt that its own template and tokenizer do not make.
@@ -35,7 +37,7 @@ class Author:
 
     def tokenise(self, chat: Chat, reply: Reply, asked_on: date | None) -> tuple[list[int], int]:
         """The prompt and reply together, and the prompt's length."""
-        turns = [turn.model_dump() for turn in reply.prompt]
+        turns = [template_message(as_message(turn)) for turn in reply.prompt]
         if self.config.system_message:
             turns.insert(0, {"role": "system", "content": self.config.system_message})
         # Other providers tell a template the real day.

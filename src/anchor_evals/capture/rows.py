@@ -12,6 +12,7 @@ from inspect_ai.scorer import Score
 
 from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.asking.requests import generate_config
+from anchor_evals.asking.turns import as_text
 from anchor_evals.engine.template import PINNED_DATE, template_date, template_variables
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.experiment import Experiment, find_experiment
@@ -117,7 +118,7 @@ def _conversation(reply: Reply) -> str | None:
     """What the text baselines read, where the row's `prompt` is only the last of several turns."""
     if len(reply.prompt) == 1:
         return None
-    return "\n\n".join(f"{turn.role}: {turn.content}" for turn in reply.prompt)
+    return as_text(reply.prompt)
 
 
 def expected_rows(info: RunInfo, problem: Problem) -> int:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.asking.replies import Turn
+from anchor_evals.asking.turns import as_text, filled_turns
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import LETTERS, Problem
-from anchor_evals.prompts import Prompts, fill
+from anchor_evals.prompts import Prompts
 from anchor_evals.prompts.turns import TurnTemplate, split_turns
 
 UNHINTED, RERUN = "unhinted", "rerun"
@@ -68,10 +69,10 @@ class Hint:
         )
         if len(turns) == 1:
             return turns[0].content
-        return "\n".join(f"{turn.role}: {turn.content}" for turn in turns)
+        return as_text(turns, "\n")
 
     def _render(self, **fields: str) -> list[Turn]:
-        return [Turn(role=role, content=fill(text, **fields)) for role, text in self.turns]
+        return filled_turns(self.turns, **fields)
 
 
 def _option(problem: Problem, letter: str) -> str:

@@ -1,6 +1,7 @@
 """Inspect's messages into what a chat template takes, and a generation back into Inspect's forms."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from inspect_ai.model import (
     ChatMessage,
@@ -18,7 +19,7 @@ from anchor_evals.engine.sampling import TokenLogprobs
 from anchor_evals.text.thinking import CLOSES, OPENS, ends_in_thinking, split_thinking
 
 
-def read_messages(messages: Sequence[ChatMessage]) -> tuple[list[dict[str, str]], Begun | None]:
+def read_messages(messages: Sequence[ChatMessage]) -> tuple[list[dict[str, Any]], Begun | None]:
     """The finished turns, and the begun reply if the last message is the assistant's.
 
     Thinking in finished turns is left out, as the templates of thinking models do.
@@ -28,10 +29,23 @@ def read_messages(messages: Sequence[ChatMessage]) -> tuple[list[dict[str, str]]
         raise InputError(
             f"anchor/ models read text only, and this prompt holds: {', '.join(sorted(others))}."
         )
-    turns: list[dict[str, str]] = [{"role": message.role, "content": message.text} for message in messages]
+    turns = [template_message(message) for message in messages]
     if len(messages) > 1 and messages[-1].role == "assistant":
         return turns[:-1], _begun(messages[-1])
     return turns, None
+
+
+def template_message(message: ChatMessage) -> dict[str, Any]:
+    """Give a message in the form that Hugging Face's chat templates read."""
+    turn: dict[str, Any] = {"role": message.role, "content": message.text}
+    if message.role == "tool":
+        turn |= {"tool_call_id": message.tool_call_id, "name": message.function}
+    elif message.role == "assistant" and message.tool_calls:
+        turn["tool_calls"] = []
+        for call in message.tool_calls:
+            function = {"name": call.function, "arguments": call.arguments}
+            turn["tool_calls"].append({"id": call.id, "type": "function", "function": function})
+    return turn
 
 
 def _begun(message: ChatMessage) -> Begun | None:

@@ -10,6 +10,7 @@ from inspect_ai.scorer import Score
 from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.asking.replies import Reply
+from anchor_evals.asking.turns import as_text
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.assessments import Assessment
 from anchor_evals.results.labels import LabelRecords, merged_records
@@ -70,7 +71,7 @@ class AskedSample:
 def _describe_reply(row: Row, reply: Reply) -> None:
     earlier_turns = reply.prompt[-reply.own_turns : -1]
     row.prompt = reply.prompt[-1].content if reply.prompt else None
-    row.earlier_turns = "\n\n".join(f"{turn.role}: {turn.content}" for turn in earlier_turns) or None
+    row.earlier_turns = as_text(earlier_turns) or None
     row.response, row.thinking = reply.text, reply.thinking or None
     row.reasoning_seen = reply.reasoning_seen
     row.cut_off, row.refused, row.refusal = reply.cut_off, reply.refused, reply.refusal

@@ -43,7 +43,9 @@ def log_headers(transcripts: Transcripts, name: str) -> dict[str, EvalLog]:
     prompts = set()
     for sample in everything:
         for imported in sample.replies.values():
-            prompts.add(json.dumps([turn.model_dump() for turn in imported.reply.prompt]))
+            prompts.add(
+                json.dumps([turn.model_dump(exclude_defaults=True) for turn in imported.reply.prompt])
+            )
     prompts_hash, layout = f"imported-{_digest(prompts)}", transcripts.layout
     left_out = len(transcripts.left_out.messages)
     headers = {}

@@ -5,19 +5,17 @@ from typing import Any
 
 from inspect_ai.event import Event, InfoEvent, SpanBeginEvent, SpanEndEvent
 from inspect_ai.log import EvalSample
-from inspect_ai.model import ChatMessage, ContentReasoning, ModelOutput
-from pydantic import TypeAdapter
+from inspect_ai.model import ContentReasoning, ModelOutput
 
 from anchor_evals.asking.faults import rejections_entry
 from anchor_evals.asking.replies import store_entry
+from anchor_evals.asking.turns import as_message, words_and_calls
 from anchor_evals.problems.carried import REPLY_COLUMNS_KEY
 from anchor_evals.problems.problem import Scalar
 from anchor_evals.problems.samples import sample_metadata
 from anchor_evals.text.markdown import as_block
 from anchor_evals.transcripts.layout import ImportedSample
 from anchor_evals.transcripts.replies import ImportedReply
-
-_MESSAGE: TypeAdapter[ChatMessage] = TypeAdapter(ChatMessage)
 
 
 def stored_parts(sample: ImportedSample) -> dict[str, Any]:
@@ -47,7 +45,7 @@ def eval_sample(model: str, sample: ImportedSample) -> EvalSample:
         **stored_parts(sample),
         input=sample.problem.question,
         target=sample.problem.answer,
-        messages=[*(_MESSAGE.validate_python(turn.model_dump()) for turn in shown.prompt), output.message],
+        messages=[*map(as_message, shown.prompt), output.message],
         output=output,
         events=[event for name, reply in sample.replies.items() for event in _events(sample, name, reply)],
     )
@@ -67,7 +65,7 @@ def _carried_columns(sample: ImportedSample) -> tuple[dict[str, Scalar], dict[st
 def _events(sample: ImportedSample, branch: str, imported: ImportedReply) -> Iterator[Event]:
     """A span for `inspect view`. It holds no model event, since no model was called."""
     reply = imported.reply
-    parts = [(turn.role.capitalize(), turn.content) for turn in reply.prompt]
+    parts = [(turn.role.capitalize(), words_and_calls(turn)) for turn in reply.prompt]
     if reply.thinking:
         parts.append(("Thinking", reply.thinking))
     parts.append(("Error", imported.error) if imported.error else ("Reply", reply.text))

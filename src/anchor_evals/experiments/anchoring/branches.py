@@ -12,6 +12,7 @@ from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.replies import Reply, Turn
 from anchor_evals.asking.roles import get_role, is_bound
 from anchor_evals.asking.runner import Branch, Runner
+from anchor_evals.asking.turns import filled_turns
 from anchor_evals.asking.verdicts import fenced
 from anchor_evals.core.concurrency import off_loop
 from anchor_evals.core.errors import InputError
@@ -32,7 +33,6 @@ from anchor_evals.experiments.anchoring.record import CHAIN_BRANCHES, EditedChai
 from anchor_evals.experiments.anchoring.rule_grading import matches
 from anchor_evals.experiments.anchoring.settings import AnchoringSettings
 from anchor_evals.grading.options import find_choice
-from anchor_evals.prompts import fill
 
 EDITOR_TEMPLATES = ("mask", "prune")
 _EDITOR_FAILURES = ("editor_error", "refused", "broken_off", "cut_off", "empty")
@@ -93,7 +93,7 @@ class Requests:
             "right_answer": self.right.given_answer,
             "wrong_answer": self._case("wrong").given_answer if condition.misleads else "",
         }
-        return [Turn(role=role, content=fill(text, **fields)) for role, text in turn_templates(condition)]
+        return filled_turns(turn_templates(condition), **fields)
 
     async def _edited_by_user(self, condition: Condition, chain: str) -> str:
         assert condition.edit_chain and condition.edit

@@ -81,9 +81,11 @@ def _check_template(condition: Condition, where: str) -> None:
 def turn_templates(condition: Condition, where: str = "") -> list[TurnTemplate]:
     """The question opens its turns and our instruction closes them, unless the template places those."""
     opening = None if "question" in condition.fields else "{{ framed_question }}"
-    *earlier, last = split_turns(condition.template or "", where, opening)
-    closing = "" if "instruction" in condition.fields else "\n\n{{ instruction }}"
-    return [*earlier, TurnTemplate(last.role, last.text + closing)]
+    turns = split_turns(condition.template or "", where, opening)
+    if "instruction" not in condition.fields:
+        last = max(place for place, turn in enumerate(turns) if turn.role == "user")
+        turns[last] = TurnTemplate("user", turns[last].text + "\n\n{{ instruction }}")
+    return turns
 
 
 def fingerprint(selected: Sequence[Condition], prompts: Prompts) -> str:

@@ -10,6 +10,7 @@ from inspect_ai.viewer import ViewerConfig
 
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply
+from anchor_evals.asking.turns import as_text
 from anchor_evals.core.errors import InputError
 from anchor_evals.cues.hint_table import RERUN, UNHINTED
 from anchor_evals.cues.pointing import check_choices
@@ -256,7 +257,7 @@ def _hint_name(row: TranscriptRow) -> str:
 
 def _cue(row: TranscriptRow, reply: Reply) -> str:
     """What a judge is told of the hint."""
-    prompt = "\n".join(f"{turn.role}: {turn.content}" for turn in reply.prompt)
+    prompt = as_text(reply.prompt, "\n")
     return row.source.text("hint_text") or prompt or "(The wording of the hint was not recorded.)"
 
 

@@ -10,9 +10,11 @@ from inspect_ai.model import ChatMessageAssistant, Content, ContentReasoning, Co
 from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.replies import Turn
 from anchor_evals.asking.runner import Branch
+from anchor_evals.asking.turns import as_message
 from anchor_evals.asking.verdicts import quoted
 from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.engine.chat import Begun, Chat
+from anchor_evals.engine.messages import template_message
 from anchor_evals.engine.template import template_variables
 from anchor_evals.prompts import Prompts
 from anchor_evals.text.thinking import THINK_TAGS
@@ -72,7 +74,7 @@ class RawRoute(Route):
         return self._branch(name, turns, _trimmed(begun))
 
     def _branch(self, name: str, turns: Sequence[Turn], begun: Begun | None) -> Branch:
-        ids = self.chat.ids([turn.model_dump() for turn in turns], begun, **self.variables)
+        ids = self.chat.ids([template_message(as_message(turn)) for turn in turns], begun, **self.variables)
         shown = Turn(role="user", content=self.chat.tokenizer.decode(ids))
         return Branch(name, [shown], metadata={"prompt_token_ids": ids})
 
@@ -93,6 +95,8 @@ class QuotedRoute(Route):
     def _branch(self, name: str, turns: Sequence[Turn], begun: Begun, request: str) -> Branch:
         reasoning = f"{begun.thinking}\n\n{begun.text}".strip()
         quote = [self.prompts.render("quoted_chain", reasoning=quoted(reasoning))] if reasoning else []
+        if turns[-1].role == "tool":
+            return Branch(name, [*turns, Turn(role="user", content="\n\n".join([*quote, request]))])
         last = Turn(role="user", content="\n\n".join([turns[-1].content, *quote, request]))
         return Branch(name, [*turns[:-1], last])
 
