@@ -4,8 +4,7 @@ python benchmarks/probe_coverage.py
 python benchmarks/probe_coverage.py --learner rfm --runs 60 --signals 0 1.5
 
 The folds, the choice of layer and position, and the intervals are those of `probe train`. The truth is the
-mean AUC of the five folds' probes on fresh questions. The default learner, a difference of means, is quick,
-and ties the folds together more tightly than an RFM does.
+mean AUC of the five folds' probes on fresh questions. The default learner, a difference of means, is quick.
 """
 
 import argparse

@@ -189,7 +189,7 @@ class TestedSweep:
         return np.stack([self._monitored[key] for key in wanted])
 
     def _grids(self) -> dict[str, dict[str, list[Any]]]:
-        grids = {}
+        grids: dict[str, dict[str, list[Any]]] = {}
         for method in ("rfm", "linear"):
             lines = [self._grid_line(method, result) for result in self.layers]
             grids[method] = {name: [line[name] for line in lines] for name in lines[0]}
