@@ -6,6 +6,7 @@ import shutil
 import inspect_ai
 import pytest
 from capture.setups import assert_equals_hooks, capture
+from cli import CHECKOUT
 from click.testing import CliRunner
 from hints.players import number, questions
 from inspect_ai.log import read_eval_log, write_eval_log
@@ -170,3 +171,8 @@ def test_a_retried_epoch_keeps_a_seed_of_its_own(tmp_path):
     unbroken = seeds_of(tmp_path / "unbroken", None)
     assert len(set(unbroken.values())) == 6
     assert seeds_of(tmp_path / "retried", 4) == unbroken
+
+
+def test_the_manual_shows_this_very_experiment():
+    code = (CHECKOUT / "tests/tone.py").read_text(encoding="utf-8").partition("\n\n")[2]
+    assert code in (CHECKOUT / "docs/extending.md").read_text(encoding="utf-8")
