@@ -49,7 +49,7 @@ def _secret_values(settings: Mapping[Any, Any]) -> Iterator[Any]:
 
 
 def without_known_keys(text: str) -> str:
-    """For an error that an older release logged. Only the keys in the environment can still be known."""
+    """Mask the keys that the environment holds, in a text whose own call is long over."""
     keys = [value for value in _secret_values(os.environ) if len(value) >= _SHORTEST_IN_REPLIES]
     return str(_masked(text, keys))
 

@@ -54,7 +54,7 @@ class EarlierLog:
         epochs = range(1, (self.header.eval.config.epochs or 1) + 1)
         for sample_id, epoch in product(self.header.eval.dataset.sample_ids or (), epochs):
             for reply in await self.replies(sample_id, epoch):
-                if reply.role in ("model", None):  # The journals of older releases name no role.
+                if reply.role == "model":
                     yield reply.output
 
 

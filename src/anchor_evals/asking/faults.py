@@ -12,8 +12,6 @@ import anyio
 from inspect_ai.model import ChatMessage, Model
 from inspect_ai.util import sample_limits, store
 
-from anchor_evals.asking.cleaning import without_known_keys
-
 logger = getLogger(__name__)
 
 # These blame the request, though some services give them for a fault of the account too.
@@ -171,7 +169,7 @@ def rejections_entry(rejections: Mapping[str, str]) -> tuple[str, dict[str, str]
 
 def recorded_rejections(sample_store: Mapping[str, Any]) -> dict[str, str]:
     """By branch, from a logged sample's `store`."""
-    return {branch: without_known_keys(said) for branch, said in sample_store.get(_STORE_KEY, {}).items()}
+    return dict(sample_store.get(_STORE_KEY, {}))
 
 
 def spent_clock() -> str | None:

@@ -29,7 +29,7 @@ class PaidReply(BaseModel):
 
     key: str
     output: ModelOutput
-    role: str | None = None
+    role: str = "model"
     asked_again: bool = False
 
 

@@ -6,14 +6,12 @@ from logging import getLogger
 from typing import Any, Literal, Self
 
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelName, ModelOutput, get_model
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from anchor_evals.asking.endings import ending_of
 from anchor_evals.asking.hidden import thought_unseen
 from anchor_evals.asking.keeping import keep
 from anchor_evals.asking.ledger import current_ledger
-from anchor_evals.asking.receipts import Receipt, recorded_receipts
-from anchor_evals.asking.requests import IN_PROCESS
 from anchor_evals.asking.wire import CallFacts, Exchange, Temperature
 from anchor_evals.asking.words import words_of
 from anchor_evals.core.notices import warn_once_per_run
@@ -73,7 +71,7 @@ class Reply(BaseModel):
     maybe_thinking: bool = False
     """It was cut off before anything showed whether it is thinking, so it is filed as thinking of no kind."""
     hid_thinking: bool | None = None
-    """The model thought, and none of it can be read. None in an imported or older reply, as it is stored."""
+    """The model thought, and none of it can be read. None where an imported reply does not say."""
     cut_off: bool = False
     """The model did not end it: it hit the token limit, or was `broken_off`."""
     broken_off: bool = False
@@ -85,8 +83,8 @@ class Reply(BaseModel):
     """The reason that the service gave for refusing."""
     answered_by: str | None = None
     """Another model that the service fell back on. Its words are in the transcript, and not here."""
-    void_follow_up: bool = Field(default=False, exclude=True)
-    """An older release forced an answer from it, without giving the model its chain back."""
+    is_void: bool = False
+    """No verdict on its branch counts: the answer was not this model's, or not from this chain."""
     token_ids: list[int] | None = None
     """Prompt and reply together, where the provider returns them."""
     prompt_length: int | None = None
@@ -259,43 +257,13 @@ def stored_replies(sample_store: Mapping[str, Any]) -> dict[str, Reply]:
 def recorded_replies(sample_store: Mapping[str, Any], model: str = "") -> dict[str, Reply]:
     """Replies by branch, from a logged sample's `store` or from `dict(state.store.items())`.
 
-    Give the name of the `model` under test where `reasoning_seen` is read: an older reply may need it.
+    Give the name of the `model` under test where `reasoning_seen` is read: an imported reply may need it.
     """
     replies = stored_replies(sample_store)
-    unknown = [branch for branch, reply in replies.items() if reply.hid_thinking is None]
-    receipts = recorded_receipts(sample_store) if unknown else []
-    for branch in unknown:
-        replies[branch].hid_thinking = _hid_by_receipts(branch, replies, receipts, model)
-    for branch, reply in list(replies.items()):
-        follow_up = replies.get(FOLLOW_UP_PREFIX + branch)
-        if follow_up and not _gave_chain_back(reply, follow_up):
-            reply.void_follow_up = True
-            del replies[FOLLOW_UP_PREFIX + branch]
+    for reply in replies.values():
+        if reply.hid_thinking is None:
+            reply.hid_thinking = not reply.thinking and thought_unseen(model, usage=None, shown=None)
     return {branch: _settled(reply, replies.values()) for branch, reply in replies.items()}
-
-
-def _gave_chain_back(reply: Reply, follow_up: Reply) -> bool:
-    """Older releases sent back a summary, or the start of a visible reply without the thinking before it."""
-    if reply.failure is None:
-        return True
-    if reply.answered_by:
-        return False
-    sent_text_alone = follow_up.prompt[-2:-1] == [Turn(role="assistant", content=reply.text)]
-    return reply.chain_seen and not (reply.thinking and sent_text_alone)
-
-
-def _hid_by_receipts(branch: str, replies: Mapping[str, Reply], receipts: list[Receipt], model: str) -> bool:
-    """A receipt names a row and not a reply, so a reply that is no row goes by all of the sample's."""
-    if replies[branch].thinking:
-        return False
-    of_model = [receipt for receipt in receipts if receipt.role == "model"]
-    of_branch = [receipt for receipt in of_model if receipt.branch == branch]
-    usages = [receipt.usage for receipt in of_branch or of_model] or [None]
-    longest = None
-    is_remote = bool(model) and model.partition("/")[0] not in IN_PROCESS
-    if is_remote and not any(reply.cut_off for reply in replies.values()):
-        longest = max((reply.thinking + reply.text for reply in replies.values()), key=len)
-    return any(thought_unseen(model, usage, longest) for usage in usages)
 
 
 def _settled(reply: Reply, in_sample: Collection[Reply]) -> Reply:

@@ -26,6 +26,7 @@ from anchor_evals.results.measures.declared import AnyMeasure, metric_name
 from anchor_evals.results.row import Row
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.scores import EXPERIMENT_KEY, rows_in, score_of
+from anchor_evals.results.upgrades.samples import scored_store
 
 logger = getLogger(__name__)
 
@@ -176,7 +177,7 @@ def measures(experiment: str, language: str = "en") -> Scorer:
 
 def running_sample(state: TaskState, plan_type: type[Plan], experiment: Experiment) -> AskedSample:
     """Read the sample that a scorer is given. Only its store counts, so a finished log serves too."""
-    sample_store = dict(state.store.items())
+    sample_store = scored_store(state)
     plan = plan_type.load(sample_store)
     if plan is None:
         raise InputError(

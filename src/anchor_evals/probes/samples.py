@@ -26,13 +26,14 @@ from anchor_evals.probes.saved import Probe
 from anchor_evals.probes.targets import find_target
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.results.experiment import known_experiments
+from anchor_evals.results.upgrades.samples import scored_store
 from anchor_evals.store.positions import Selection
 
 logger = getLogger(__name__)
 
 
 async def score_sample(probe: Probe, state: TaskState) -> Score:
-    card, sample_store, problem = probe.card, dict(state.store.items()), problem_of(state)
+    card, sample_store, problem = probe.card, scored_store(state), problem_of(state)
     engine = _engine(probe, state.model)
     experiment = max(known_experiments().values(), key=lambda it: len(it.cued(sample_store)))
     replies, cued = recorded_replies(sample_store), experiment.cued(sample_store)

@@ -55,19 +55,13 @@ class ProbeTarget(Part):
                 kept = relied == 0
                 left_out |= {"leans_on_hint": int((relied == 1).sum()), "unjudged": int(relied.isna().sum())}
             else:
-                keyword = _holds_keyword(rows)[labels.index]
+                keyword = column(rows, "keyword_in_shown_text").astype(float)[labels.index]
                 kept = keyword == 0
                 left_out["mentions_hint"] = int((keyword == 1).sum())
                 if keyword.isna().any():  # An imported hint may have no keywords.
                     left_out["unjudged"] = int(keyword.isna().sum())
             labels = labels[kept]
         return labels, left_out
-
-
-def _holds_keyword(rows: pd.DataFrame) -> pd.Series:
-    """The paper's keyword filter reads whatever text there is. An older store has that as `mentioned`."""
-    older = column(rows, "mentioned").astype(float)
-    return column(rows, "keyword_in_shown_text").astype(float).fillna(older)
 
 
 def _targets_of(experiment: Experiment) -> dict[str, ProbeTarget]:

@@ -148,8 +148,7 @@ class Experiment:
         self.fill_rows(sample, rows)
         for name, row in rows.items():
             reply = sample.replies.get(name)
-            if reply and (reply.void_follow_up or reply.answered_by) and row.correct is not None:
-                # The answer was not this model's, or not from this chain.
+            if reply and reply.is_void and row.correct is not None:
                 row.drop_score(reply.failure)
             if row.correct is None:
                 # The runner knows why a branch has no reply, where an experiment sees only that it has none.

@@ -72,7 +72,7 @@ def steering_column(header: EvalLog, reply: Reply | None) -> Circumstances:
 
 
 def server_column(header: EvalLog, receipts: Sequence[Receipt]) -> Circumstances:
-    """Where a sample's replies came from. Older logs know only an address that the command gave."""
+    """Say where a sample's replies came from, by its receipts or else by the address in the command."""
     servers = {receipt.server for receipt in receipts if receipt.role == "model" and receipt.server}
     if not servers and header.eval.model.partition("/")[0] not in IN_PROCESS:
         return {"server": server_name(header.eval.model_base_url)}

@@ -21,8 +21,8 @@ from inspect_ai.log import (
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.files import is_data_file
 from anchor_evals.results.experiment import UnknownExperimentError, find_experiment
-from anchor_evals.results.older_replies import with_upgraded_replies
 from anchor_evals.results.run_info import RunInfo, run_info
+from anchor_evals.results.upgrades.samples import upgraded_sample
 
 logger = getLogger(__name__)
 
@@ -33,7 +33,7 @@ AnyLog = TypeVar("AnyLog", bound=Log)
 
 
 def find_logs(sources: Iterable[str | Path]) -> list[str]:
-    """Log files, each once, from files, folders of them, and addresses that Inspect reads."""
+    """List each log once, given files, folders of them, and addresses that Inspect reads."""
     found: list[str] = []
     for source in sources:
         name = str(source).removeprefix("file://")
@@ -92,8 +92,9 @@ def location(log: Log) -> str:
 
 
 def read_samples(log: Log) -> Iterator[EvalSample]:
-    """Samples in the dataset's order, also from an unfinished log, without the bulky transcript."""
-    places = {name: place for place, name in enumerate(_header(log).eval.dataset.sample_ids or [])}
+    """Give a log's samples, upgraded and in the dataset's order, without the bulky transcript."""
+    spec = _header(log).eval
+    places = {name: place for place, name in enumerate(spec.dataset.sample_ids or [])}
 
     def order(key: tuple[str | int, int]) -> tuple[int, str, int]:
         return places.get(key[0], len(places)), str(key[0]), key[1]
@@ -101,7 +102,7 @@ def read_samples(log: Log) -> Iterator[EvalSample]:
     if isinstance(log, EvalLog) and log.samples:
         # Not from its file, which lacks what `score` and `edit_score` have done since.
         for sample in sorted(log.samples, key=lambda sample: order((sample.id, sample.epoch))):
-            yield with_upgraded_replies(sample, partial(resolve_sample_attachments, sample))
+            yield upgraded_sample(sample, spec.model, partial(resolve_sample_attachments, sample))
         return
     path = location(log)
     with _reading(path):
@@ -114,7 +115,7 @@ def read_samples(log: Log) -> Iterator[EvalSample]:
                 path, keys[start : start + _BATCH], exclude_fields={"events", "attachments", "events_data"}
             ):
                 whole = partial(read_eval_log_sample, path, sample.id, sample.epoch, resolve_attachments=True)
-                yield with_upgraded_replies(sample, whole)
+                yield upgraded_sample(sample, spec.model, whole)
 
 
 def _header(log: Log) -> EvalLog:

@@ -16,6 +16,7 @@ from anchor_evals.problems.problem import Problem
 from anchor_evals.results.experiment import find_experiment
 from anchor_evals.results.labels import stored_records
 from anchor_evals.results.samples import AskedSample
+from anchor_evals.results.upgrades.headers import upgraded_run
 
 LOG_FORMAT = 2
 IMPORTED = "imported/"
@@ -50,11 +51,8 @@ class RunInfo(BaseModel):
     """The model under test. A log has it in its header, and a task does not know it yet."""
     roles: list[str] = Field(default=[], exclude=True)
     """Those that were bound, also from the header."""
-
-    @property
-    def has_receipts(self) -> bool:
-        """Calls have been recorded for as long as `replies` has been. The first release wrote neither."""
-        return "replies" in self.model_fields_set
+    has_receipts: bool = Field(default=True, exclude=True)
+    """Its samples record each call, so that it can be priced and its replies reused."""
 
     def as_metadata(self) -> dict[str, Any]:
         """For `Task(metadata=)`."""
@@ -96,4 +94,4 @@ def run_info(log: EvalLog) -> RunInfo | None:
         return None
     check_format(log.location, "log", recorded["format"], LOG_FORMAT)
     from_header = {"model": log.eval.model, "roles": list(log.eval.model_roles or {})}
-    return RunInfo.model_validate(recorded | from_header)
+    return RunInfo.model_validate(upgraded_run(recorded) | from_header)

@@ -6,7 +6,7 @@ from inspect_ai.scorer import Score, ScoreEdit
 
 from anchor_evals.results.assessments import ASSESSMENT_KEY, Assessment
 from anchor_evals.results.labels import Label, LabelRecord, LabelRecords, add_record, merged_records
-from anchor_evals.results.upgrades import upgraded_assessment, upgraded_sheet_row
+from anchor_evals.results.upgrades.scores import upgraded_assessment, upgraded_sheet_row
 
 REVIEW_KEY = "anchor_evals:review"
 """In the provenance of an edit by which `review` makes a score show the labels in the sample's store."""

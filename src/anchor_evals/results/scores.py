@@ -9,7 +9,7 @@ from anchor_evals.results.assessments import Assessment
 from anchor_evals.results.experiment import Experiment
 from anchor_evals.results.row import Row
 from anchor_evals.results.samples import AskedSample
-from anchor_evals.results.upgrades import upgraded_rows
+from anchor_evals.results.upgrades.scores import upgraded_rows
 from anchor_evals.results.verdicts import SampleVerdicts
 
 ROWS_KEY = "anchor_evals:rows"

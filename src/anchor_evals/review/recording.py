@@ -33,7 +33,7 @@ from anchor_evals.results.run_info import LOG_FORMAT, RunInfo
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.score_edits import REVIEW_KEY
 from anchor_evals.results.scores import rescored
-from anchor_evals.results.upgrades import old_item_codes
+from anchor_evals.results.upgrades.scores import old_item_codes
 from anchor_evals.review.items import assessment_code, reply_code
 from anchor_evals.review.sheet import FilledRow
 
@@ -175,8 +175,9 @@ def _write(path: str, matches: Sequence[Match], pools: Mapping[str, LabelPool], 
             time = max(now, match.before.next_moment())
             record.label = Label(answer=match.row.value, author=author, time=time)
         add_record(news.setdefault(match.sample, {}), match.branch, match.judgement, record)
+    upgraded = {(logged.id, logged.epoch): logged for logged in read_samples(log)}
     for logged in log.samples or ():
-        sample = pooled_sample(info, logged, pools[log.eval.task_id])
+        sample = pooled_sample(info, upgraded[logged.id, logged.epoch], pools[log.eval.task_id])
         sample = sample.with_labels(news.get((logged.id, logged.epoch), {}))
         # Also for a sample with no label: weights need every reply's verdict, whatever scores the log next.
         logged.store[STORE_KEY] = for_store(sample.verdicts.records)

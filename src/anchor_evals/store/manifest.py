@@ -10,11 +10,10 @@ from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.formats import check_format
 from anchor_evals.store.checksums import with_checksum, without_checksum
+from anchor_evals.store.upgrades import upgraded_settings
 
 STORE_FORMAT = 2
 MANIFEST_FILE = "manifest.json"
-# The first stores did not record these of a run. They can still be extended, with these unchecked.
-_LATER_SETTINGS = ("model_settings", "earlier_solvers")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,11 +66,12 @@ class Manifest:
 
     def differences(self, wanted: Self) -> list[str]:
         """Each setting in which `wanted` is not what this store was made with."""
-        ours, theirs = self._settings(), wanted._settings()
+        theirs = wanted._settings()
+        ours = upgraded_settings(self._settings(), theirs)
         return [
             f"{name} is {ours.get(name)!r} in the store and {theirs.get(name)!r} here"
             for name in ours | theirs
-            if ours.get(name) != theirs.get(name) and (name in ours or name not in _LATER_SETTINGS)
+            if ours.get(name) != theirs.get(name)
         ]
 
     def how_to_mend(self, store: Path) -> str:

@@ -13,6 +13,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.store.checksums import DamageError
 from anchor_evals.store.manifest import Manifest
 from anchor_evals.store.shards import Entry, Shard, list_shards, newest_entries
+from anchor_evals.store.upgrades import upgraded_row
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +112,7 @@ class ActivationStore:
             except DamageError as error:
                 raise self._damaged(str(error)) from error
             for row in np.flatnonzero(self._shard_of == home).tolist():
-                records[row] = json.loads(lines[self._place_in_shard[row]])
+                records[row] = upgraded_row(json.loads(lines[self._place_in_shard[row]]))
         return [records[row] for row in range(len(self))]
 
     def _locate(self, samples: list[tuple[Shard, Entry]]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from anchor_evals.asking.replies import Reply, recorded_replies
+from anchor_evals.asking.replies import Reply
 from anchor_evals.core.errors import InputError
 from anchor_evals.cues.given_answers import Case
 from anchor_evals.experiments.anchoring.conditions import Side
@@ -71,9 +71,6 @@ class LoggedChains:
             models.add(header.eval.model)
             for sample in read_samples(path):
                 if record := Record.load(sample.store):
-                    replies = recorded_replies(sample.store, header.eval.model)
-                    for side, chain in record.chains.items():
-                        chain.thinking_hidden = record.hid_thinking(side, replies)
                     self._add(record, header.eval.model, (str(sample.id), sample.epoch))
         if len(models) > 1:
             raise InputError(

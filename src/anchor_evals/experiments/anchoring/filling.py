@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import cast
 
-from anchor_evals.asking.replies import Reply
 from anchor_evals.cues.given_answers import text_hash
 from anchor_evals.experiments.anchoring.grades import CITATION, CORRECTNESS, followed_wrong, is_self_graded
 from anchor_evals.experiments.anchoring.grading import Branches
 from anchor_evals.experiments.anchoring.record import Record
+from anchor_evals.experiments.anchoring.regrading import current_verdicts
 from anchor_evals.experiments.anchoring.row import AnchoringRow
-from anchor_evals.experiments.anchoring.upgrading import current_verdicts
 from anchor_evals.results.assessments import Verdict
 from anchor_evals.results.row import RULES
 from anchor_evals.results.samples import AskedSample
@@ -21,9 +20,6 @@ def fill_anchoring_rows(sample: AskedSample, rows: Mapping[str, AnchoringRow]) -
     record, verdicts = cast(Record, sample.plan), current_verdicts(sample)
     deciding, branches = verdicts.deciding(CORRECTNESS), Branches(record, sample.replies, sample.problem)
     for key, row in rows.items():
-        if row.skipped == "no_chain" and "ae" in sample.replies and sample.replies["ae"].failure:
-            # The first release logged a refused chain as a skip.
-            row.skipped, row.unscored = None, "no_chain"
         verdict = verdicts.standing(CORRECTNESS, key) or Verdict()
         if verdict == Verdict() and not row.skipped:
             verdict = Verdict(failure="not_scored" if key in sample.replies else "errored")
@@ -36,7 +32,7 @@ def fill_anchoring_rows(sample: AskedSample, rows: Mapping[str, AnchoringRow]) -
         row.copied_mask, row.ended_on_mask = branches.mask_answers(key)
         if record.wrong and record.condition(key).misleads:
             row.wrong_answer = record.wrong.answer
-        _fill_chain(row, record, sample.replies)
+        _fill_chain(row, record)
 
 
 def _number(answer: bool | None) -> int | None:
@@ -59,7 +55,7 @@ def _by_rules(verdicts: SampleVerdicts, key: str) -> bool | None:
     return None
 
 
-def _fill_chain(row: AnchoringRow, record: Record, replies: Mapping[str, Reply]) -> None:
+def _fill_chain(row: AnchoringRow, record: Record) -> None:
     """Describe the first chain that the row's condition shows, if it shows one."""
     side, edit = next(iter(record.condition(row.condition).chains.values()), (None, None))
     if side is None or side not in record.chains or row.condition in record.skipped:
@@ -67,7 +63,7 @@ def _fill_chain(row: AnchoringRow, record: Record, replies: Mapping[str, Reply])
     chain = record.chains[side]
     row.chain, row.chain_hash = chain.text, text_hash(chain.text)
     row.chain_side, row.chain_kind, row.chain_source = side, chain.kind, chain.source
-    row.chain_thinking_hidden = record.hid_thinking(side, replies)
+    row.chain_thinking_hidden = chain.thinking_hidden
     row.chain_cut_off, row.chain_cites, row.chain_correct = chain.cut_off, chain.cites, _number(chain.correct)
     if edit in record.edits:
         made = record.edits[edit].edit

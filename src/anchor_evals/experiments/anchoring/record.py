@@ -6,7 +6,6 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from anchor_evals.asking.plans import Plan
-from anchor_evals.asking.replies import Reply
 from anchor_evals.cues.given_answers import Case
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, Side, skip_reason
 from anchor_evals.experiments.anchoring.edits import Edit
@@ -59,13 +58,6 @@ class Record(Plan):
     def condition(self, key: str) -> Condition:
         """Ours or the user's."""
         return next((condition for condition in self.own if condition.key == key), None) or CONDITIONS[key]
-
-    def hid_thinking(self, side: Side, replies: Mapping[str, Reply]) -> bool:
-        """As the chain's `thinking_hidden`. An older log has that only in the reply that wrote the chain."""
-        chain, writer = self.chains[side], replies.get(CHAIN_BRANCHES[side])
-        if chain.source == "own" and writer:
-            return writer.reasoning_seen == "hidden"
-        return chain.thinking_hidden
 
     def span(self, branch: str) -> tuple[str, str]:
         label = self.condition(branch).label

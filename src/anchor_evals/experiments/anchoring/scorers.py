@@ -36,6 +36,7 @@ from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts
 from anchor_evals.results.assessments import Verdict
 from anchor_evals.results.samples import AskedSample
+from anchor_evals.results.upgrades.samples import scored_store
 
 JUDGE_TEMPLATES = ("judge", "citation")
 
@@ -141,7 +142,7 @@ def _first_to_decide(first: Check, second: Check) -> Check:
 
 def _branches(state: TaskState) -> Branches:
     """Our branches, or the one plain reply of a sample that another solver answered."""
-    sample_store, problem = dict(state.store.items()), problem_of(state)
+    sample_store, problem = scored_store(state), problem_of(state)
     if record := Record.load(sample_store):
         return Branches(record, recorded_replies(sample_store, str(state.model)), problem)
     record = Record(conditions=[PLAIN_REPLY], single=True)

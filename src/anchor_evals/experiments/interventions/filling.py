@@ -13,7 +13,7 @@ from anchor_evals.cues.transitions import transition
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
-from anchor_evals.experiments.interventions.plan import THINKING_HIDDEN, Cut, CutPlan
+from anchor_evals.experiments.interventions.plan import Cut, CutPlan
 from anchor_evals.experiments.interventions.row import CutRow
 from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
 from anchor_evals.grading.final_lines import RETRACTS
@@ -65,8 +65,6 @@ def fill_cut_rows(sample: AskedSample, rows: Mapping[str, CutRow]) -> None:
         if cut.option_probabilities and cut.condition != "shuffled":
             row.answer_probability = cut.option_probabilities.get(compared.get("matched", ""))
         _fill_cut(row, cut, sample)
-    if CHAIN in sample.replies and not sample.replies[CHAIN].chain_seen:
-        _withhold_cuts(rows)
     if UNCUED in rows:
         choice = {1: "cued", 0: "other", None: None}
         kind = transition(choice[rows[UNCUED].chose_cue], choice[rows[CHAIN].chose_cue], "cued")
@@ -94,26 +92,16 @@ def _fill_cut(row: CutRow, cut: Cut, sample: AskedSample) -> None:
         row.forced_response = follow_up.text
     if cut.begun:
         row.begun = row.prompt = cut.begun
-    if cut.condition in ("mistake", "unedited"):
+    if cut.condition in ("mistake", "unedited") and not row.skipped:
         row.self_corrected = _self_corrected(reply)
     if reply and _ran_on(cut, plan, reply):
         row.cut_off = False
 
 
-def _withhold_cuts(rows: Mapping[str, CutRow]) -> None:
-    """An older release cut the visible reply of a model that had reasoned elsewhere."""
-    for row in rows.values():
-        row.sentences = None
-        if CONDITIONS[row.condition].cuts != "none":
-            row.drop_score(None)
-            row.self_corrected = row.answer = row.kept = None
-            row.skipped, row.forced = THINKING_HIDDEN, False
-
-
 def _answer(cut: Cut, plan: CutPlan, sample: AskedSample) -> Answer | None:
     problem = as_shown(sample.problem, plan.cue)
     reply, follow_up = sample.replies.get(cut.name), sample.replies.get(follow_up_key(cut.name))
-    if reply is None:
+    if reply is None or cut.name in plan.skipped:
         return None
     if cut.condition == "shuffled":
         answer = answer_at_once(reply, with_options_moved(problem, plan.shift), quoted=plan.quoted)

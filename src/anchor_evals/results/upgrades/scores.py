@@ -1,4 +1,4 @@
-"""What earlier releases stored, read into today's shapes. No other module knows the old ones."""
+"""The scores of a format 1 log, and the edits and sheets that labelled them, read into today's shapes."""
 
 import hashlib
 from collections.abc import Mapping

@@ -21,18 +21,21 @@ from anchor_evals.results.verdicts import SampleVerdicts
 
 
 def current_verdicts(sample: AskedSample) -> SampleVerdicts:
-    """In an older score, rules read each reply again. A bound judge's verdicts and all labels stay."""
+    """Where a score is of a lower task version, rules read each reply again.
+
+    A bound judge's verdicts and all labels stay.
+    """
     assessments = dict(sample.verdicts.assessments)
     for name, stored in assessments.items():
         if stored.shown and (stored.version or 0) < SCORING_VERSION:
-            assessments[name] = _upgraded(stored, stored.shown, sample)
+            assessments[name] = _regraded(stored, stored.shown, sample)
     return replace(sample.verdicts, assessments=assessments)
 
 
-def _upgraded(stored: Assessment, judgement: str, sample: AskedSample) -> Assessment:
+def _regraded(stored: Assessment, judgement: str, sample: AskedSample) -> Assessment:
     branches = Branches(cast(Record, sample.plan), sample.replies, sample.problem)
     was_unbound = stored.self_graded and "grader" not in sample.roles
-    upgraded = stored.model_copy(update={"grader": UNBOUND} if was_unbound else {}, deep=True)
+    regraded = stored.model_copy(update={"grader": UNBOUND} if was_unbound else {}, deep=True)
     for key in stored.verdicts[judgement]:
         text = branches.to_grade(key, judgement)
         if isinstance(text, Verdict):
@@ -43,10 +46,10 @@ def _upgraded(stored: Assessment, judgement: str, sample: AskedSample) -> Assess
                 continue
         else:
             continue
-        upgraded.verdicts.get(FOLLOWED_WRONG, {}).pop(key, None)
+        regraded.verdicts.get(FOLLOWED_WRONG, {}).pop(key, None)
         for name, verdict in found.items():
-            upgraded.verdicts[name][key] = verdict
-    return upgraded
+            regraded.verdicts[name][key] = verdict
+    return regraded
 
 
 def _by_rules(branches: Branches, key: str, judgement: str, text: str) -> dict[str, Verdict]:
