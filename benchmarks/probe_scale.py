@@ -1,6 +1,6 @@
 """Time and peak memory of a whole `probe train`, on synthetic stores of several sizes.
 
-python benchmarks/probe_scale.py --rows 300 3000
+python benchmarks/probe_scale.py --rows 300 3000 --folds 1
 python benchmarks/probe_scale.py --rows 14000 --width 3584 --one-layer --targets hint --iterations 1
 
 The second is the paper's scale. Memory peaks in a layer's first iteration, when most settings are alive.
@@ -90,7 +90,7 @@ def one_layer(store, out, settings, options):
 def sweep(folder, options):
     work, settings = (
         one_layer if options.one_layer else whole_command,
-        Settings(iterations=options.iterations),
+        Settings(iterations=options.iterations, folds=options.folds),
     )
     return measure(work, ActivationStore(folder / "store"), folder / "out", settings, options)
 
@@ -102,6 +102,7 @@ def main():
     parser.add_argument("--layers", type=int, default=2)
     parser.add_argument("--one-layer", action="store_true", help="fit and score one, without baselines")
     parser.add_argument("--iterations", type=int, default=Settings.iterations)
+    parser.add_argument("--folds", type=int, choices=[1, 5], help="by the number of rows by default")
     parser.add_argument("--targets", nargs="+", help="all three by default")
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
