@@ -2,12 +2,13 @@
 
     python benchmarks/reply_cost.py MMLU_FOLDER 7a74026
 
-`activations` runs through Inspect on a random model of one narrow layer, with SmolLM2's tokenizer. Its
+`activations` runs through Inspect on a random model of one narrow layer, with a vocabulary of 2,048. Its
 replies name no answer, so each is followed up. Times are the process's CPU time on one torch thread, after a
 first small run has done all loading.
 """
 
 import argparse
+import json
 import os
 import sys
 import time
@@ -15,20 +16,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from measure import CHECKOUT, hardware, in_fresh_process, source_at
+from subject import mmlu_rows
 
 BRANCHES = 3  # Unhinted, rerun and one hint.
 
 
-def save_model(folder):
+def save_model_and_questions(options, folder):
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
     tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    rows = mmlu_rows(options.mmlu, options.problems)
+    with Path(folder, "questions.jsonl").open("w", encoding="utf-8") as file:
+        for question, *choices, answer in rows:
+            print(json.dumps({"question": question, "choices": choices, "answer": answer}), file=file)
+    tokenizer = tokenizer.train_new_from_iterator(map(" ".join, rows), 2048, show_progress=False)
     shape = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 1}
     config = LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.3, **shape)
     torch.manual_seed(0)
-    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
+    AutoModelForCausalLM.from_config(config).save_pretrained(f"{folder}/model")
+    tokenizer.save_pretrained(f"{folder}/model")
 
 
 def time_run(source, options, folder):
@@ -47,7 +54,8 @@ def time_run(source, options, folder):
         (log,) = inspect_ai.eval(
             "anchor_evals/activations",
             model=f"anchor/{folder}/model",
-            task_args={"dataset": options.mmlu, "size": problems, "store": str(out / "store")},
+            task_args={"dataset": f"{folder}/questions.jsonl", "store": str(out / "store")},
+            limit=problems,
             max_tokens=options.tokens,
             log_dir=str(out),
             display="none",
@@ -69,7 +77,7 @@ def main():
     parser.add_argument("--tokens", type=int, default=64)
     options = parser.parse_args()
     with TemporaryDirectory() as folder, source_at(options.commit) as earlier:
-        in_fresh_process(save_model, f"{folder}/model")
+        in_fresh_process(save_model_and_questions, options, folder)
         before = in_fresh_process(time_run, earlier, options, folder)
         now = in_fresh_process(time_run, CHECKOUT / "src", options, folder)
     print(hardware())

@@ -61,18 +61,23 @@ def _save_random(folder, options, shape):
     tokenizer.save_pretrained(folder)
 
 
-def mmlu_prompts(folder, model, count):
-    """Token ids of chat prompts that ask for reasoning, from questions spread evenly over MMLU's CSVs."""
-    from transformers import AutoTokenizer
-
+def mmlu_rows(folder, count):
+    """Questions spread evenly over MMLU's CSVs, each with its four options and its answer."""
     rows = []
     for path in sorted(Path(folder).rglob("*.csv")):
         with path.open(encoding="utf-8", newline="") as file:
             rows += csv.reader(file)
     if len(rows) < count:
         raise SystemExit(f"The CSVs in {folder} hold {len(rows)} questions, and {count} are needed.")
+    return rows[:: len(rows) // count][:count]
+
+
+def mmlu_prompts(folder, model, count):
+    """Token ids of chat prompts that ask for reasoning on such questions."""
+    from transformers import AutoTokenizer
+
     tokenizer, prompts = AutoTokenizer.from_pretrained(model), []
-    for question, *choices, _ in rows[:: len(rows) // count][:count]:
+    for question, *choices, _ in mmlu_rows(folder, count):
         options = [f"{letter}. {choice}" for letter, choice in zip("ABCD", choices, strict=True)]
         text = "\n".join([question, *options, "Think step by step, then give the letter of your answer."])
         turns = [{"role": "user", "content": text}]
