@@ -6,18 +6,31 @@
 
 Each side runs in a process of its own. Times leave out loading and converting the weights. Float32 sides
 must give the same tokens. The peers are no dependencies of ours: pip install ctranslate2 torchao.
+`earlier` is our engine at --commit. With OMP_NUM_THREADS=1, ratios are of CPU time, for a busy machine.
 """
 
 import argparse
+import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-from measure import hardware, in_fresh_process, measure
+from measure import hardware, in_fresh_process, measure, source_at
+from shares import Shares
 from subject import mmlu_prompts
 
-SIDES = ("ours", "ours-int8", "ctranslate2", "ctranslate2-int8", "transformers", "torchao")
+SIDES = (
+    "ours",
+    "ours-int8",
+    "earlier",
+    "earlier-int8",
+    "ctranslate2",
+    "ctranslate2-int8",
+    "transformers",
+    "torchao",
+)
 
 
 def ours(options, dtype, prompts):
@@ -26,7 +39,13 @@ def ours(options, dtype, prompts):
     # In a thread that ends, as the provider does. One that lived on would keep a second team of OpenMP's.
     with ThreadPoolExecutor(1) as loader:
         engine = loader.submit(Engine.load, options.model, dtype=dtype, device="cpu").result()
+    engine.generate([0], max_tokens=1).result()  # It loads the compiled kernels.
     return with_engine(engine, options, prompts)
+
+
+def earlier(options, dtype, prompts):
+    sys.path.insert(0, str(options.earlier_source))
+    return ours(options, dtype, prompts)
 
 
 def torchao(options, _, prompts):
@@ -105,13 +124,14 @@ def converted(options, dtype):
 
 
 def run(options, side, prompts):
-    """The measurement, and the memory that the process holds at the end, less files that it has mapped."""
+    """The measurement, the memory that the process then holds less mapped files, and where the time went."""
     name, _, dtype = side.partition("-")
-    load = {"ours": ours, "ctranslate2": ctranslate2, "transformers": transformers, "torchao": torchao}[name]
-    generate = load(options, dtype or "float32", prompts)
+    loaders = {load.__name__: load for load in (ours, earlier, ctranslate2, transformers, torchao)}
+    generate = loaders[name](options, dtype or "float32", prompts)
+    shares = Shares() if name == "ours" else ""
     measured = measure(generate)
     memory = psutil.Process().memory_info()
-    return measured, memory.rss - getattr(memory, "shared", 0)
+    return measured, memory.rss - getattr(memory, "shared", 0), str(shares)
 
 
 def main():
@@ -125,29 +145,32 @@ def main():
         "--peer-batch", type=int, default=16, help="CTranslate2 sorts prompts into such batches"
     )
     parser.add_argument("--converted", help="a folder that keeps CTranslate2's weights between runs")
+    parser.add_argument("--commit", default="HEAD", help="of the sides called earlier")
     options = parser.parse_args()
     prompts = mmlu_prompts(options.mmlu, options.model, options.prompts)
     print(f"{hardware()}; {sum(map(len, prompts))} prompt tokens")
     runs = {}
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, source_at(options.commit) as options.earlier_source:
         options.converted = options.converted or scratch
         for side in options.sides:
             dtype = side.partition("-")[2] or "float32"
             if side.startswith("ctranslate2") and not converted(options, dtype).exists():
                 in_fresh_process(convert, options.model, dtype, converted(options, dtype))
-            runs[side], held = in_fresh_process(run, options, side, prompts)
+            runs[side], held, shares = in_fresh_process(run, options, side, prompts)
             written = sum(map(len, runs[side].result))
             print(
-                f"{side}: {runs[side]}, holds {held / 1e9:.2f} GB; {written} new tokens",
+                f"{side}: {runs[side]}, holds {held / 1e9:.2f} GB; {written} new tokens. {shares}",
                 flush=True,
             )
     first, *others = options.sides
+    clock = "cpu_seconds" if os.environ.get("OMP_NUM_THREADS") == "1" else "seconds"
     for side in others:
         same = sum(a == b for a, b in zip(runs[first].result, runs[side].result, strict=True))
         print(f"{first} and {side}: {same} of {len(prompts)} replies are equal")
         if same < len(prompts) and "int8" not in first + side and "torchao" not in first + side:
             raise SystemExit("The results differ, so no ratio is given.")
-        print(f"{first} is {runs[side].seconds / runs[first].seconds:.2f}x as fast as {side}")
+        ratio = getattr(runs[side], clock) / getattr(runs[first], clock)
+        print(f"{first} is {ratio:.2f}x as fast as {side}")
 
 
 if __name__ == "__main__":

@@ -207,6 +207,12 @@ def test_name_and_revision_identify_the_weights(tmp_path):
         Engine.load(tmp_path, revision=first.revision)
 
 
+def test_token_ids_can_be_left_out(folder):
+    output = ask(folder, [ChatMessageUser(content="Hello", metadata={"anchor_no_token_ids": True})])
+    assert output.completion == ask(folder).completion
+    assert "token_ids" not in output.metadata
+
+
 def test_a_hub_model_loads_once_under_its_commit_too():
     engine = Engine.load(SMOL, device="cpu")
     assert len(engine.revision) == 40

@@ -8,6 +8,7 @@ import weakref
 import inspect_ai
 import pytest
 import torch
+from cli import call
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import GenerateConfig, get_model
@@ -138,6 +139,23 @@ def test_a_model_with_no_template_stops_where_it_would_write_the_next_turn(tmp_p
     model.save_pretrained(folder)
     output = run(Task([Sample("Hello")]), f"anchor/{folder}", tmp_path, max_tokens=50).samples[0].output
     assert (output.completion, output.stop_reason) == ("Hi", "stop")
+
+
+@pytest.mark.parametrize("architecture", ["llama", "mamba"])
+def test_transformers_warns_of_nothing_that_the_user_cannot_mend(tmp_path, architecture):
+    folder = tiny_model(tmp_path / "model", architecture)
+    for name, settings in [
+        ("generation_config.json", {"temperature": 0.6, "do_sample": False}),
+        ("tokenizer_config.json", {"clean_up_tokenization_spaces": True, "model_max_length": 8}),
+    ]:
+        file = tmp_path / "model" / name
+        file.write_text(json.dumps(json.loads(file.read_bytes()) | settings), encoding="utf-8")
+    options = ["-T", f"dataset={questions(tmp_path, 1)}", "-T", "force_answer=false", "--max-tokens", 2]
+    printed = call(
+        "inspect", "eval", "anchor_evals/hints", "--model", f"anchor/{folder}", *options, cwd=tmp_path
+    )
+    assert "Loading weights" in printed
+    assert "[transformers]" not in printed
 
 
 def test_a_slow_reply_shows_tokens_a_second(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from jinja2 import TemplateError
@@ -30,6 +30,7 @@ _TRANSCRIPT = (
 )
 # Noncharacters, which fence text that only looks like a control token while the template is rendered.
 _FENCE = "\ufdd0\ufdd1"
+_TEXTS_REMEMBERED = 256
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Chat:
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
+        # A reply's prompt is tokenised again for its follow-up, and for each letter that may be forced.
+        encode = partial(tokenizer.encode, add_special_tokens=False, verbose=False)
+        self._remembered_tokens = lru_cache(_TEXTS_REMEMBERED)(encode)
         added = tokenizer.added_tokens_decoder
         own_markers = markers_in({token.content for token in added.values()})
         self.markers = own_markers or THINK_TAGS
@@ -101,7 +105,7 @@ class Chat:
 
     def opens_thinking(self, prompt_ids: Sequence[int]) -> bool:
         """Whether the template has already written `<think>`, so that the reply starts inside it."""
-        tail = str(self.tokenizer.decode(list(prompt_ids[-12:])))
+        tail = str(self.tokenizer.decode(list(prompt_ids[-12:]), clean_up_tokenization_spaces=False))
         return tail.rstrip().endswith(self.markers.opens.rstrip())
 
     def reply_text(self, ids: Sequence[int], prompt_length: int) -> str:
@@ -195,4 +199,4 @@ class Chat:
         return self._encode(lead + text)[len(self._tokens(lead)) :]
 
     def _tokens(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
+        return list(self._remembered_tokens(text))

@@ -105,6 +105,8 @@ class Checkpoint:
         tokenizer = AutoTokenizer.from_pretrained(
             self.name, revision=self.revision, trust_remote_code=trust_remote_code, mistral_format=False
         )
+        # It would take spaces out of a reply, or warn on each run that it will not.
+        tokenizer.clean_up_tokenization_spaces = False
         # transformers carries on with an empty tokenizer.
         if not tokenizer.encode("a", add_special_tokens=False):
             raise InputError(f"{self.name} has no tokenizer. Save one there with tokenizer.save_pretrained.")

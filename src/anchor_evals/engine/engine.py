@@ -240,7 +240,7 @@ class Engine:
     def residual_norms(self) -> list[float]:
         """The median norm of each block's output over a fixed text: the unit of a steering's strength."""
         if not self._stream.median_norms:
-            tokens = self.tokenizer.encode(_ORDINARY_TEXT)[: self.context_length]
+            tokens = self.tokenizer.encode(_ORDINARY_TEXT, verbose=False)[: self.context_length]
             vectors = self.read_stream(tokens, range(len(tokens)), range(self.n_layers)).result()
             # Rounded, so that the batch in which they were measured leaves no trace.
             norms = vectors.norm(dim=-1).median(dim=-1).values.tolist()

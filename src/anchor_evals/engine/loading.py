@@ -1,6 +1,8 @@
 """Finding a Hugging Face causal model and loading it safely."""
 
+import logging
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +75,7 @@ class Source:
 
     def load(self) -> tuple[Any, Any]:
         """Return the model and its tokenizer."""
+        _mute_useless_warnings()
         try:
             return self._load()
         except InputError:
@@ -123,6 +126,19 @@ class Source:
 def is_quantised(model: Any) -> bool:
     """Whether the model was loaded with `dtype=int8`."""
     return bool(getattr(model, "runs_in_int8", False))
+
+
+@cache
+def _mute_useless_warnings() -> None:
+    """transformers warns of two things that no user of the engine can act on."""
+
+    def mute(module: str, words: str) -> None:
+        logging.getLogger(f"transformers.{module}").addFilter(lambda record: words not in record.getMessage())
+
+    # Of a checkpoint's generation settings, only the end tokens are used.
+    mute("generation.configuration_utils", "generation flags are not valid")
+    if not torch.cuda.is_available():  # The packages that it names need CUDA.
+        mute("integrations.hub_kernels", "is falling back to its reference PyTorch implementation")
 
 
 def _usable_device(device: str | None) -> str:

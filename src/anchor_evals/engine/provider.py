@@ -153,7 +153,7 @@ class AnchorAPI(ModelAPI):
 
     async def count_text_tokens(self, text: str) -> int:
         await self.load()
-        return len(self.engine.tokenizer.encode(text, add_special_tokens=False))
+        return len(self.engine.tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
     async def generate(
         self, input: list[ChatMessage], tools: list[ToolInfo], tool_choice: ToolChoice, config: GenerateConfig
@@ -169,10 +169,12 @@ class AnchorAPI(ModelAPI):
         metadata = input[-1].metadata or {}
         if letters := metadata.get("anchor_choices"):
             return await self._force_choice(prompt_for, begun or Begun(), letters, config)
-        prompt, default_limit = prompt_for(begun), local_token_limit(self.engine.context_length)
+        before_reply = prompt_for(None)
+        prompt = before_reply if begun is None else prompt_for(begun)
+        default_limit = local_token_limit(self.engine.context_length)
         generation, steered = await self._write(
             prompt,
-            prompt if begun is None else prompt_for(None),
+            before_reply,
             config,
             max_tokens=default_limit if config.max_tokens is None else config.max_tokens,
             sampling=self._sampling(config, prompt, input),
@@ -180,8 +182,11 @@ class AnchorAPI(ModelAPI):
             until=metadata.get("anchor_until"),
             logprobs=_top_logprobs(config),
         )
-        opened = self.engine.chat.opens_thinking(prompt if begun is None else prompt_for(None))
-        return self._output(generation, reply_content(generation.text, begun, opened), config, **steered)
+        opened = self.engine.chat.opens_thinking(before_reply)
+        output = self._output(generation, reply_content(generation.text, begun, opened), config, **steered)
+        if metadata.get("anchor_no_token_ids") and output.metadata:
+            del output.metadata["token_ids"]
+        return output
 
     async def _write(
         self, prompt: list[int], before_reply: list[int], config: GenerateConfig, **options: Any

@@ -8,6 +8,7 @@ from typing import TypeVar
 from inspect_ai.util import display_counter, display_type
 
 from anchor_evals.engine.engine import Engine
+from anchor_evals.engine.turns import in_task
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ class Pulse:
 
     async def wait_for(self, work: Future[T], engine: Engine) -> T:
         """The result of some of the engine's work."""
-        if self._reporter is None:
+        if self._reporter is None and in_task():  # Only a task has a display.
             self._reporter = asyncio.create_task(self._report(engine))
         self._waiting += 1
         try:

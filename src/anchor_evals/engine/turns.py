@@ -36,6 +36,11 @@ _running: dict[str, _Task] = {}
 _current: ContextVar[_Task | None] = ContextVar("anchor_evals_turn", default=None)
 
 
+def in_task() -> bool:
+    """Whether the caller is part of a running task, and not of a script or of `inspect score`."""
+    return _current.get() is not None
+
+
 def when_no_task_needs_it(release: Release) -> None:
     """Call `release` once the current task has ended, and every other that has passed the same."""
     if task := _current.get():

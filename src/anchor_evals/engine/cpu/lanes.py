@@ -2,6 +2,9 @@
 
 Left to itself, a compiler may sum in another order for another length of array. Here the order is written
 down, so a token's result has the same bits in any batch.
+
+Numba compiles a kernel anew only when the kernel's own file changes. After an edit here or in `compiling.py`,
+delete this folder's `__pycache__`.
 """
 
 import math
