@@ -1,5 +1,6 @@
 """Putting a LoRA adapter on its base model."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,9 @@ def with_adapter(model: Any, adapter: Checkpoint, vocabulary: int) -> Any:
     config.inference_mode = True
     try:
         adapted = PeftModel(model, config)
-        report = adapted.load_adapter(folder, "default")
+        with warnings.catch_warnings():  # Keys that do not match are refused below, or are harmless.
+            warnings.filterwarnings("ignore", ".*adapter keys")
+            report = adapted.load_adapter(folder, "default")
     except (RuntimeError, ValueError) as error:
         cause = " ".join(str(error).split()[:40])
         raise InputError(
@@ -37,7 +40,7 @@ def with_adapter(model: Any, adapter: Checkpoint, vocabulary: int) -> Any:
         ) from error
     # With added tokens, peft saves a second copy of the embeddings under a name that it never reads.
     unread = [key for key in report.unexpected_keys if ".modules_to_save." not in key]
-    # peft only warns, and leaves those layers as they were.
+    # peft would only warn, and leave those layers as they were.
     if unmatched := [*report.missing_keys, *unread]:
         raise InputError(
             f"{len(unmatched)} weights of the adapter {adapter.name} are missing or fit no layer, such as "

@@ -4,9 +4,9 @@ transformers calls this in place of its own attention.
 A CPU in float32 or int8 has `cpu/attention.py` instead.
 """
 
+import threading
 from array import array
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -15,7 +15,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
 IMPLEMENTATION = "anchor_packed"
@@ -34,9 +33,32 @@ class Span:
     """The cache slot of each of the row's tokens, from its first."""
 
 
-def without_cudnn() -> AbstractContextManager[None]:
-    """Keep attention off cuDNN, which builds a plan for each new shape. Nearly every pass brings some."""
-    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
+class _WithoutCudnn:
+    """Keeps attention off cuDNN, which builds a plan for each new shape. Nearly every pass brings some.
+
+    torch's switch is one for the whole process, so it is put back only when the last engine rests.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._engines = 0
+        self._was_enabled = True
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._engines:
+                self._was_enabled = torch.backends.cuda.cudnn_sdp_enabled()  # type: ignore[no-untyped-call]
+                torch.backends.cuda.enable_cudnn_sdp(False)
+            self._engines += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._engines -= 1
+            if not self._engines:
+                torch.backends.cuda.enable_cudnn_sdp(self._was_enabled)
+
+
+without_cudnn = _WithoutCudnn()
 
 
 def long_tensor(numbers: Sequence[int] | Sequence[Sequence[int]]) -> Tensor:

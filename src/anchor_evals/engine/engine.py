@@ -303,7 +303,7 @@ class Engine:
         return job.future
 
     def _work(self) -> None:
-        with torch.inference_mode(), without_cudnn():
+        with torch.inference_mode(), without_cudnn:
             while True:
                 with self._lock:
                     while self._inbox:
