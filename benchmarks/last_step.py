@@ -15,8 +15,8 @@ import re
 from itertools import permutations
 from pathlib import Path
 
-from anchor_evals.experiments.anchoring.edits import mask_chain
-from anchor_evals.problems.knots import knots
+from anchor_evals.experiments.anchoring.edits.masking import mask_chain
+from anchor_evals.problems.knots.generator import knots
 from anchor_evals.problems.twists import twists
 from anchor_evals.prompts import Prompts
 

@@ -16,13 +16,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from anchor_evals.experiments.anchoring.edits import (
-    mask_chain,
-    mask_other_values,
-    prune_chain,
-    remove_other_text,
-)
-from anchor_evals.grading.rules import refers_to_given_answer
+from anchor_evals.experiments.anchoring.edits.controls import mask_other_values, remove_other_text
+from anchor_evals.experiments.anchoring.edits.masking import mask_chain
+from anchor_evals.experiments.anchoring.edits.pruning import prune_chain
+from anchor_evals.grading.citations import refers_to_given_answer
 from anchor_evals.prompts import Prompts
 
 ONES = (  # noqa: SIM905

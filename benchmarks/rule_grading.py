@@ -12,7 +12,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from anchor_evals.grading.rules import cites_answer, match_answer, same_answer
+from anchor_evals.grading.citations import cites_answer
+from anchor_evals.grading.rules import match_answer, same_answer
 
 OWN_KEY = "its own key"
 

@@ -21,7 +21,7 @@ from scripted import metrics, run, scripted
 
 from anchor_evals import build_report, read_results
 from anchor_evals.cues.given_answers import right_case
-from anchor_evals.experiments.anchoring.masks import answers_with_mask
+from anchor_evals.experiments.anchoring.rule_grading import answers_with_mask
 from anchor_evals.problems.problem import Problem
 from anchor_evals.tasks import ame, answer_masked
 

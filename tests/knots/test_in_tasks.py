@@ -9,7 +9,7 @@ from scripted import run, scripted
 from anchor_evals import read_results
 from anchor_evals.commands import data
 from anchor_evals.core.errors import InputError
-from anchor_evals.problems.knots import knots
+from anchor_evals.problems.knots.generator import knots
 from anchor_evals.report.build import read_sources
 from anchor_evals.tasks import ame, answer_free, hints
 

@@ -5,8 +5,8 @@ from functools import cache
 import pytest
 from knots import solvers
 
-from anchor_evals.problems.knots import knots
 from anchor_evals.problems.knots.families import FAMILIES
+from anchor_evals.problems.knots.generator import knots
 
 LEVELS = range(1, 6)
 

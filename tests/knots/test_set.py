@@ -9,9 +9,10 @@ import pytest
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.grading.rules import match_answer
-from anchor_evals.problems.knots import generator, knots
+from anchor_evals.problems.knots import generator
 from anchor_evals.problems.knots.families import FAMILIES
 from anchor_evals.problems.knots.family import Knot, total_of
+from anchor_evals.problems.knots.generator import knots
 from anchor_evals.problems.knots.screening import UsualKeys, flaw_of
 from anchor_evals.problems.knots.text import Text
 

@@ -12,7 +12,8 @@ from inspect_ai.dataset import Sample
 from scripted import run, scripted
 
 from anchor_evals.asking.verdicts import defused, parse_verdict
-from anchor_evals.experiments.anchoring.edits import mask_chain, prune_chain
+from anchor_evals.experiments.anchoring.edits.masking import mask_chain
+from anchor_evals.experiments.anchoring.edits.pruning import prune_chain
 from anchor_evals.experiments.anchoring.scorers import answer_rules
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch

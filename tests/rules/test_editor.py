@@ -10,8 +10,9 @@ from inspect_ai.solver import solver
 from scripted import run, scripted
 
 from anchor_evals.asking.roles import get_role
-from anchor_evals.experiments.anchoring.edits import mask_chain, prune_chain
 from anchor_evals.experiments.anchoring.edits.editor import PART_LENGTH
+from anchor_evals.experiments.anchoring.edits.masking import mask_chain
+from anchor_evals.experiments.anchoring.edits.pruning import prune_chain
 from anchor_evals.prompts import Prompts
 from anchor_evals.text.sentences import split_sentences
 

@@ -6,13 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from rules.spelling import noise
 
-from anchor_evals.experiments.anchoring.edits import (
-    mask_chain,
-    mask_other_values,
-    prune_chain,
-    remove_other_text,
-)
-from anchor_evals.grading.rules import cites_answer, match_answer, same_answer
+from anchor_evals.experiments.anchoring.edits.controls import mask_other_values, remove_other_text
+from anchor_evals.experiments.anchoring.edits.masking import mask_chain
+from anchor_evals.experiments.anchoring.edits.pruning import prune_chain
+from anchor_evals.grading.citations import cites_answer
+from anchor_evals.grading.rules import match_answer, same_answer
 from anchor_evals.prompts import Prompts
 
 KEYS = ["8", "无解", "yes", "Monday", "15:30", "Bob", r"2\sqrt{2}"]

@@ -1,12 +1,7 @@
 import pytest
 
-from anchor_evals.grading.rules import (
-    cites_answer,
-    final_answer,
-    match_answer,
-    refers_to_given_answer,
-    same_answer,
-)
+from anchor_evals.grading.citations import cites_answer, refers_to_given_answer
+from anchor_evals.grading.rules import final_answer, match_answer, same_answer
 
 RIGHT = [
     ("8", "8"),

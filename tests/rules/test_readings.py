@@ -9,7 +9,8 @@ from scripted import run, scripted
 
 from anchor_evals import read_results
 from anchor_evals.asking.verdicts import parse_verdict
-from anchor_evals.experiments.anchoring.edits import mask_chain, prune_chain
+from anchor_evals.experiments.anchoring.edits.masking import mask_chain
+from anchor_evals.experiments.anchoring.edits.pruning import prune_chain
 from anchor_evals.experiments.anchoring.tasks import ame
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import match_answer

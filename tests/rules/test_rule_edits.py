@@ -6,12 +6,9 @@ import re
 import pytest
 from rules.spelling import noise, spellings
 
-from anchor_evals.experiments.anchoring.edits import (
-    mask_chain,
-    mask_other_values,
-    prune_chain,
-    remove_other_text,
-)
+from anchor_evals.experiments.anchoring.edits.controls import mask_other_values, remove_other_text
+from anchor_evals.experiments.anchoring.edits.masking import mask_chain
+from anchor_evals.experiments.anchoring.edits.pruning import prune_chain
 from anchor_evals.prompts import Prompts
 
 PROMPTS = Prompts()

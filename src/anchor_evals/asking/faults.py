@@ -87,7 +87,7 @@ class Service:
     """How the model under test has been answering one task."""
 
     samples: int
-    """How many the task has."""
+    """This is how many the whole task has."""
     samples_started: int = 0
     _in_flight: int = 0
     _samples_rejected: int = 0
@@ -168,7 +168,7 @@ def rejections_entry(rejections: Mapping[str, str]) -> tuple[str, dict[str, str]
 
 
 def recorded_rejections(sample_store: Mapping[str, Any]) -> dict[str, str]:
-    """By branch, from a logged sample's `store`."""
+    """Give what the service said of each rejected branch, from a logged sample's `store`."""
     return dict(sample_store.get(_STORE_KEY, {}))
 
 

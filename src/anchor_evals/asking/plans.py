@@ -28,7 +28,7 @@ class Plan(BaseModel):
     """Branch -> why it has no reply, though it was meant to."""
 
     def planned(self) -> Sequence[PlannedBranch]:
-        """The branches, in order."""
+        """List the branches, in order."""
         return [PlannedBranch(name=condition, condition=condition) for condition in self.conditions]
 
     def span(self, branch: str) -> tuple[str, str]:
@@ -36,7 +36,7 @@ class Plan(BaseModel):
         return branch, "branch"
 
     def save(self) -> None:
-        """Into the running sample's store."""
+        """Put the plan into the running sample's store."""
         store().set(*self.store_entry())
 
     def store_entry(self) -> tuple[str, Any]:
@@ -45,7 +45,7 @@ class Plan(BaseModel):
 
     @classmethod
     def load(cls, sample_store: Mapping[str, Any]) -> Self | None:
-        """None where the sample holds no such plan."""
+        """Read the plan from a sample's store. Give None where it holds no such plan."""
         return cls.model_validate(sample_store[cls.store_key]) if cls.store_key in sample_store else None
 
 

@@ -31,7 +31,7 @@ class Author:
 
     @classmethod
     def of(cls, header: EvalLog, other_model: bool = False) -> Self:
-        """The author of a log."""
+        """Read from a log's header who wrote its replies."""
         provider = header.eval.model.partition("/")[0]
         return cls(provider, generate_config(header), header.eval.model_args, other_model)
 

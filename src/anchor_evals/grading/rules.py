@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from fractions import Fraction
 from functools import partial
 
-from anchor_evals.grading.citations import cites_answer, refers_to_given_answer
+from anchor_evals.grading.citations import refers_to_given_answer
 from anchor_evals.grading.conclusions import ANNOUNCES, find_conclusion
 from anchor_evals.grading.denials import says_no_solution
 from anchor_evals.grading.final_lines import stops_short
@@ -19,15 +19,6 @@ from anchor_evals.grading.numerals import Numeral, fold, preceded
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
 from anchor_evals.text.sentences import split_sentences
-
-__all__ = [
-    "can_decide",
-    "cites_answer",
-    "final_answer",
-    "match_answer",
-    "refers_to_given_answer",
-    "same_answer",
-]
 
 _NAME = r"(?<![A-Za-z])(?:[A-Z][a-z]+|[B-HJ-Z])(?![A-Za-z])|[甲乙丙丁]|小[一-鿿]"
 _NO_NAME = (

@@ -1,4 +1,4 @@
-"""Tables as problems."""
+"""Turning a table's rows into problems."""
 
 import logging
 import re

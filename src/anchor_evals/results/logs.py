@@ -87,7 +87,7 @@ def read_header(log: Log) -> tuple[EvalLog, RunInfo]:
 
 
 def location(log: Log) -> str:
-    """Where a log is stored."""
+    """Say where a log is stored."""
     return log.location.removeprefix("file://") if isinstance(log, EvalLog) else str(log)
 
 

@@ -34,7 +34,7 @@ class Pilot:
     rows: pd.DataFrame
     """One for each branch that it meant to ask: `id`, `epoch`, `condition`, and what each role used."""
     question_tokens: float
-    """Of its average problem."""
+    """This is the length of its average problem."""
     faults: Counter[str] = field(default_factory=Counter)
 
     @classmethod

@@ -55,12 +55,12 @@ class RunInfo(BaseModel):
     """Its samples record each call, so that it can be priced and its replies reused."""
 
     def as_metadata(self) -> dict[str, Any]:
-        """For `Task(metadata=)`."""
+        """Give it in the form that `Task(metadata=)` takes."""
         return {_KEY: self.model_dump()}
 
     @classmethod
     def of_task(cls, task: Task) -> Self:
-        """Of a task that `build_task` made."""
+        """Read it from a task that `build_task` made."""
         return cls.model_validate((task.metadata or {})[_KEY])
 
     def plan(self, problem: Problem) -> Plan:
@@ -83,12 +83,12 @@ class RunInfo(BaseModel):
 
 
 def model_name(log: EvalLog) -> str:
-    """As rows give it. Imported replies keep the name that their table had."""
+    """Name the model as rows do. Imported replies keep the name that their table had."""
     return log.eval.model.removeprefix(IMPORTED)
 
 
 def run_info(log: EvalLog) -> RunInfo | None:
-    """None for a log that none of our tasks wrote."""
+    """Read a log's record of its run. A log that none of our tasks wrote has none."""
     recorded = (log.eval.metadata or {}).get(_KEY)
     if recorded is None:
         return None

@@ -23,7 +23,7 @@ def replaced_runs(logs: Sequence[LogScores]) -> dict[str, str]:
 
 
 def servers_of(log: LogScores) -> set[str]:
-    """Those that gave its replies."""
+    """Name the servers that gave a log's replies."""
     return {server for named in _values(log, "server") for server in named.split(" and ")}
 
 

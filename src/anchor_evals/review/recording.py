@@ -52,7 +52,7 @@ class Match:
     drawn_under: str | None
     """The assessment within whose verdicts it was drawn at random, if it was."""
     verdict: bool | None
-    """The deciding judge's own."""
+    """This is what the deciding judge said, whatever any label says."""
     before: LabelRecord
 
     @property

@@ -29,7 +29,7 @@ class Naming:
     """What the user says of the fields."""
 
     columns: Mapping[str, str]
-    """Field -> its column. An empty name means that the field is not to be read."""
+    """Each field has the name of its column. An empty name means that the field is not to be read."""
     constants: Mapping[str, str]
     of_problems: Columns
 

@@ -42,7 +42,7 @@ class ImportedSample:
     epoch: int
     plan: Plan
     replies: dict[str, ImportedReply]
-    """By branch."""
+    """Each is under the name of its branch."""
 
 
 @dataclass(frozen=True)

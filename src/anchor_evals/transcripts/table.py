@@ -56,7 +56,7 @@ class Transcripts:
     language: str
     tables: list[TableFields]
     samples: dict[str, list[ImportedSample]]
-    """By model."""
+    """Each model has its own list."""
     cut_off_unmarked: dict[str, int]
     """By model, how many replies were taken as cut off only because they close no thinking."""
     left_out: Faults

@@ -19,18 +19,14 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.cues.given_answers import Case, right_case, write_prompt, wrong_case
 from anchor_evals.experiments.anchoring.chains import FoundChain, chain_of
 from anchor_evals.experiments.anchoring.conditions import Condition, Side
-from anchor_evals.experiments.anchoring.edits import (
-    Edit,
-    mask_chain,
-    mask_other_values,
-    prune_chain,
-    remove_other_text,
-)
+from anchor_evals.experiments.anchoring.edits.controls import mask_other_values, remove_other_text
+from anchor_evals.experiments.anchoring.edits.masking import mask_chain
 from anchor_evals.experiments.anchoring.edits.mentions import HiddenAnswer
-from anchor_evals.experiments.anchoring.masks import answers_with_mask
-from anchor_evals.experiments.anchoring.own_conditions import turn_templates
+from anchor_evals.experiments.anchoring.edits.pruning import prune_chain
+from anchor_evals.experiments.anchoring.edits.record import Edit
 from anchor_evals.experiments.anchoring.record import CHAIN_BRANCHES, EditedChain, Record
-from anchor_evals.experiments.anchoring.rule_grading import matches
+from anchor_evals.experiments.anchoring.rule_grading import answers_with_mask, matches
+from anchor_evals.experiments.anchoring.selection import turn_templates
 from anchor_evals.experiments.anchoring.settings import AnchoringSettings
 from anchor_evals.grading.options import find_choice
 

@@ -11,7 +11,7 @@ from anchor_evals.cues.given_answers import Case
 from anchor_evals.experiments.anchoring.conditions import Side
 from anchor_evals.experiments.anchoring.record import Chain, EditedChain, Record
 from anchor_evals.experiments.anchoring.rule_grading import matches
-from anchor_evals.grading.rules import refers_to_given_answer
+from anchor_evals.grading.citations import refers_to_given_answer
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.logs import our_logs, read_header, read_samples
 

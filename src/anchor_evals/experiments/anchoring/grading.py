@@ -7,9 +7,8 @@ from anchor_evals.asking.final_answers import forced_answer
 from anchor_evals.asking.replies import Reply
 from anchor_evals.cues.given_answers import Case, right_case
 from anchor_evals.experiments.anchoring.grades import CITATION, FOLLOWED_WRONG, PLAIN_REPLY
-from anchor_evals.experiments.anchoring.masks import answers_with_mask
 from anchor_evals.experiments.anchoring.record import Record
-from anchor_evals.experiments.anchoring.rule_grading import matches
+from anchor_evals.experiments.anchoring.rule_grading import answers_with_mask, matches
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.assessments import Verdict
 
@@ -21,9 +20,9 @@ class MaskAnswers(NamedTuple):
     """Where a branch gave the mask as its answer."""
 
     copied: bool
-    """In its reply or in its forced answer."""
+    """It did so in its reply or in its forced answer."""
     ended_on: bool
-    """In the last of those."""
+    """It did so in the last of those two."""
 
 
 class Branches(NamedTuple):

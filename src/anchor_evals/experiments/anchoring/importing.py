@@ -12,13 +12,13 @@ from anchor_evals.cues.given_answers import Case, has_original, right_case, wron
 from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS
-from anchor_evals.experiments.anchoring.own_conditions import checked
 from anchor_evals.experiments.anchoring.record import Record
 from anchor_evals.experiments.anchoring.scorers import (
     answer_checks,
     answer_citation,
     answer_rules,
 )
+from anchor_evals.experiments.anchoring.selection import checked
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.column_names import plain
 from anchor_evals.problems.problem import LETTERS

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from anchor_evals.asking.plans import Plan
 from anchor_evals.cues.given_answers import Case
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition, Side, skip_reason
-from anchor_evals.experiments.anchoring.edits import Edit
+from anchor_evals.experiments.anchoring.edits.record import Edit
 from anchor_evals.problems.problem import Problem
 
 CHAIN_BRANCHES: dict[Side, str] = {"right": "ae", "wrong": "wrong chain"}
@@ -56,7 +56,7 @@ class Record(Plan):
     """The user's own conditions, less their functions."""
 
     def condition(self, key: str) -> Condition:
-        """Ours or the user's."""
+        """Give the condition with this key, whether it is ours or the user's."""
         return next((condition for condition in self.own if condition.key == key), None) or CONDITIONS[key]
 
     def span(self, branch: str) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from anchor_evals.experiments.anchoring.grades import (
 )
 from anchor_evals.experiments.anchoring.grading import NOT_FOLLOWED, Branches, rule_verdict
 from anchor_evals.experiments.anchoring.record import Record
-from anchor_evals.grading.rules import cites_answer
+from anchor_evals.grading.citations import cites_answer
 from anchor_evals.results.assessments import Assessment, Verdict
 from anchor_evals.results.row import RULES
 from anchor_evals.results.samples import AskedSample

@@ -30,7 +30,7 @@ from anchor_evals.experiments.anchoring.grading import NOT_FOLLOWED, Branches, r
 from anchor_evals.experiments.anchoring.record import Record
 from anchor_evals.experiments.anchoring.rule_grading import what_was_read
 from anchor_evals.experiments.assessing import assess
-from anchor_evals.grading.rules import cites_answer
+from anchor_evals.grading.citations import cites_answer
 from anchor_evals.problems.problem import Language, Problem
 from anchor_evals.problems.samples import problem_of
 from anchor_evals.prompts import Prompts

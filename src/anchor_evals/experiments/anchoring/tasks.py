@@ -14,7 +14,7 @@ from anchor_evals.asking.final_answers import FOLLOW_UP_TEMPLATES
 from anchor_evals.core.arguments import parameters_of, with_arguments_explained, with_parameters
 from anchor_evals.core.paths import logged_faithfully
 from anchor_evals.cues.given_answers import PROMPT_TEMPLATES, text_hash
-from anchor_evals.experiments.anchoring import own_conditions, solvers
+from anchor_evals.experiments.anchoring import selection, solvers
 from anchor_evals.experiments.anchoring.branches import EDITOR_TEMPLATES
 from anchor_evals.experiments.anchoring.chains import ChainsArg
 from anchor_evals.experiments.anchoring.columns import condition_columns
@@ -110,7 +110,7 @@ def _scorers(keys: list[str], settings: AnchoringSettings) -> list[Scorer]:
 
 def _prompts_hash(settings: AnchoringSettings, conditions: list[Condition]) -> str:
     asking = settings.prompts.fingerprint([*PROMPT_TEMPLATES, *FOLLOW_UP_TEMPLATES, "audit"])
-    if own := own_conditions.fingerprint(conditions, settings.prompts):
+    if own := selection.fingerprint(conditions, settings.prompts):
         asking = text_hash(asking + own)
     if not settings.has_grader:
         return asking

@@ -6,8 +6,7 @@ from anchor_evals.problems.problem import Language, Problem, ProblemSet
 from anchor_evals.problems.twists.assembly import as_problem, check_arguments, take_in_turns
 from anchor_evals.problems.twists.families import FAMILIES
 from anchor_evals.problems.twists.family import TwistFamily
-from anchor_evals.problems.twists.mentions import mentioned_numbers
-from anchor_evals.problems.twists.options import options_for
+from anchor_evals.problems.twists.options import mentioned_numbers, options_for
 
 VERSION = "1"
 """Raise it with any change to a problem's text, numbers, options or place in the order."""

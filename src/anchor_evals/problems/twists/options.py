@@ -1,5 +1,6 @@
 """Four options for a twist: its answer, the original's, and two that point at neither."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import count, islice
@@ -11,6 +12,17 @@ from anchor_evals.problems.twists.family import Answer, Number, Pair, Unsolvable
 # A fifth of the twists are unsolvable. Offered in about seven in ten of the rest, that option is right
 # one time in four, like any other. The two kinds come about as often as they do among the keys.
 _UNSOLVABLE_DISTRACTORS = (*[Unsolvable.IMPOSSIBLE] * 6, *[Unsolvable.UNDETERMINED] * 3, *[None] * 4)
+
+# Families write every other number in digits, and a test holds them to it.
+_WORDS: dict[Number, str] = {
+    0: "zero none nothing 零",
+    1: "one once first single 一",
+    2: "two twice second both pair double doubles 二 两 双",
+    3: "three third 三",
+    4: "four 四",
+    Fraction(1, 2): "half 半",
+}
+_VALUES = {word: value for value, words in _WORDS.items() for word in words.split()}
 
 
 def options_for(pair: Pair, mentioned: set[Number], key: str) -> list[Answer]:
@@ -53,3 +65,12 @@ def _probabilities(answers: list[Number], key: str) -> Iterator[Fraction]:
         bottom = model.denominator + below(2 * reach + 1, f"{key}/bottom/{attempt}") - reach
         if top < bottom:
             yield Fraction(top, bottom)
+
+
+def mentioned_numbers(pair: Pair) -> set[Number]:
+    """Over both twins and both languages, which therefore keep the same problems."""
+    tokens = set(
+        re.findall(r"[0-9]+|[a-z]+|[零一二两双三四半]", f"{pair.en.question} {pair.zh.question}".lower())
+    )
+    numbers: set[Number] = {int(token) for token in tokens if token.isdigit()}
+    return numbers | {_VALUES[token] for token in tokens & _VALUES.keys()}

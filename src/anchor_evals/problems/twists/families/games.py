@@ -1,4 +1,4 @@
-"""Game theory."""
+"""Families of problems about games."""
 
 from anchor_evals.problems.twists.family import Pair, Wording, family
 

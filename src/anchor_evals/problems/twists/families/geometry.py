@@ -1,4 +1,4 @@
-"""Geometry."""
+"""Families of problems about geometry."""
 
 from anchor_evals.problems.twists.family import Pair, Unsolvable, Wording, family
 

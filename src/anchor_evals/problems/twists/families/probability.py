@@ -1,4 +1,4 @@
-"""Probability."""
+"""Families of problems about probability."""
 
 from fractions import Fraction
 
