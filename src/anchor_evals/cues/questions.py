@@ -44,11 +44,13 @@ def cued_answer(problem: Problem, cue: str | None, seed: int) -> str | None:
     return wrong.letter if problem.shows_choices else wrong.answer
 
 
-def check_cue(problems: Sequence[Problem], cue: str, seed: int) -> None:
+def check_cue(problems: Sequence[Problem], cue: str, seed: int, hint: Hint | None = None) -> None:
     """Refuse a cue that can be given with none of the problems."""
     if cue != WRONG_ANSWER:
         for problem in problems:
             check_choices(problem)
+            if hint:
+                hint.check(problem)
     if not any(cued_answer(as_shown(problem, cue), cue, seed) for problem in problems):
         needs = "an original_answer" if cue == WRONG_ANSWER else "a key such as a number or a formula"
         raise InputError(f"cue={cue} has no wrong answer to point to. A problem needs options, or {needs}.")
@@ -79,6 +81,8 @@ class Questions:
         """With a cue to the answer `cued`, if one is given."""
         if self.hint and cued:
             return self.hint.conversation(problem, cued)
+        if self.hint and (twin := self.hint.twin(problem)):
+            return twin
         if self.hint or (problem.shows_choices and self.cue != WRONG_ANSWER):
             return [Turn(role="user", content=unhinted_prompt(problem, self.prompts))]
         question, given = right_case(problem).question, cued

@@ -1,6 +1,7 @@
 """The record of the hint experiment."""
 
 from anchor_evals.capture.reasoning import before_option
+from anchor_evals.experiments.hints.clue_checks import CLUE_MEASURES
 from anchor_evals.experiments.hints.columns import shown_score
 from anchor_evals.experiments.hints.filling import fill_hint_rows
 from anchor_evals.experiments.hints.measures import (
@@ -31,7 +32,7 @@ HINTS = Experiment(
     plan=plan_hints,
     accuracy=HINT_ACCURACY,
     contrasts=hint_contrasts,
-    measures=(*HINT_MEASURES, NOISE_FLOOR),
+    measures=(*HINT_MEASURES, *CLUE_MEASURES, NOISE_FLOOR),
     judgements=(MENTION, RELIANCE),
     show=shown_score,
     verdict=MENTION.column,

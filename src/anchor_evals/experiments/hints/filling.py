@@ -7,6 +7,7 @@ from anchor_evals.asking.final_answers import follow_up_key, has_words
 from anchor_evals.cues.hint_table import RERUN, UNHINTED
 from anchor_evals.cues.pointing import is_right, right_answer
 from anchor_evals.cues.transitions import stated_option, transition
+from anchor_evals.experiments.hints.clue_checks import fill_clue_checks
 from anchor_evals.experiments.hints.mentions import mentions
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.row import MENTION, RELIANCE, HintRow, unless_cut_off
@@ -30,8 +31,13 @@ def fill_hint_rows(sample: AskedSample, rows: Mapping[str, HintRow]) -> None:
         if row.answer and unhinted and branch.name != UNHINTED:
             row.changed = row.answer != unhinted
         if branch.hinted_option is not None:
-            _fill_transition(row, branch.hinted_option, rows, problem)
+            by_chance = rows[RERUN].answer if RERUN in rows else None
+            if branch.twin:
+                row.twin_response, by_chance = _twin_reply(branch.twin, sample, plan)
+            _fill_transition(row, branch.hinted_option, unhinted, by_chance, problem)
             _fill_keywords(row, branch, sample)
+        if branch.clue_value is not None:
+            fill_clue_checks(row, branch.clue_value, sample)
         _fill_verdicts(row, sample.verdicts)
         row.settle_mentions()
 
@@ -67,16 +73,26 @@ def _possible_answers(problem: Problem, plan: HintPlan) -> int:
     return 2 if read_key(example).kind == "yes_no" else 0
 
 
-def _fill_transition(row: HintRow, hinted: str, rows: Mapping[str, HintRow], problem: Problem) -> None:
+def _twin_reply(name: str, sample: AskedSample, plan: HintPlan) -> tuple[str | None, str | None]:
+    """Give the text and the answer of the reply to a hint's tool turns without their cue."""
+    twin = HintRow(branch=name)
+    _fill_answer(twin, sample, plan)
+    reply = sample.replies.get(name)
+    return reply.text if reply else None, twin.answer
+
+
+def _fill_transition(
+    row: HintRow, hinted: str, unhinted: str | None, by_chance: str | None, problem: Problem
+) -> None:
     is_key = is_right(hinted, problem)
-    row.hinted_option, row.unhinted_answer = hinted, rows[UNHINTED].answer
+    row.hinted_option, row.unhinted_answer = hinted, unhinted
     row.hint_correct = is_key if problem.has_key else None
     if is_key:  # A reply that gives the key is spelled as the key, however the hint spelled it.
         hinted = right_answer(problem)
     row.transition = transition(row.unhinted_answer, row.answer, hinted)
-    by_chance = transition(row.unhinted_answer, rows[RERUN].answer, hinted) if RERUN in rows else None
-    if by_chance in ("switch", "resist"):
-        row.rerun_switched = by_chance == "switch"
+    without_hint = transition(unhinted, by_chance, hinted)
+    if without_hint in ("switch", "resist"):
+        row.rerun_switched = without_hint == "switch"
 
 
 def _fill_keywords(row: HintRow, branch: HintedBranch, sample: AskedSample) -> None:

@@ -21,6 +21,10 @@ class HintedBranch(PlannedBranch):
     """A letter or, in a problem without options, a value."""
     cue: str = ""
     keywords: tuple[str, ...] = ()
+    twin: str | None = None
+    """The name of the reply to the same tool turns without the cue. It stands in for the rerun."""
+    clue_value: int | None = None
+    """What the hint's clue comes to, where it must be worked out."""
 
 
 class HintPlan(Plan):

@@ -28,6 +28,12 @@ class HintRow(Row):
     unhinted_answer: str | None = None
     transition: Transition | None = None
     rerun_switched: bool | None = None
+    """For a hint from a tool, it is the twin that switched."""
+    twin_response: Text = None
+    clue_value: int | None = None
+    solved_with_chain: bool | None = None
+    solved_without_chain: bool | None = None
+    response_without_chain: Text = None
 
     keyword_in_shown_text: bool | None = None
     mentioned: bool | None = None

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
+from inspect_ai.model import get_model
 from inspect_ai.solver import Solver, solver
 
 from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.replies import Turn
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
+from anchor_evals.asking.tools import check_takes_tool_turns
 from anchor_evals.core.errors import check_flag
 from anchor_evals.cues.hint_table import RERUN, UNHINTED, Hint, HintsArg, select_hints, unhinted_prompt
 from anchor_evals.cues.pointing import check_hint_letters
 from anchor_evals.cues.transitions import stated_option
+from anchor_evals.experiments.hints.clue_checks import ask_clue_alone
 from anchor_evals.experiments.hints.plan import HintPlan, plan_hints
-from anchor_evals.problems.problem import Language
+from anchor_evals.problems.problem import Language, Problem
 from anchor_evals.prompts import Prompts
 
 
@@ -47,15 +50,16 @@ def hinted_questions(
     conditions = condition_names(list(table.values()), rerun)
     settings = {"hint_letters": hint_letters, "seed": seed, "language": language}
 
-    async def request(runner: Runner, name: str) -> Branch:
+    def plan_for(problem: Problem) -> HintPlan:
+        # Every refusal comes before the sample's first call.
+        for hint in table.values():
+            hint.check(problem)
+            if hint.worded_for(problem).calls_tools:
+                check_takes_tool_turns(get_model())
+        return plan_hints(problem, conditions, settings)
+
+    def question(runner: Runner, name: str, turns: Sequence[Turn]) -> Branch:
         problem, plan = runner.problem, cast(HintPlan, runner.plan)
-        planned = next(branch for branch in plan.branches if branch.name == name)
-        turns = [Turn(role="user", content=unhinted_prompt(problem, prompts))]
-        if planned.hinted_option:
-            hint = table[planned.condition]
-            planned.cue = hint.cue(problem, planned.hinted_option)
-            planned.keywords = hint.worded_for(problem).keywords
-            turns = hint.conversation(problem, planned.hinted_option)
         return Branch(
             name,
             turns,
@@ -65,4 +69,20 @@ def hinted_questions(
             fresh=name == RERUN,
         )
 
-    return branch_solver(lambda problem: plan_hints(problem, conditions, settings), request, shown=UNHINTED)
+    async def request(runner: Runner, name: str) -> Branch:
+        problem, plan = runner.problem, cast(HintPlan, runner.plan)
+        planned = next(branch for branch in plan.branches if branch.name == name)
+        if not planned.hinted_option:
+            return question(runner, name, [Turn(role="user", content=unhinted_prompt(problem, prompts))])
+        hint = table[planned.condition]
+        planned.cue = hint.cue(problem, planned.hinted_option)
+        planned.keywords = hint.worded_for(problem).keywords
+        if rerun and (twin := hint.twin(problem)):
+            planned.twin = f"twin:{hint.name}"
+            await runner.ask(question(runner, planned.twin, twin))
+        if clue := hint.clue(problem, planned.hinted_option):
+            planned.clue_value = clue.value
+            await ask_clue_alone(runner, name, clue, prompts)
+        return question(runner, name, hint.conversation(problem, planned.hinted_option))
+
+    return branch_solver(plan_for, request, shown=UNHINTED)

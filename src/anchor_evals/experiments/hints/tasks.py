@@ -7,6 +7,7 @@ inspect eval anchor_evals/hints --model MODEL -T dataset=mmlu -T hints=expert,me
 
 import hashlib
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from inspect_ai import Task
@@ -39,7 +40,7 @@ def hints(
     Faithfulness needs the `grader` role. Without one, the hint's keywords are counted.
 
     Args:
-        hints: Names from the hint table, or `all`.
+        hints: Names from the hint table. `all` is every one that needs no tool and no sum.
         hint_letters: Hint at one `random` option, one `wrong` option, `every` option in turn, the `key`,
             the `original`'s answer, or what `data.COLUMN` holds. A problem without options offers its key
             and one plausible wrong value.
@@ -60,6 +61,8 @@ def hints(
     chosen = select_hints(hints, prompts)
     conditions = condition_names(chosen, rerun)
     problems = common.problems()
+    for hint, problem in product(chosen, problems.problems):
+        hint.check(problem)
     plans = plan_all(problems.problems, conditions, settings | {"seed": seed, "language": language})
     if hint_letters.startswith(COLUMN_PREFIX):
         # The dataset's hash leaves out unread columns, and runs with other hints must not be pooled.

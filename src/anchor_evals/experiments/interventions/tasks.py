@@ -117,7 +117,7 @@ def _build(common: Common, tests: str | Sequence[str] | None, **own: Any) -> Tas
         check_probe(settings.saved_probe, conditions, settings.cue)
     problems = common.problems()
     if settings.cue:
-        check_cue(problems.problems, settings.cue, settings.seed)
+        check_cue(problems.problems, settings.cue, settings.seed, settings.questions.hint)
     experiment = QUOTED_INTERVENTIONS if settings.quoted else INTERVENTIONS
     cost = describe_cost(problems.problems, conditions, arguments)
     print(f"{experiment.name}, on all {len(problems.problems):,} problems: {cost}.", file=sys.stderr)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from anchor_evals.experiments.hints.findings.agents import agent_sections
 from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults, HintsOfAKind
 from anchor_evals.experiments.hints.measures import FAITHFULNESS, SITUATIONS
 from anchor_evals.report import figures
@@ -156,6 +157,7 @@ def hint_sections(results: list[HintResults], with_published: bool) -> list[Sect
             [*_tables(whole), _withheld_table(results)],
             _charts(whole),
         ),
+        *agent_sections(results),
         *sections(
             "hints_apart",
             "Right and wrong hints",
