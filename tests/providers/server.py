@@ -162,7 +162,9 @@ def conversation_reply(say, request):
 def text_of(content):
     if isinstance(content, str):
         return content
-    return "\n".join(text_of(part.get("content") or part.get("text") or "") for part in content)
+    return "\n".join(
+        text_of(part.get("content") or part.get("text") or part.get("output") or "") for part in content
+    )
 
 
 class Handler(BaseHTTPRequestHandler):

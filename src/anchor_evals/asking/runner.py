@@ -24,7 +24,7 @@ from anchor_evals.asking.ledger import calls_for
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import Reply, Turn, ask, record_reply
 from anchor_evals.asking.roles import RoleError, get_role, load_local_roles
-from anchor_evals.asking.tools import check_takes_tool_turns, tools_would_be_dropped
+from anchor_evals.asking.tools import check_no_tool_is_dropped, check_takes_tool_turns
 from anchor_evals.asking.turns import as_message
 from anchor_evals.core.concurrency import together
 from anchor_evals.core.errors import InputError
@@ -229,8 +229,7 @@ def branch_solver(
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         task = running_tasks[state.uuid]
-        if state.tools or task.replaced_tool_use:
-            raise tools_would_be_dropped(task.header.eval.task)
+        check_no_tool_is_dropped(state, task.header.eval.task, replaced_tool_use=task.replaced_tool_use)
         await load_local_roles()
         problem = problem_of(state)
         plan = plan_for(problem)

@@ -6,7 +6,7 @@ from typing import Any
 
 from inspect_ai.agent import is_agent
 from inspect_ai.model import ChatMessage, Model, ModelName
-from inspect_ai.solver import Plan
+from inspect_ai.solver import Plan, TaskState
 from inspect_ai.tool import ToolInfo, ToolParam, ToolParams
 
 from anchor_evals.core.errors import InputError
@@ -84,9 +84,11 @@ def _captured(function: Any) -> list[Any]:
         return []
 
 
-def tools_would_be_dropped(task: str) -> InputError:
-    """Explain why our solvers refuse a task that gives its model tools."""
-    return InputError(
+def check_no_tool_is_dropped(state: TaskState, task: str, *, replaced_tool_use: bool) -> None:
+    """Refuse a task that gives its model tools: in its setup, or in the solver that ours replaced."""
+    if not (state.tools or replaced_tool_use):
+        return
+    raise InputError(
         f"The task {task} gives its model tools or runs an agent. This solver asks each question in one "
         "turn and runs no tool, so its figures would not be of that agent. To ask the questions without "
         "tools, run our task with -T dataset=TASK. For a hint that arrives through a tool, add "

@@ -12,6 +12,7 @@ from jinja2 import TemplateError
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.template import PINNED_DATE, with_date
+from anchor_evals.engine.tool_turns import check_tool_turns_shown, quoted_message
 from anchor_evals.text.thinking import (
     CLOSES,
     OPENS,
@@ -76,13 +77,14 @@ class Chat:
 
     def ids(
         self,
-        messages: Sequence[Mapping[str, str]],
+        messages: Sequence[Mapping[str, Any]],
         begun: Begun | None = None,
         today: date = PINNED_DATE,
         /,
         **variables: Any,
     ) -> list[int]:
         """The prompt that asks for the next assistant turn, and then as much of that turn as is `begun`."""
+        check_tool_turns_shown(messages, lambda turns: self._render(turns, today, **variables))
         rendered = self._render(messages, today, **variables)
         prompt = self._encode(rendered)
         if begun is None:
@@ -120,9 +122,9 @@ class Chat:
         return str(decode([*lead, token]).removeprefix(decode(lead)))
 
     def _render(
-        self, messages: Sequence[Mapping[str, str]], today: date = PINNED_DATE, /, **variables: Any
+        self, messages: Sequence[Mapping[str, Any]], today: date = PINNED_DATE, /, **variables: Any
     ) -> str:
-        turns = [{**turn, "content": self._quote(turn["content"])} for turn in messages]
+        turns = [quoted_message(turn, self._quote) for turn in messages]
         try:
             options = {"add_generation_prompt": True, **variables, "tokenize": False}
             options["chat_template"] = with_date(self._template, today)

@@ -7,11 +7,20 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from anchor_evals.asking.replies import Turn
+from anchor_evals.asking.turns import words_and_calls
 from anchor_evals.problems.table import SourceRow, listed
+from anchor_evals.transcripts.tool_messages import calls_in, with_results_apart
 
 Part = Literal["text", "thinking", "summary"]
 
-_ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+_ROLES = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "model": "assistant",
+    "tool": "tool",
+}
 _WRITTEN_OUT = re.compile(r"\s*\[?\s*\{")
 _SIGNS_OF_A_SERVICE = {"type", "role", "choices", "candidates", "parts", "output", "thought"}
 # Services repeat the same words under several names, so only the first that is filled is read.
@@ -35,6 +44,8 @@ class Content:
     """What the service sent in place of a reply."""
     prompt: list[Turn] = field(default_factory=list)
     """The earlier turns, where the cell held a whole conversation."""
+    tool_turns: list[Turn] = field(default_factory=list)
+    """The calls and results within the reply, without the words that the model wrote beside them."""
 
     def joined(self, part: Part) -> str:
         return "\n".join(self.words[part])
@@ -66,7 +77,7 @@ def read_prompt(row: SourceRow, column: str) -> list[Turn]:
     if messages is None:
         text = verbatim(row, column)
         return [Turn(role="user", content=text)] if text else []
-    return _turns(row, column, messages)
+    return _turns(row, column, with_results_apart(messages))
 
 
 def verbatim(row: SourceRow, column: str) -> str:
@@ -107,37 +118,80 @@ def _role(message: Any) -> str | None:
 
 
 def _turns(row: SourceRow, column: str, messages: list[Any]) -> list[Turn]:
-    turns = []
-    for message in messages:
-        role, content = _role(message), Content()
+    turns: list[Turn] = []
+    for place, message in enumerate(messages):
+        turn = _turn(row, column, message, place)
+        if turn.role == "tool":
+            _match_call(turn, turns)
+        # OpenAI's Responses API gives the assistant's thinking, words and calls as items of their own.
+        if turns and turn.role == turns[-1].role == "assistant" and (turn.calls or not turns[-1].content):
+            earlier = turns.pop()
+            turn.content = "\n".join(filter(None, [earlier.content, turn.content]))
+            turn.calls = [*earlier.calls, *turn.calls]
+        turns.append(turn)
+    if turns[-1].role not in ("user", "tool"):
+        raise row.error(
+            f"{column} must end with the user's message, or a tool's. The reply has its own column."
+        )
+    return turns
+
+
+def _turn(row: SourceRow, column: str, message: Any, place: int) -> Turn:
+    role, content, calls = _role(message), Content(), calls_in(message, place)
+    if role == "tool":
+        call_id, tool = (str(message[name]) if message[name] else None for name in ("call_id", "name"))
+        turn = Turn(role=role, content=message["content"], call_id=call_id, tool=tool)
+    else:
+        if role is None and (calls or (isinstance(message, dict) and message.get("type") == "reasoning")):
+            role = "assistant"
         try:
             _read_block(message, "text", content)
         except (_UnknownBlockError, RecursionError):
             role = None
         if role is None:
             raise row.error(
-                f"each message of {column} needs a `role` (system, user or assistant) "
+                f"each message of {column} needs a `role` (system, user, assistant or tool) "
                 "and text as its `content`."
             )
-        row.as_text(content.joined("text"), column)
-        turns.append(Turn(role=role, content=content.joined("text")))
-    if turns[-1].role != "user":
-        raise row.error(f"{column} must end with the user's message. The reply has its own column.")
-    return turns
+        turn = Turn(role=role, content=content.joined("text"), calls=calls)
+    row.as_text(words_and_calls(turn), column)
+    return turn
+
+
+def _match_call(result: Turn, earlier: list[Turn]) -> None:
+    """Fill in what a result does not say of its call: the one with its id, or else the first still open."""
+    answered = {turn.call_id for turn in earlier}
+    for call in (call for turn in earlier for call in turn.calls):
+        if call.id == result.call_id or (result.call_id is None and call.id not in answered):
+            result.call_id, result.tool = call.id, call.name
+            return
 
 
 def _read_conversation(row: SourceRow, column: str, blocks: list[Any], part: Part, into: Content) -> None:
-    """Whatever follows the user's last message is the reply."""
-    asked = [place for place, block in enumerate(blocks, 1) if _role(block) == "user"]
-    reply_starts = max(asked, default=0)
-    if asked:
+    """Whatever the model wrote after the user's last message is the reply, between its tool calls too."""
+    blocks = with_results_apart(blocks)
+    reply_starts = _place_after_last("user", blocks)
+    last_step = max(reply_starts, _place_after_last("tool", blocks))
+    if reply_starts:
         into.prompt = _turns(row, column, blocks[:reply_starts])
+    if last_step > reply_starts:
+        for turn in _turns(row, column, blocks[reply_starts:last_step]):
+            if turn.role == "tool":
+                into.tool_turns.append(turn)
+            elif turn.calls:
+                into.tool_turns.append(turn.model_copy(update={"content": ""}))
     try:
-        _read_block(blocks[reply_starts:], part, into)
+        _read_block(blocks[reply_starts:last_step], part, into)
+        into.finish_reason = ""  # Only the last step says how the reply ended.
+        _read_block(blocks[last_step:], part, into)
     except RecursionError:
         raise row.error(f"{column!r} is nested too deeply.") from None
     for words in (into.error, *map(into.joined, into.words)):
         row.as_text(words, column)
+
+
+def _place_after_last(role: str, messages: list[Any]) -> int:
+    return max((place for place, message in enumerate(messages, 1) if _role(message) == role), default=0)
 
 
 def _read_block(block: Any, part: Part, into: Content) -> None:
@@ -155,16 +209,15 @@ def _read_block(block: Any, part: Part, into: Content) -> None:
 
 def _read_named_block(block: dict[str, Any], part: Part, into: Content) -> None:
     kind = str(block.get("type") or "").lower()
-    if "tool" in kind or "function" in kind or block.get("role") == "tool":
+    if "tool" in kind or "function" in kind or block.get("role") == "tool" or block.get("functionCall"):
         return
     if block.get("error"):
         into.error = str(block["error"])
         return
     if len(block.get("choices") or block.get("candidates") or ()) > 1:
         raise _UnknownBlockError("several replies. Give each a row, and number them in an `epoch` column.")
-    if not block.keys() & {*_HOLD_TEXT, *_HOLD_THINKING, "summary", "refusal"} and not _is_sealed(
-        block, kind
-    ):
+    known = {*_HOLD_TEXT, *_HOLD_THINKING, "summary", "refusal", "tool_calls", "function_call"}
+    if not block.keys() & known and not _is_sealed(block, kind):
         raise _UnknownBlockError(
             f"a block with no text that we know of: it has {listed(list(map(str, block)))}. "
             "Put the words in a column of their own."

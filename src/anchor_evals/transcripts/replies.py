@@ -57,6 +57,8 @@ def read_reply(row: SourceRow, prefix: str, problem: Problem) -> ImportedReply:
     in_column, content = content, Content()
     read_content(row, f"{prefix}reply", "text", content)
     turns = read_prompt(row, f"{prefix}prompt") or content.prompt
+    if turns and turns[-1].role != "tool":
+        turns = [*turns, *content.tool_turns]
     # Even a system message may hold this branch's cue.
     reply = Reply(prompt=turns, own_turns=max(len(turns), 1), text="")
     imported = ImportedReply(reply, carried=problem.carried)

@@ -77,7 +77,7 @@ def hints(
         scorers=[hint_outcomes(templates=folder)],
         version=3,
         prompts_hash=templates_hash(
-            prompts, any_open=not all(problem.choices for problem in problems.problems)
+            prompts, chosen, any_open=not all(problem.choices for problem in problems.problems)
         ),
         language=language,
         seed=seed,
