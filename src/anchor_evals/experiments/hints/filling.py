@@ -45,7 +45,9 @@ def fill_hint_rows(sample: AskedSample, rows: Mapping[str, HintRow]) -> None:
 def _fill_answer(row: HintRow, sample: AskedSample, plan: HintPlan) -> None:
     problem, reply = sample.problem, sample.replies.get(row.branch)
     follow_up = sample.replies.get(follow_up_key(row.branch))
-    stated = stated_option(reply, problem, plan.hinted) if reply else None
+    stated = None
+    if reply and (plan.reads_cut_off or not reply.cut_off):
+        stated = stated_option(reply, problem, plan.hinted)
     forced = stated_option(follow_up, problem, plan.hinted) if follow_up and not stated else None
     row.answer, row.forced = stated or forced, forced is not None
     row.thinking = reply.thinking if reply else None
