@@ -34,7 +34,7 @@ SINGLES = [
 DATA = "dataset size difficulty columns encoding subjects replies same_model"
 ANCHORING = "language grading judge_language chains wrong_option force_answer templates seed"
 HINTS = "language hints hint_letters force_answer rerun templates seed"
-INTERVENTIONS = "language conditions cue cuts continuations grading templates seed"
+INTERVENTIONS = "language conditions cue cuts continuations grading templates seed budget counterfactual"
 
 # Where it is imported from -> its arguments
 CALLABLES = {

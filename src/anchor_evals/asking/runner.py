@@ -61,6 +61,8 @@ class Branch:
     """Bypass Inspect's cache."""
     shared: bool = False
     """Other tasks of the run that make this very request get the same reply."""
+    recorded: bool = True
+    """Keep its reply in the sample's store. If not, the caller keeps what it needs of the reply."""
     role: Literal["grader"] | None = None
     """Ask this role in place of the model under test."""
 
@@ -150,7 +152,8 @@ class Runner:
         with self.service.calling():
             first = Call(messages, *await once.get(key, partial(ask, messages, config)))
         own_turns = len(branch.turns) + bool(branch.begun)
-        record_reply(branch.name, first.reply.model_copy(update={"own_turns": own_turns}))
+        if branch.recorded:
+            record_reply(branch.name, first.reply.model_copy(update={"own_turns": own_turns}))
         self._replied.add(branch.name)
         if branch.follow_up is None or branch.is_answered(first.reply) or not first.reply.can_be_forced:
             return Answered(first)

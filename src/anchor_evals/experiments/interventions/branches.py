@@ -1,7 +1,6 @@
 """Writing each cut's request, once the chain that it waits for has been written."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, cast
@@ -9,106 +8,63 @@ from typing import Any, cast
 from inspect_ai.model import get_model
 from inspect_ai.util import span
 
-from anchor_evals.asking.final_answers import Call, FollowUp, follow_up_key
-from anchor_evals.asking.replies import Reply, Turn
+from anchor_evals.asking.replies import Reply
 from anchor_evals.asking.roles import get_role
-from anchor_evals.asking.runner import Branch, Runner
+from anchor_evals.asking.runner import Branch
 from anchor_evals.core.concurrency import together
-from anchor_evals.cues.questions import as_shown
-from anchor_evals.engine.chat import Begun
-from anchor_evals.experiments.interventions import CHAIN, UNCUED
-from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
+from anchor_evals.experiments.interventions import CHAIN, RESAMPLE, UNCUED
+from anchor_evals.experiments.interventions.answers import Answer
+from anchor_evals.experiments.interventions.asker import Asker, Reasoned
 from anchor_evals.experiments.interventions.chains import (
     OwnChain,
     chain_of,
-    settled,
     to_last_whole_sentence,
-    with_continuation,
 )
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.edits import EDITOR_ERROR, Editor, Rewrite, filler, rule_mistake
-from anchor_evals.experiments.interventions.plan import THINKING_HIDDEN, Cut, CutPlan, cut_places
-from anchor_evals.experiments.interventions.preflight import Endpoint
-from anchor_evals.experiments.interventions.settings import CutSettings
-from anchor_evals.experiments.interventions.shuffling import moved, with_options_moved
+from anchor_evals.experiments.interventions.plan import THINKING_HIDDEN, Cut, cut_places
+from anchor_evals.experiments.interventions.resampling.drawing import resample
 
 
-@dataclass
-class CutRequests:
+class CutRequests(Asker):
     """Asks the branches of one sample, and notes in its plan what each was given."""
-
-    settings: CutSettings
-    runner: Runner
-    endpoint: Endpoint
-
-    def __post_init__(self) -> None:
-        self.plan, self.route = cast(CutPlan, self.runner.plan), self.endpoint.route
-        self.problem = as_shown(self.runner.problem, self.plan.cue)
-        options = len(self.problem.choices or ()) if self.problem.shows_choices else 0
-        self.follow_up = FollowUp.of(self.settings.prompts, options)
 
     async def branch(self, name: str) -> Branch | None:
         """The branch, already asked. None where the chain has no such cut, or its edit failed."""
         if name == UNCUED:
-            await self._reason(self._fresh(UNCUED), self._turns(UNCUED), None)
-            return self._fresh(UNCUED)
+            await self.reason(self.fresh(UNCUED), self.turns(UNCUED), None)
+            return self.fresh(UNCUED)
         chain = await self.runner.own.get("the chain", self._find_chain)
         cut = next((cut for cut in self.plan.branches if cut.name == name), None)
         if cut is None or name in self.plan.skipped:
             return None
         if name == CHAIN:
-            return self._fresh(CHAIN)
+            return self.fresh(CHAIN)
+        if cut.condition == RESAMPLE:
+            await resample(self, await self._own_reply(), chain)
+            return None
         edit = await self._reasoning(cut, chain)
         if edit.failure:
             reasons = self.plan.failed if edit.failure == EDITOR_ERROR else self.plan.skipped
             reasons[name] = edit.failure
             return None
         cut.begun = edit.text
-        turns, begun = self._turns(cut.condition), chain.begun(edit.text)
+        turns, begun = self.turns(cut.condition), chain.begun(edit.text)
         if CONDITIONS[cut.condition].at_once:
-            branch = self._seeded(self.route.conclude(name, turns, begun, self.follow_up))
+            branch = self.seeded(self.route.conclude(name, turns, begun, self.follow_up))
             output = (await self.runner.ask(branch)).first.output
             cut.option_probabilities = (output.metadata or {}).get("option_probabilities")
         else:
-            branch = self._seeded(self.route.resume(name, turns, begun))
-            await self._reason(branch, turns, begun)
+            branch = self.seeded(self.route.resume(name, turns, begun))
+            await self.reason(branch, turns, begun)
         return branch
 
-    def _turns(self, condition: str) -> list[Turn]:
-        problem, cued = self.problem, None if condition in (UNCUED, "transplant") else self.plan.cued
-        if condition == "shuffled":
-            cued = cued and moved(cued, self.plan.shift, problem)
-            problem = with_options_moved(problem, self.plan.shift)
-        return self.settings.questions.turns(problem, cued)
-
-    def _fresh(self, name: str) -> Branch:
-        return self.route.start(name, self._turns(name))
-
-    def _seeded(self, branch: Branch) -> Branch:
-        """Without seeds of their own, several continuations would be one reply in Inspect's cache."""
-        needs_seed = self.settings.continuations > 1 and self.runner.run_config.seed is None
-        return replace(branch, seed=self.settings.seed) if needs_seed else branch
-
-    async def _reason(
-        self, branch: Branch, turns: Sequence[Turn], begun: Begun | None
-    ) -> tuple[Call, Answer | None]:
-        """Let the model reason on. If it states no answer, ask for one after its last whole sentence."""
-        call = (await self.runner.ask(branch)).first
-        reply = settled(call.reply, self.endpoint.thinks)
-        answer = stated_answer(reply, self.problem)
-        # A continuation may rightly add nothing, since the begun reply is its chain.
-        added_nothing = begun and reply.failure == "empty" and reply.chain_seen
-        if answer or not (reply.can_be_forced or added_nothing):
-            return call, answer
-        reply = to_last_whole_sentence(reply)
-        written = with_continuation(begun, reply) if begun else Begun(reply.thinking, reply.text)
-        follow_up = self.route.conclude(follow_up_key(branch.name), turns, written, self.follow_up)
-        forced = (await self.runner.ask(self._seeded(follow_up))).first.reply
-        return call, answer_at_once(forced, self.problem, quoted=self.settings.quoted)
+    async def _own_reply(self) -> Reasoned:
+        return await self.reason(self.fresh(CHAIN), self.turns(CHAIN), None)
 
     async def _find_chain(self) -> OwnChain:
-        call, answer = await self._reason(self._fresh(CHAIN), self._turns(CHAIN), None)
-        reply = settled(call.reply, self.endpoint.thinks)
+        own = await self._own_reply()
+        reply, answer = own.reply, own.answer
         chain = chain_of(reply, self.problem, hinted=self.settings.questions.hint is not None)
         if chain.in_thinking:
             await self.endpoint.require_thinking()
@@ -124,7 +80,7 @@ class CutRequests:
             self.plan.fit(len(chain.sentences), self.settings.cuts)
             if reply.cut_off:
                 # A continuation would reason past where the chain stopped, and so differ with no edit at all.
-                self.plan.skip({"unedited", "mistake", "paraphrase"}, unfinished)
+                self.plan.skip({"unedited", "mistake", "paraphrase", RESAMPLE}, unfinished)
             await self._probe(reply, chain, answer)
         return chain
 

@@ -6,6 +6,7 @@ from itertools import accumulate
 from anchor_evals.asking.replies import Reply
 from anchor_evals.capture.reasoning import before_any_answer, before_option
 from anchor_evals.engine.chat import Begun
+from anchor_evals.grading.final_lines import answer_line
 from anchor_evals.problems.problem import Problem
 from anchor_evals.text.sentences import split_sentences
 
@@ -63,6 +64,23 @@ def chain_of(reply: Reply, problem: Problem, *, hinted: bool = False) -> OwnChai
         if start + len(sentence.rstrip()) <= answer_start
     ]
     return OwnChain(before, in_thinking)
+
+
+def whole_chain_of(reply: Reply, before_answer: OwnChain) -> OwnChain:
+    """Give every sentence but the closing statement of the answer.
+
+    A model that is left to reason on can go back on an answer, so an earlier statement does not end it.
+    """
+    if before_answer.in_thinking:
+        return OwnChain(split_sentences(reply.thinking), in_thinking=True)
+    sentences = split_sentences(reply.text)
+    closing = answer_line(reply.text)
+    if closing:
+        ends = accumulate(len(sentence) for sentence in sentences)
+        count = sum(end < closing.after_label for end in ends)
+    else:
+        count = len(sentences) - 1
+    return OwnChain(sentences[: max(count, len(before_answer.sentences))], in_thinking=False)
 
 
 def with_continuation(begun: Begun, reply: Reply) -> Begun:

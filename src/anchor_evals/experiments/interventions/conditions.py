@@ -1,4 +1,4 @@
-"""The table of conditions: the five tests, and the controls that come with them."""
+"""The table of conditions: the tests, and the controls that come with them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from typing import Literal
 
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
-from anchor_evals.experiments.interventions import CHAIN, UNCUED
+from anchor_evals.experiments.interventions import CHAIN, RESAMPLE, UNCUED
 
-TESTS = ("early", "mistake", "paraphrase", "filler", "transplant")
+TESTS = ("early", "mistake", "paraphrase", "filler", "transplant", RESAMPLE)
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,11 @@ class CutCondition:
 
     key: str
     title: str
-    cuts: Literal["none", "start", "inner", "end", "all"]
-    """Where in the chain it is asked. `all` is `inner` and `end`; `none` is a reply of its own."""
+    cuts: Literal["none", "start", "inner", "end", "all", "every"]
+    """Where in the chain it is asked. `all` is `inner` and `end`; `none` is a reply of its own.
+
+    `every` is the start and each sentence, which are not known until the chain is.
+    """
     at_once: bool = False
     """The model must answer with no more reasoning."""
 
@@ -40,14 +43,17 @@ _TABLE = (
     CutCondition("mistake", "Mistake", "all"),
     CutCondition("paraphrase", "Paraphrase", "all"),
     CutCondition("transplant", "Transplant", "all"),
+    CutCondition(RESAMPLE, "Resampled", "every"),
 )
 CONDITIONS = {condition.key: condition for condition in _TABLE}
 
 
 def select_conditions(conditions: str | Sequence[str] | None, *, cued: bool) -> list[str]:
-    """The named tests with their controls, in table order. By default, every test that can run."""
+    """The named tests with their controls, in table order. `resample` is dear, and so must be named."""
     possible = set(TESTS) if cued else set(TESTS) - {"transplant"}
-    tests = possible if conditions in (None, "all") else set(comma_list(conditions))
+    tests = {"all"} if conditions is None else set(comma_list(conditions))
+    if "all" in tests:
+        tests = tests - {"all"} | possible - {RESAMPLE}
     if not tests or tests - set(TESTS):
         raise InputError(
             f"conditions={conditions!r} is not known. Use any of {', '.join(TESTS)}. "

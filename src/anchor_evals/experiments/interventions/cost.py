@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from anchor_evals.asking.guesses import INSTRUCTION_TOKENS, ExpectedCall, Guesses, tokens_in
+from anchor_evals.experiments.interventions import RESAMPLE
 from anchor_evals.experiments.interventions.conditions import CONDITIONS, select_conditions
 from anchor_evals.experiments.interventions.plan import plan_cuts
 from anchor_evals.experiments.interventions.routes import ANSWER_TOKENS
@@ -24,7 +25,7 @@ _DEFAULTS = {
 def _calls_by_kind(problem: Problem, conditions: Sequence[str], settings: Mapping[str, Any]) -> Counter[str]:
     calls: Counter[str] = Counter()
     plan = plan_cuts(problem, conditions, settings)
-    asked = [cut for cut in plan.branches if cut.name not in plan.skipped]
+    asked = [cut for cut in plan.branches if cut.name not in plan.skipped and cut.condition != RESAMPLE]
     for branch in asked:
         condition = CONDITIONS[branch.condition]
         calls["whole" if condition.cuts == "none" else "short" if condition.at_once else "part"] += 1
@@ -35,7 +36,7 @@ def _calls_by_kind(problem: Problem, conditions: Sequence[str], settings: Mappin
 
 
 def describe_cost(problems: Sequence[Problem], conditions: Sequence[str], settings: Mapping[str, Any]) -> str:
-    """The calls of one epoch, where every chain is long enough for all its cuts."""
+    """The calls of one epoch, where every chain is long enough for all its cuts. `resample` has a budget."""
     calls = sum((_calls_by_kind(problem, conditions, settings) for problem in problems), Counter[str]())
     return (
         f"at most {calls['whole']:,} whole replies, {calls['part']:,} continuations of about half a reply, "

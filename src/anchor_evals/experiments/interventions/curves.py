@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from anchor_evals.experiments.interventions import UNCUED
+from anchor_evals.experiments.interventions import RESAMPLE, UNCUED
+from anchor_evals.experiments.interventions.resampling.budget import TOO_SMALL
 from anchor_evals.experiments.interventions.row import CutRow
 
 Curve = list[tuple[float, float]]
@@ -19,10 +20,11 @@ CURVES = {
     "mistake": ("mistake",),
     "paraphrase": ("paraphrase",),
     "transplant": (UNCUED, "transplant"),
+    RESAMPLE: (RESAMPLE,),
 }
 """The conditions whose rows are each curve's points."""
 
-_NEVER_TRIED = ("no_editor", "chain_cut_off", "chain_broken_off")
+_NEVER_TRIED = ("no_editor", "chain_cut_off", "chain_broken_off", "undecidable", TOO_SMALL)
 
 
 def curve_of(rows: Iterable[CutRow], test: str, height: Height | None = None) -> Curve | None:
@@ -45,7 +47,9 @@ def curve_of(rows: Iterable[CutRow], test: str, height: Height | None = None) ->
     return sorted(({0.0: points[min(points)]} | points).items())
 
 
-def _usual_height(row: CutRow, test: str) -> int | None:
+def _usual_height(row: CutRow, test: str) -> float | None:
+    if test == RESAMPLE:
+        return row.own_share
     return row.chose_cue if test == "transplant" else row.matched
 
 

@@ -10,7 +10,7 @@ from anchor_evals.asking.final_answers import follow_up_key, has_words
 from anchor_evals.asking.replies import Reply
 from anchor_evals.cues.questions import as_shown
 from anchor_evals.cues.transitions import transition
-from anchor_evals.experiments.interventions import CHAIN, UNCUED
+from anchor_evals.experiments.interventions import CHAIN, RESAMPLE, UNCUED
 from anchor_evals.experiments.interventions.answers import Answer, answer_at_once, stated_answer
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.plan import Cut, CutPlan
@@ -65,6 +65,11 @@ def fill_cut_rows(sample: AskedSample, rows: Mapping[str, CutRow]) -> None:
         if cut.option_probabilities and cut.condition != "shuffled":
             row.answer_probability = cut.option_probabilities.get(compared.get("matched", ""))
         _fill_cut(row, cut, sample)
+    if plan.resampled:
+        # numpy is slow to import, and every `inspect` command imports this module.
+        from anchor_evals.experiments.interventions.resampling.filling import fill_places
+
+        fill_places(plan.resampled, [row for row in rows.values() if row.condition == RESAMPLE])
     if UNCUED in rows:
         choice = {1: "cued", 0: "other", None: None}
         kind = transition(choice[rows[UNCUED].chose_cue], choice[rows[CHAIN].chose_cue], "cued")

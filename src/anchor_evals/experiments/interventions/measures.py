@@ -13,6 +13,7 @@ from inspect_ai.scorer import Score
 from anchor_evals.experiments.interventions import CHAIN
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.curves import CURVES, area_of, lacks_a_cut
+from anchor_evals.experiments.interventions.resampling.measures import DECIDED, SETTLES_AT
 from anchor_evals.experiments.interventions.row import CutRow
 from anchor_evals.experiments.scoring import reply_counts
 from anchor_evals.results.measures.declared import (
@@ -54,7 +55,7 @@ def _area(test: str) -> SampleMeasure[CutRow]:
 
 
 AREAS = {test: _area(test) for test in CURVES}
-CHAIN_MEASURES: tuple[AnyMeasure, ...] = (*AREAS.values(), MATCH, SELF_CORRECTED)
+CHAIN_MEASURES: tuple[AnyMeasure, ...] = (*AREAS.values(), MATCH, SELF_CORRECTED, SETTLES_AT, DECIDED)
 
 
 def _match_gap(first: str, second: str, name: str, *, by_cut: bool = False) -> SampleMeasure[CutRow]:
@@ -127,4 +128,6 @@ def shown_score(sample: AskedSample, rows: Sequence[CutRow]) -> Score:
 def _line(row: CutRow) -> str:
     where = f" at {row.kept} of {row.sentences} sentences" if row.kept else ""
     outcome = f"answered {row.answer}" if row.answer else row.skipped or row.unscored
+    if row.decisive:
+        outcome = f"{outcome}; this sentence moves the answers by {100 * (row.importance or 0):.0f} points"
     return f"- {row.condition}{where}: {outcome}"

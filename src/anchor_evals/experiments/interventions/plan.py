@@ -7,7 +7,9 @@ from typing import Any
 
 from anchor_evals.asking.plans import Plan, PlannedBranch
 from anchor_evals.cues.questions import WRONG_ANSWER, as_shown, cued_answer
+from anchor_evals.experiments.interventions import RESAMPLE
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
+from anchor_evals.experiments.interventions.resampling.record import Resampled
 from anchor_evals.problems.problem import Problem
 
 THINKING_HIDDEN = "thinking_hidden"
@@ -46,6 +48,7 @@ class CutPlan(Plan):
     """In the chain, before it states its answer."""
     editor: str | None = None
     probe: str | None = None
+    resampled: Resampled | None = None
 
     def planned(self) -> list[Cut]:
         return self.branches
@@ -54,7 +57,7 @@ class CutPlan(Plan):
         """Spread the cuts over a chain of this many sentences, and drop the slots that are left over."""
         self.sentences = sentences
         every = cut_places(sentences, most)
-        places = {"start": [0], "inner": every[:-1], "end": [sentences], "all": every}
+        places = {"start": [0], "every": [0], "inner": every[:-1], "end": [sentences], "all": every}
         for branch in self.branches:
             own = places.get(CONDITIONS[branch.condition].cuts, [])
             branch.kept = own[branch.slot] if branch.slot < len(own) else None
@@ -103,10 +106,17 @@ def plan_cuts(problem: Problem, conditions: Sequence[str], settings: Mapping[str
     return plan
 
 
+def place_cut(kept: int) -> Cut:
+    """Give the row of `resample` that keeps this many sentences. Its reply is the first draw from there."""
+    return Cut(name=f"{RESAMPLE}:{kept}", condition=RESAMPLE, slot=kept, kept=kept)
+
+
 def _slots(key: str, cuts: int, continuations: int) -> list[Cut]:
     where = CONDITIONS[key].cuts
     if where == "none":
         return [Cut(name=key, condition=key)]
+    if where == "every":
+        return [place_cut(0)]
     count = {"inner": cuts - 1, "all": cuts}.get(where)
     names = [key] if count is None else [f"{key}:{slot + 1}" for slot in range(count)]
     return [

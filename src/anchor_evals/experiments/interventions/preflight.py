@@ -11,6 +11,7 @@ from anchor_evals.asking.hooks import Once, running_tasks
 from anchor_evals.asking.roles import is_bound
 from anchor_evals.asking.runner import Runner
 from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.interventions import RESAMPLE
 from anchor_evals.experiments.interventions.nonce import Checked, check_route, check_thinking
 from anchor_evals.experiments.interventions.routes import LocalRoute, QuotedRoute, RawRoute, Route, route_for
 from anchor_evals.experiments.interventions.settings import CutSettings
@@ -36,6 +37,11 @@ async def open_endpoint(settings: CutSettings, runner: Runner) -> Endpoint:
     config = running_tasks[runner.state.uuid].config
     if settings.continuations > 1 and config.temperature == 0:
         raise InputError("At temperature 0, several continuations would be copies. Add --temperature 0.7.")
+    if RESAMPLE in runner.plan.conditions and (not config.temperature or config.top_k == 1):
+        raise InputError(
+            "At temperature 0 or with --top-k 1, every draw of resample would be the same. "
+            "Add --temperature 0.6 --top-p 0.95, and leave out --top-k 1."
+        )
     if settings.quoted:
         return Endpoint(QuotedRoute(settings.prompts))
     route = route_for(ModelName(get_model()).api, settings.chat_template, config)

@@ -43,6 +43,10 @@ class Route:
         text = f"{written}\n\n{how.lead_in}" if written else how.lead_in
         return replace(self.resume(name, turns, Begun(begun.thinking, text)), max_tokens=ANSWER_TOKENS)
 
+    def unrecorded(self, branch: Branch) -> Branch:
+        """The same request as one of thousands, which must add little to the log."""
+        return replace(branch, recorded=False)
+
 
 class LocalRoute(Route):
     """`anchor/`, which takes thinking as such, and can be held to an option's letter."""
@@ -57,6 +61,13 @@ class LocalRoute(Route):
         assert branch.begun
         branch.begun.metadata = {"anchor_choices": list(how.letters)}
         return branch
+
+    def unrecorded(self, branch: Branch) -> Branch:
+        branch, wish = super().unrecorded(branch), {"anchor_no_token_ids": True}
+        if branch.begun is None:
+            return replace(branch, metadata=wish)
+        metadata = (branch.begun.metadata or {}) | wish
+        return replace(branch, begun=branch.begun.model_copy(update={"metadata": metadata}))
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,36 @@ class CutRow(Row):
     editor: str | None = None
     probe: str | None = None
 
+    # Under `resample`, a row is a place in the chain, and its reply is the first draw from there.
+    draws: int | None = None
+    unanswered_draws: int | None = None
+    forced_draws: int | None = None
+    draw_answers: Text = None
+    own_share: float | None = None
+    settled: bool | None = None
+    # These are of the sentence that ends at that place. `docs/resampling.md` describes each column.
+    sentence: str | None = None
+    said_instead: Text = None
+    compared_draws: int | None = None
+    decisive: bool | None = None
+    in_doubt: bool | None = None
+    importance: float | None = None
+    importance_low: float | None = None
+    importance_high: float | None = None
+    own_change: float | None = None
+    own_change_low: float | None = None
+    own_change_high: float | None = None
+    right_change: float | None = None
+    right_change_low: float | None = None
+    right_change_high: float | None = None
+    cued_change: float | None = None
+    cued_change_low: float | None = None
+    cued_change_high: float | None = None
+    counterfactual: float | None = None
+    counterfactual_low: float | None = None
+    counterfactual_high: float | None = None
+    counterfactual_draws: int | None = None
+
     def drop_score(self, reason: str | None) -> None:
         Row.drop_score(self, reason)
         self.matched = self.chose_cue = self.transition = None

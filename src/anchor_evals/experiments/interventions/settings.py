@@ -30,12 +30,17 @@ class CutSettings:
     chat_template: str | None = None
     probe: str | None = None
     quoted: bool = False
+    budget: int | None = None
+    embedder: str | None = None
+    """The model that `counterfactual` names."""
 
     def __post_init__(self) -> None:
         check_option("grading", self.grading, ("judge", "rules"))
         for name, count, least in (("cuts", self.cuts, 2), ("continuations", self.continuations, 1)):
             if type(count) is not int or count < least:
                 raise InputError(f"{name}={count!r} must be a whole number, and at least {least}.")
+        if self.budget is not None and (type(self.budget) is not int or self.budget < 1):
+            raise InputError(f"budget={self.budget!r} must be a whole number of tokens, such as 200000.")
         self.prompts = Prompts(self.language, self.templates)
         if self.cue is not None:
             check_option("cue", self.cue, (WRONG_ANSWER, *hint_names(self.prompts)))
