@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 READY := .venv/.installed
 DEMO_MODEL ?= anchor/HuggingFaceTB/SmolLM2-135M-Instruct
 DATASET ?= twists
@@ -10,7 +11,7 @@ PROBE_QUESTIONS ?= 47
 SMALL := -T templates=configs/small-model
 STAMP := $(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install test lint demo demo-probes
+.PHONY: install test test-slow lint demo demo-probes
 
 install: $(READY)
 
@@ -25,7 +26,11 @@ $(READY): pyproject.toml constraints.txt
 
 test: $(READY)
 	@$(BIN)/python -m compileall -q src
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-slow: $(READY)
+	@$(BIN)/python -m compileall -q src
+	$(PYTEST) -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .

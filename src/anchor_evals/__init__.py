@@ -7,6 +7,8 @@ and API-only use never imports torch.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from anchor_evals.core.formats import RELEASE
+
 if TYPE_CHECKING:
     from anchor_evals.experiments.anchoring.conditions import Condition as Condition
     from anchor_evals.experiments.anchoring.tasks import ame as ame
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from anchor_evals.results.rows import read_results as read_results
     from anchor_evals.store.reader import ActivationStore as ActivationStore
 
-__version__ = "0.1.0"
+__version__ = RELEASE
 
 _HOMES = {
     "ActivationStore": "store.reader",

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from anchor_evals import __version__
+from anchor_evals.core.formats import RELEASE
 
 _COMMANDS = ("data", "import", "export", "report", "check", "review", "capture", "probe")
 
@@ -30,6 +30,6 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands)
-@click.version_option(__version__)
+@click.version_option(RELEASE)
 def main() -> None:
     """Did a language model reason to its answer, or from it?"""

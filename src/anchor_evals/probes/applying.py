@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import write_atomically
+from anchor_evals.core.formats import RELEASE
 from anchor_evals.probes.evaluation import HeldOut, Predictions
 from anchor_evals.probes.results import RESULTS_FORMAT, describe_store, verdict, write_json
 from anchor_evals.probes.saved import Probe
@@ -62,7 +62,7 @@ def apply(probe: Probe, store: ActivationStore, out: Path | None, device: str = 
         strata |= test.by_stratum(ours, conditions)
     results = {
         "format": RESULTS_FORMAT,
-        "package_version": __version__,
+        "package_version": RELEASE,
         "probe": card.model_dump(exclude={"seen"}),
         "store": describe_store(store),
         "left_out": left_out,

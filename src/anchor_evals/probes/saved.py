@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel
 from safetensors.numpy import load
 
-from anchor_evals import __version__
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.core.files import write_atomically
-from anchor_evals.core.formats import check_format
+from anchor_evals.core.formats import RELEASE, check_format
 from anchor_evals.probes.devices import get_device
 from anchor_evals.probes.directions import DIRECTION_METHODS, direction_key, unit_length
 from anchor_evals.probes.machine import Machine
@@ -29,7 +28,7 @@ _CARD, _ARRAYS = "probe.json", "probe.safetensors"
 
 class Card(BaseModel):
     format: int = PROBE_FORMAT
-    package_version: str = __version__
+    package_version: str = RELEASE
     target: str
     classes: list[str]
     """With two, the second is the positive class."""

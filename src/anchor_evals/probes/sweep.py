@@ -14,10 +14,10 @@ from rich.progress import MofNCompleteColumn, Progress
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from anchor_evals import __version__
 from anchor_evals.core.cluster import ray_map
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import write_atomically
+from anchor_evals.core.formats import RELEASE
 from anchor_evals.probes.design import Design, Settings
 from anchor_evals.probes.layer import LayerFitter, LayerResult
 from anchor_evals.probes.results import write_json
@@ -90,7 +90,7 @@ def open_checkpoints(out: Path, store: ActivationStore, settings: Settings) -> I
     record = folder / "sweep.json"
     if not record.exists() and ((out / "results.json").exists() or any(folder.glob("*.safetensors"))):
         raise InputError(f"{out} holds results that this sweep cannot continue. Give another --out folder.")
-    wanted = json.loads(json.dumps({"store": fingerprint(store), "version": __version__, **asdict(settings)}))
+    wanted = json.loads(json.dumps({"store": fingerprint(store), "version": RELEASE, **asdict(settings)}))
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from anchor_evals import __version__
 from anchor_evals.core.errors import InputError, require_extra
 from anchor_evals.core.files import replacing
+from anchor_evals.core.formats import RELEASE
 from anchor_evals.probes.design import Settings, plan
 from anchor_evals.probes.devices import get_device
 from anchor_evals.probes.figures import heat_map
@@ -66,7 +66,7 @@ def train(
 
     results = {
         "format": RESULTS_FORMAT,
-        "package_version": __version__,
+        "package_version": RELEASE,
         "store": describe_store(store),
         "settings": asdict(settings) | {"max_points": settings.kernel_size(store.manifest.width)},
         "layers": layers,

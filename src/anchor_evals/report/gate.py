@@ -32,7 +32,7 @@ def check_runs(runs: list[Run], baseline: str, metrics: Sequence[str], limits: L
     if not others:
         raise InputError(f"These logs hold no run but {baseline}'s. Add the log of the model to check.")
     _check_names(metrics, runs)
-    changes = {}
+    changes: dict[Run, Change] = {}
     for alike in by_experiment([run for run in runs if any(_keys(run, metric) for metric in metrics)]):
         compared, _ = compare([results_of(run) for run in alike], baselines)
         changes |= {change.runs[1]: change for group in compared for change in group.differences}

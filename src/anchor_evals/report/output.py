@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import write_together
+from anchor_evals.core.formats import RELEASE
 from anchor_evals.report.document import Chart, Quantity, Report, Table
 from anchor_evals.report.figures import house_style, save_pdf
 from anchor_evals.report.latex import as_document, as_latex
@@ -34,7 +34,7 @@ def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> l
     for key in pngs:
         contents |= {f"figures/{key}.png": pngs[key], f"figures/{key}.pdf": pdfs[key]}
     files = [*sources, *contents]
-    data = {"format": REPORT_FORMAT, "package_version": __version__, "notices": report.notices, **report.data}
+    data = {"format": REPORT_FORMAT, "package_version": RELEASE, "notices": report.notices, **report.data}
     texts = {
         **sources,
         "tables.tex": as_document(sources),

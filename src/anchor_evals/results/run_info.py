@@ -8,10 +8,9 @@ from inspect_ai.log import EvalLog
 from inspect_ai.scorer import Score
 from pydantic import BaseModel, Field
 
-from anchor_evals import __version__
 from anchor_evals.asking.plans import Plan
 from anchor_evals.asking.replies import recorded_replies
-from anchor_evals.core.formats import check_format
+from anchor_evals.core.formats import RELEASE, check_format
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.experiment import find_experiment
 from anchor_evals.results.labels import stored_records
@@ -28,7 +27,7 @@ class RunInfo(BaseModel):
     """The `anchor_evals` entry of a log's metadata."""
 
     format: int = LOG_FORMAT
-    package_version: str = __version__
+    package_version: str = RELEASE
     experiment: str
     conditions: list[str]
     """The branches of each sample, in order: one exported row each."""

@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from anchor_evals import __version__
 from anchor_evals.core.errors import InputError
-from anchor_evals.core.formats import check_format
+from anchor_evals.core.formats import RELEASE, check_format
 from anchor_evals.store.checksums import with_checksum, without_checksum
 from anchor_evals.store.upgrades import upgraded_settings
 
@@ -19,7 +18,7 @@ MANIFEST_FILE = "manifest.json"
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
     format: int = STORE_FORMAT
-    package_version: str = __version__
+    package_version: str = RELEASE
     model: str
     revision: str | None = None
     dtype: str

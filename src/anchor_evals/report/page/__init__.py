@@ -12,7 +12,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
-from anchor_evals import __version__
+from anchor_evals.core.formats import RELEASE
 from anchor_evals.report.cases import MOST_CHARACTERS, MOST_PROMPT_CHARACTERS
 from anchor_evals.report.document import Report, cell_parts
 from anchor_evals.report.page.links import Links
@@ -55,7 +55,7 @@ def as_page(report: Report, contents: Mapping[str, bytes], cases: list[dict[str,
         script=script,
         # The page's policy lets this one script run and nothing else load, whatever its text holds.
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        version=__version__,
+        version=RELEASE,
     )
 
 
