@@ -264,3 +264,14 @@ def test_a_store_of_each_format_opens(version):
     np.testing.assert_array_equal(
         found[:, :3], [[-5.84375, -0.428466796875, -3.28125], [-4.6640625, 2.30078125, -2.779296875]]
     )
+
+
+def test_a_store_of_an_earlier_task_version_takes_only_replies_of_that_version(tmp_path):
+    path = shutil.copytree(Path(__file__).parents[1] / "fixtures/v2/store", tmp_path / "store")
+    before, stored = files(path), Manifest.read(path)
+    with pytest.raises(InputError, match=r"version 1 of its task.*version 3.*another folder"):
+        StoreWriter(path, replace(stored, run=stored.run | {"task_version": 3}))
+    assert files(path) == before
+    StoreWriter(path, stored).close()
+    rows = ActivationStore(path).rows
+    assert rows.keyword_in_shown_text.equals(rows.mentioned)

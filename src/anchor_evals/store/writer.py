@@ -29,6 +29,7 @@ from anchor_evals.store.shards import (
     pack,
     write_shard,
 )
+from anchor_evals.store.upgrades import check_same_task_version
 
 # Each write is a shard of its own, and small shards are merged up to these sizes for quick reading.
 _SHARD_BYTES = 64 * 2**20
@@ -134,7 +135,9 @@ class StoreWriter:
 
     def _check_folder(self) -> None:
         if (self.path / MANIFEST_FILE).exists():
-            if differences := Manifest.read(self.path).differences(self.manifest):
+            stored = Manifest.read(self.path)
+            check_same_task_version(self.path, stored.run, self.manifest.run)
+            if differences := stored.differences(self.manifest):
                 raise InputError(
                     f"The store {self.path} was made with other settings: {'; '.join(differences)}. "
                     "Use the same settings, or another folder."
