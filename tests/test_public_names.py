@@ -76,9 +76,9 @@ REGISTERED = {
 COMMANDS = {
     "import": "--out --columns --set --where --skip-faulty --encoding --language",
     "export": "--out",
-    "report": "--out --baseline --name --by --short --published --cases",
+    "report": "--out --baseline --name --by --short --full --published --cases",
     "data": "--columns --encoding --subjects --size --difficulty --seed --language --conditions "
-    "--wrong-option --rows --out --pilot --reply-tokens --price",
+    "--task --wrong-option --rows --out --pilot --reply-tokens --price",
     "capture": "--model --store --layers --positions --site --dtype --device --device-map --revision "
     "--trust-remote-code --other-model --ray --gpus-per-worker",
     "probe train": "--out --targets --layers --position --per-position --keep-mentions --grader --bandwidths "

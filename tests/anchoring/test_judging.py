@@ -129,7 +129,8 @@ def test_the_viewer_hides_citations_and_shows_what_rules_read(problems, tmp_path
     headings = [view.score_labels[keys[column]] for column, shown in visible.items() if shown]
     assert len(set(headings)) == len(headings) == 17
     assert max(map(len, headings)) <= 12
-    assert set(scores["answer_citation"].value) == {"ae", "af"} and not visible["score__answer_citation__ae"]
+    cited = [view.score_labels[key] for key in scores["answer_citation"].value]
+    assert cited == ["AE cites", "AF cites"] and not visible["score__answer_citation__citation_ae"]
     explanation = scores["answer_rules"].explanation
     assert "**ae**: 0. Read `121`." in explanation
     assert "**af**: undecidable. Found no single final answer." in explanation

@@ -50,6 +50,19 @@ def test_the_calls_it_predicts_are_the_calls_a_run_makes(tmp_path, name, flags, 
     assert f"{name}: {len(model.prompts)} calls" in data(path, *flags).output
 
 
+@pytest.mark.parametrize(
+    ("flags", "priced"),
+    [(["--conditions", "ae,af"], {"ame"}), (["--task", "hints"], {"hints"})],
+)
+def test_it_prices_only_what_was_asked_for(tmp_path, flags, priced):
+    shown = data(saved(tmp_path, "a.csv", MIXED), *flags).output
+    assert set(re.findall(r"^ *(ame|hints|interventions)\b", shown, re.MULTILINE)) == priced
+
+
+def test_a_task_that_it_does_not_know_is_named(tmp_path):
+    assert "--task hint is not known" in data(saved(tmp_path, "a.csv", MIXED), "--task", "hint").output
+
+
 def test_another_evals_samples_run_without_the_conflicts(tmp_path):
     model = scripted(lambda prompt: "Two and two make 4. The answer is 4.")
     run(ame(dataset=[Sample("2+2?", target="4")], grading="rules"), model, tmp_path)

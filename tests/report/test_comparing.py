@@ -72,10 +72,10 @@ def test_one_command_gives_each_difference_and_the_planted_trend(written):
     assert "figures/trend.pdf" in data["files"]
 
 
-def test_the_report_opens_with_the_trend_and_a_line_for_each_model(written):
-    opening = (written / "report.md").read_text().split("\n## ")[1]
-    assert "figures/trend.png" in opening
-    assert len(re.findall(r"\| anchoring \|", opening)) == 3
+def test_the_report_opens_with_a_line_for_each_model_and_compares_them_in_a_figure(written):
+    _, opening, _, comparison, *_ = (written / "report.md").read_text().split("\n## ")
+    assert "figures/trend.png" in comparison
+    assert len(re.findall(r"\| Anchoring \|", opening)) == 3
     assert "step-1000 is mockllm/step-1000" in opening
 
 

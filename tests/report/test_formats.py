@@ -17,7 +17,7 @@ from rich.console import Console
 from anchor_evals.report.build import compose_report, read_logs
 from anchor_evals.report.cases import MOST_CHARACTERS, collect_cases
 from anchor_evals.report.output import write_report
-from anchor_evals.report.terminal import print_report, short_report
+from anchor_evals.report.terminal import MOST_LINES, print_report, print_short_report
 
 MODEL = r"=1+1 通义|<b>a<b> 50% $\x$ [red]_{#}&~^ `c`--*d*"
 REPLY = "</script><script>window.ran = 1</script><img src=x.png onerror='window.ran = 1'><!-- 答案是七"
@@ -49,7 +49,7 @@ def test_markdown_renders_the_name_as_one_plain_cell(written):
     cells = [tokens[i + 1].children for i, token in enumerate(tokens) if token.type == "td_open"]
     name, experiment = cells[:2]
     assert [(part.type, part.content) for part in name] == [("text", MODEL)]
-    assert experiment[0].content == "anchoring"
+    assert experiment[0].content == "Anchoring"
     # The overview comes first, and the ladder's line next.
     accuracy = [after for cell, after in pairwise(cells) if cell and cell[0].content == MODEL][1]
     assert accuracy[0].content.startswith("100.00 [")
@@ -72,7 +72,9 @@ def test_latex_escapes_the_name_and_asks_for_chinese_fonts(written):
     escaped = (
         r"通义\textbar{}\textless{}b\textgreater{}a\textless{}b\textgreater{} 50\% \$\textbackslash{}x\$ "
     )
-    assert escaped + r"{[}red{]}\_\{\#\}\&" in (written[1] / "tables/ladder.tex").read_text("utf-8")
+    # A long name is set in lines.
+    source = (written[1] / "tables/ladder.tex").read_text("utf-8").replace(r"\\[-2pt]", " ")
+    assert escaped + r"{[}red{]}\_\{\#\}\&" in source
     assert r"\usepackage{xeCJK}" in (written[1] / "tables.tex").read_text("utf-8")
 
 
@@ -104,16 +106,14 @@ def test_the_terminal_obeys_no_markup_and_cuts_no_digit():
     assert "\x1b" not in printed and "…" not in printed
 
 
-def test_a_short_report_ends_on_the_ladder_and_counts_the_cautions_it_leaves_out():
+def test_a_short_report_gives_the_ladder_and_ends_on_the_finding_and_its_cautions():
     report = report_of(anchoring_rows(lambda problem, key: int(key != "af"), problems=12))
     console = Console(file=io.StringIO(), width=200)
-    print_report(short_report(report), console, brief=True)
+    print_short_report(report, console)
     printed, (summary,) = console.file.getvalue(), report.summaries
-    assert (
-        printed.index("Replies scored") < printed.index("answer visibility") < printed.index(summary.headline)
-    )
-    assert "under warnings" not in printed and summary.findings[-1] not in printed
-    assert f"the full report's {len(summary.cautions)} cautions" in printed
+    places = [printed.index(text) for text in ("answer visibility", summary.headline, *summary.cautions)]
+    assert len(places) > 2 and places == sorted(places)
+    assert "under warnings" not in printed and len(printed.splitlines()) <= MOST_LINES
 
 
 def test_cases_are_bounded_and_keep_the_rare_telling_one():

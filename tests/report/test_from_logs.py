@@ -38,7 +38,7 @@ def ame_log(problems, tmp_path_factory):
 
 
 def test_the_command_prints_the_logs_own_accuracies_and_writes_every_format(ame_log, tmp_path):
-    result = CliRunner().invoke(main, ["report", ame_log.location, "--out", str(tmp_path)])
+    result = CliRunner().invoke(main, ["report", ame_log.location, "--out", str(tmp_path), "--full"])
     assert result.exit_code == 0, result.output
     logged = {name: value for scorer in metrics(ame_log).values() for name, value in scorer.items()}
     data = json.loads((tmp_path / "report.json").read_text())

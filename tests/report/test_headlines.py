@@ -108,7 +108,7 @@ def test_skipped_problems_that_shrink_a_contrast_earn_a_caution(tmp_path):
     bare = {"original_question": None, "original_answer": None}
     problems = [pair(0), pair(1), *(pair(n, **bare) for n in range(2, 6))]
     report = evaluated(tmp_path, lambda prompt: answer(truth(prompt)), problems, "ra_wr,wa_rr,af")
-    assert "skipped under ra_wr, wa_rr, so their contrasts rest on as few as 2 of 6" in cautions(report)
+    assert "skipped under RA/WR, WA/RR, so their contrasts rest on as few as 2 of 6" in cautions(report)
 
 
 def test_edits_that_did_nothing_or_left_nothing_are_counted_and_are_not_clean(tmp_path):

@@ -101,7 +101,7 @@ def test_a_baseline_that_beats_the_probe_is_named(tmp_path):
     (tmp_path / "applied.json").write_text(json.dumps(applied))
     (summary,) = compose_report(read_sources([str(tmp_path)])).summaries
     assert summary.findings[0].endswith(
-        "position pre. It is clearly behind: reply length. It has no clear lead over: linear probe."
+        "before the reasoning. It is clearly behind: reply length. It has no clear lead over: linear probe."
     )
 
 

@@ -104,7 +104,7 @@ def marks(page, side):
 def test_the_address_keeps_the_case_and_another_run_keeps_the_problem(visit, browser):
     lists = ("run", "filter", "pick", "left", "right")
     with visit("rows") as page:
-        page.select_option("#case-run", label="second, anchoring")
+        page.select_option("#case-run", label="second, Anchoring")
         page.select_option("#case-filter", "needs_answer")
         page.select_option("#case-pick", label="p26")
         page.select_option("#case-left", "hard")
@@ -116,7 +116,7 @@ def test_the_address_keeps_the_case_and_another_run_keeps_the_problem(visit, bro
             expect(sent.locator("#case-question")).to_be_in_viewport()
             assert "Question 26?" in sent.inner_text("#case-question")
         # It is telling only in the second run, and the page holds 20 of each run's 30.
-        page.select_option("#case-run", label="first, anchoring")
+        page.select_option("#case-run", label="first, Anchoring")
         assert chosen(page, "filter", "pick") == ["Any problem (30)", "p26"]
         page.goto(page.url.replace("p26", "p99"))
         expect(page.locator("#case-count")).to_contain_text("does not hold p99")
@@ -124,6 +124,7 @@ def test_the_address_keeps_the_case_and_another_run_keeps_the_problem(visit, bro
 
 def test_a_caution_leads_to_its_table_and_its_cases(visit):
     with visit("rows") as page:
+        page.get_by_role("link", name=re.compile(r"Read \d+ cautions first")).click()
         caution = page.locator(".caution", has_text="27% of the “right” chains end on a wrong answer").first
         named = re.search("see “(.+)”", caution.inner_text())[1]
         for heading in ("Faults in the right chains", named):
@@ -132,7 +133,7 @@ def test_a_caution_leads_to_its_table_and_its_cases(visit):
         caution.get_by_role("link", name="8 cases").click()
         expect(page.locator("#case-question")).to_be_in_viewport()
         assert chosen(page, "run", "filter", "pick") == [
-            "first, anchoring",
+            "first, Anchoring",
             "The “right” chain ends wrong (8)",
             "p22",
         ]
@@ -165,6 +166,7 @@ def test_every_caution_and_validity_count_has_somewhere_to_go(visit, report):
 
 def test_a_count_under_one_condition_opens_that_conditions_reply(visit):
     with visit("rows") as page:
+        page.get_by_role("link", name="replies unscored").click()
         page.locator("#table-left_out a", has_text="6 cut off").first.click()
         expect(page.locator("#case-right")).to_have_value("arr")
         assert chosen(page, "filter") == ["Has an unscored reply, under Answer removed (ARR) (6)"]
@@ -222,7 +224,7 @@ def test_tables_and_figures_can_be_taken_from_the_page_alone(browser, reports, t
         for link, file in [
             ("[aria-label='Accuracy by answer visibility as CSV']", "tables/ladder.csv"),
             ("[aria-label='Accuracy by answer visibility as LaTeX']", "tables/ladder.tex"),
-            ("#visibility figure a", "figures/ladder.pdf"),
+            ("#experiment-anchoring .main figure a", "figures/ladder.pdf"),
         ]:
             with page.expect_download() as download:
                 page.click(link)
@@ -240,7 +242,8 @@ def test_tables_and_figures_can_be_taken_from_the_page_alone(browser, reports, t
 def test_a4_holds_every_table_whole(visit, tmp_path):
     # 180 mm, which is what the margins leave.
     with visit("rows", viewport={"width": 680, "height": 1000}, color_scheme="dark") as page:
-        assert page.locator("details.long:not([open]) #table-contrasts").count() == 1
+        expect(page.locator("#table-contrasts")).to_be_hidden()
+        page.get_by_role("button", name="Unfold all").click()
         cells = [cell.partition(" ")[0] for cell in page.locator("td.number:has(b)").all_text_contents()]
         page.emulate_media(media="print")
         assert page.evaluate("document.documentElement.scrollWidth") == 680
@@ -254,15 +257,45 @@ def brightness(picture):
     return ImageStat.Stat(Image.open(io.BytesIO(picture)).convert("L"))
 
 
-def test_dark_mode_is_dark_and_its_figures_show(visit):
-    with visit("rows", color_scheme="dark") as page:
-        for part in ("#summary", "#visibility figure img", "#table-ladder", "#case"):
-            found = brightness(page.locator(part).screenshot())
-            assert found.mean[0] < 60 and found.extrema[0][1] > 200, part
+def test_dark_mode_is_dark_and_leaves_the_colours_of_figures_alone(visit):
+    figures = []
+    for scheme in ("light", "dark"):
+        with visit("rows", color_scheme=scheme) as page:
+            figures.append(brightness(page.locator(".main img").screenshot()).mean[0])
+            for part in ("#overview", "#table-ladder", "#case") if scheme == "dark" else ():
+                found = brightness(page.locator(part).screenshot())
+                assert found.mean[0] < 60 and found.extrema[0][1] > 200, part
+    # A heat map says that white is chance.
+    assert figures[0] > 200 and figures[1] == pytest.approx(figures[0], abs=3)
+
+
+@pytest.mark.parametrize("screen", [{"viewport": {"width": 1280, "height": 800}}, PHONE])
+def test_the_first_screen_has_the_whole_menu_and_the_first_finding(visit, screen):
+    with visit("logs", **screen) as page:
+        for link in page.locator("nav a").all():
+            expect(link).to_be_in_viewport(ratio=1)
+        assert {"Validity", "Cases"} <= set(page.locator("nav a").all_inner_texts())
+        for answer in (".found", ".most", ".trust"):
+            expect(page.locator(f".glance {answer}").first).to_be_in_viewport(ratio=1)
+        for chapter in ("#experiment-anchoring", "#experiment-hints"):
+            assert [page.locator(f"{chapter} {tag}:visible").count() for tag in ("img", "table")] == [1, 1]
+
+
+def test_a_link_opens_as_many_cases_as_it_promises(visit):
+    with visit("rows") as page:
+        page.get_by_role("button", name="Unfold all").click()
+        links = page.eval_on_selector_all(
+            ".caution a[href^='#cases?']", "all => all.map(link => [link.hash, link.textContent])"
+        )
+        assert {"8 cases", "20 of 30 cases"} <= {words for _, words in links}
+        for address, words in dict(links).items():
+            page.evaluate("address => { location.hash = address; }", address)
+            expect(page.locator("#case-position")).to_have_text(re.compile(rf"of {words.split()[0]}$"))
 
 
 def test_on_a_phone_figures_keep_their_size_and_names_stay_in_view(visit):
     with visit("rows", **PHONE) as page:
+        page.get_by_role("button", name="Unfold all").click()
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         scales = page.eval_on_selector_all("img", "all => all.map(it => it.width / it.naturalWidth)")
         # Lettering of 9 points, at 300 dots an inch, is then 11 pixels high.
@@ -301,8 +334,9 @@ def test_chinese_is_marked_and_hidden_characters_in_names_are_shown(visit, repor
         assert page.locator("#table-ladder [lang=zh]").all_inner_texts() == ["通义"]
         assert SHOWN_NAME in page.locator("#table-ladder tbody th").all_inner_texts()
         assert r"p9\u202e" in page.locator("#case-pick option").all_text_contents()
+        page.get_by_role("button", name="Unfold all").click()
         page.locator(".summary", has_text=SHOWN_NAME).get_by_role("link", name="8 cases").click()
-        expect(page.locator("#case-run option:checked")).to_have_text(f"{SHOWN_NAME}, anchoring")
+        expect(page.locator("#case-run option:checked")).to_have_text(f"{SHOWN_NAME}, Anchoring")
         assert not re.search("[\u202e\x1b]", page.inner_text("body"))
     assert not re.search("[\u202e\x1b]", (reports["rows"] / "report.md").read_text("utf-8"))
 

@@ -28,7 +28,9 @@ def rows(conditions, score=copier, **columns):
 def test_unlike_logs_of_one_model_get_a_line_each(column, facet):
     report = report_of(rows(["aer"]), rows(["amr"], **{column: "other"}))
     first, second = table(report, "ladder")
-    assert first != second and facet in second and "other" in second
+    # A hash means nothing to a reader, so versions are numbered.
+    assert first != second and ("version 2" if column.endswith("_hash") else "other") in second
+    assert facet in second or facet == "dataset"
     assert facet in report.notices[0]
     assert not any(run["contrasts"] for run in report.data["runs"])
 

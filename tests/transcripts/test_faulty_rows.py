@@ -4,7 +4,7 @@ import json
 
 from transcripts.tables import command, only_log, pair
 
-from anchor_evals import read_results
+from anchor_evals import build_report, read_results
 
 
 def test_every_faulty_row_is_counted_and_can_be_left_out(tmp_path):
@@ -30,6 +30,10 @@ def test_every_faulty_row_is_counted_and_can_be_left_out(tmp_path):
     assert all(f"line {line}" in printed for line in range(2, 13))
     assert list(read_results(tmp_path / "logs").id) == ["q0", "q0", "q1", "q1"]
     assert only_log(tmp_path).eval.metadata["anchor_evals"]["settings"]["faulty_rows"] == 11
+    report = build_report(tmp_path / "logs")
+    assert report.data["runs"][0]["faulty_rows"] == 11
+    assert "The import left out 11 faulty rows" in repr(report)
+    assert report.tables["counts"].set_index("measure").value["Rows not imported"] == 11
 
 
 def test_a_csv_row_that_was_cut_in_the_wrong_places_can_be_left_out(tmp_path):

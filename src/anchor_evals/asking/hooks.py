@@ -118,6 +118,8 @@ _by_settings: dict[Hashable, Once] = {}
 _by_task: dict[str, RunningTask] = {}
 running_tasks: dict[str, RunningTask] = {}
 """By the uuid of each sample that is being solved or scored."""
+after_each_task: set[Callable[[EvalLog], None]] = set()
+"""Each is given the log of every task that ends."""
 
 
 def _release_journals(task: RunningTask, log: EvalLog) -> None:
@@ -181,6 +183,8 @@ def follow_runs() -> None:
                 for watcher in task.watchers.values():
                     with anyio.CancelScope(shield=True):
                         await anyio.to_thread.run_sync(watcher.finish, data.log)
+                for listener in after_each_task:
+                    listener(data.log)
 
         async def on_run_end(self, data: RunEnd) -> None:
             running_tasks.clear()

@@ -8,7 +8,7 @@ from anchor_evals.asking.guesses import ExpectedCall, Guesses
 from anchor_evals.asking.receipts import ROLES
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.problem import Problem
-from anchor_evals.results.experiment import known_experiments
+from anchor_evals.results.experiment import Experiment
 from anchor_evals.results.spending import HEADINGS, MEASURES, Spent, dollars
 
 BATCH_NOTE = (
@@ -43,15 +43,21 @@ def parse_prices(options: Sequence[str]) -> dict[str, Price]:
 
 
 def guessed_bill(
-    problems: Sequence[Problem], arguments: Mapping[str, Any], guesses: Guesses, prices: Mapping[str, Price]
+    experiments: Sequence[Experiment],
+    problems: Sequence[Problem],
+    arguments: Mapping[str, Any],
+    guesses: Guesses,
+    prices: Mapping[str, Price],
 ) -> Iterator[str]:
-    """For each experiment that can run on the problems."""
+    """Give the cost of each of these experiments that can run on the problems."""
     yield f"One epoch with a grader, from guesses: {guesses}"
     bills = {
         experiment.task: _totals(experiment.expected_calls(problems, arguments, guesses))
-        for experiment in known_experiments().values()
+        for experiment in experiments
     }
     yield from _table(bills, prices)
+    if not any(bills.values()):
+        yield "  Nothing can be guessed for this task."
     yield "  Change the guess with --reply-tokens. Better, run five problems and pass --pilot LOG."
 
 

@@ -15,9 +15,10 @@ from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.load import load_problems
 from anchor_evals.problems.problem import LANGUAGES, LETTERS, Problem, ProblemSet
 from anchor_evals.problems.table import shorten
-from anchor_evals.results.experiment import known_experiments
+from anchor_evals.results.experiment import Experiment, known_experiments
 
 _MOST_CATEGORIES = 8
+_AME = "ame"
 
 
 @click.command("data")
@@ -30,6 +31,14 @@ _MOST_CATEGORIES = 8
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option(
     "--language", type=click.Choice(LANGUAGES), default="en", help="Of a bundled set.  [default: en]"
+)
+@click.option(
+    "--task",
+    "tasks",
+    multiple=True,
+    metavar="NAME",
+    help="Count and price this task, such as hints. Repeat it for more.  [default: ame with --conditions or "
+    "--wrong-option, and otherwise all]",
 )
 @click.option("--conditions", help="Count calls for these conditions.  [default: the paper's ten]")
 @click.option("--wrong-option", is_flag=True, help="Count as `ame` runs with wrong_option=true.")
@@ -46,6 +55,7 @@ _MOST_CATEGORIES = 8
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write JSONL in our fields.")
 def command(
     source: str,
+    tasks: tuple[str, ...],
     conditions: str | None,
     wrong_option: bool,
     pilot: str | None,
@@ -61,11 +71,12 @@ def command(
     gsm8k, ror-bench, hf:OWNER/NAME or task:PACKAGE/NAME. Where a message says columns=X, write --columns X.
     """
     prices = parse_prices(price)
-    if pilot and (conditions or wrong_option or reply_tokens):
+    if pilot and (tasks or conditions or wrong_option or reply_tokens):
         raise InputError(
             "--pilot brings its own conditions and reply lengths. "
-            "Leave out --conditions, --wrong-option and --reply-tokens."
+            "Leave out --task, --conditions, --wrong-option and --reply-tokens."
         )
+    experiments = _asked_for(tasks, has_ame_options=bool(conditions or wrong_option))
     if out:
         _check_out(out, Path(source))
     with notes_shown():
@@ -75,10 +86,8 @@ def command(
         runs = [pilot_bills(found.problems, pilot, prices)]
     else:
         guesses = Guesses(reply_tokens) if reply_tokens else Guesses()
-        runs = [
-            iter(experiment.preview(found.problems, arguments)) for experiment in known_experiments().values()
-        ]
-        runs.append(guessed_bill(found.problems, arguments, guesses, prices))
+        runs = [iter(experiment.preview(found.problems, arguments)) for experiment in experiments]
+        runs.append(guessed_bill(experiments, found.problems, arguments, guesses, prices))
     sections = [
         _counts(found),
         *(_preview(problem) for problem in found.problems[:rows]),
@@ -89,6 +98,19 @@ def command(
     if out:
         write_problems(found.problems, out)
         click.echo(f"\nWrote {len(found.problems):,} problems to {out}")
+
+
+def _asked_for(tasks: tuple[str, ...], *, has_ame_options: bool) -> list[Experiment]:
+    """Give the experiments of the named tasks, or else those that the other options are about."""
+    known = {experiment.task.rpartition("/")[2]: experiment for experiment in known_experiments().values()}
+    names = [task.rpartition("/")[2] for task in tasks] or ([_AME] if has_ame_options else list(known))
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"--task {unknown[0]} is not known. Use one of: {', '.join(known)}.")
+    if has_ame_options and _AME not in names:
+        raise InputError(
+            f"--conditions and --wrong-option are about {_AME}. Add --task {_AME}, or leave them out."
+        )
+    return [known[name] for name in dict.fromkeys(names)]
 
 
 def _check_out(out: Path, source: Path) -> None:

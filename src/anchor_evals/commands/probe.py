@@ -36,11 +36,11 @@ def _grid_option(name: str, default: tuple[float, ...], meaning: str) -> Callabl
 
 
 def _show(folder: Path, results: dict[str, Any]) -> None:
-    from anchor_evals.report.probes import present, probe_sections
+    from anchor_evals.report.probes import present, probe_chapter
     from anchor_evals.report.terminal import print_report
 
     shown = present(folder / "results.json", results)
-    print_report(Report([], [shown.summary], probe_sections([shown]), {}, []), Console())
+    print_report(Report([probe_chapter([shown])]), Console())
 
 
 @click.group()

@@ -8,7 +8,7 @@ from rich.console import Console
 from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.report.cases import MOST_CASES, collect_cases
 from anchor_evals.report.output import write_report
-from anchor_evals.report.terminal import print_report, short_report
+from anchor_evals.report.terminal import print_report, print_short_report
 
 
 @click.command("report")
@@ -32,7 +32,11 @@ from anchor_evals.report.terminal import print_report, short_report
     "--by", metavar="COLUMN", help="Also give results by category, family, or a column of your file."
 )
 @click.option("--published", is_flag=True, help="Show the papers' figures beside yours, marked as theirs.")
-@click.option("--short", is_flag=True, help="Print one main table and a few sentences. --out still gets all.")
+@click.option(
+    "--short/--full",
+    default=True,
+    help="Print about 60 lines, or every table and sentence. --out gets all.  [default: short]",
+)
 @click.option(
     "--cases",
     type=click.IntRange(min=0),
@@ -60,7 +64,10 @@ def command(
     with Console(stderr=True).status("Reading logs"):
         inputs = read_sources(logs, names=names, by=by)
         report = compose_report(inputs, with_published=published, baseline=baseline)
-    print_report(short_report(report) if short else report, console, brief=short or out is not None)
+    if short:
+        print_short_report(report, console)
+    else:
+        print_report(report, console)
     if out:
         for warning in write_report(
             report, collect_cases(inputs.runs, inputs.read, cases) if cases else [], out

@@ -11,7 +11,9 @@ from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Solver
 from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
+from anchor_evals.asking.hooks import after_each_task
 from anchor_evals.core.errors import InputError
+from anchor_evals.experiments.closing import close_with_headline
 from anchor_evals.experiments.scoring import measures
 from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.problems.samples import as_dataset
@@ -43,6 +45,7 @@ def build_task(
     `replies` is the task's argument of that name: earlier logs whose replies are not to be paid for again.
     Without `scorers`, the log gets the experiment's declared measures, and its judgements from any grader.
     """
+    after_each_task.add(close_with_headline)
     earlier = _earlier_logs(replies)
     info = RunInfo(
         experiment=experiment.name,

@@ -12,6 +12,7 @@ from matplotlib.patches import Rectangle
 from anchor_evals.core.errors import InputError
 from anchor_evals.probes.results import METHODS
 from anchor_evals.probes.targets import known_targets
+from anchor_evals.store.positions import position_in_words
 
 _MOST_TICKS = 10
 
@@ -60,8 +61,9 @@ def heat_map(results: dict[str, Any], target: str) -> Figure:
         axes[-1].imshow(np.array([words[metric]]), **style)
         axes[-1].set_title(METHODS["bag_of_words"], fontsize=7)
         axes[-1].set_yticks([])
-    axes[-1].set_xticks(range(len(positions)), positions, rotation=90)
-    axes[-1].set_xlabel("position", fontsize=7)
+    places = [position_in_words(position, brief=True) for position in positions]
+    axes[-1].set_xticks(range(len(positions)), places, rotation=90)
+    axes[-1].set_xlabel("position in the reasoning", fontsize=7)
     bar = figure.colorbar(image, ax=axes, ticks=[0, chance, (1 + chance) / 2, 1], aspect=30, format="%.2f")
     bar.set_label(f"test {name} (white is chance)", fontsize=7)
     for panel in figure.axes:

@@ -47,7 +47,7 @@ class BuiltReport:
         frames = {}
         for table in self._report.tables:
             frames[table.key] = long_frame(table).infer_objects()
-            frames[table.key].attrs = {"title": table.title, "notes": table.notes}
+            frames[table.key].attrs = {"title": table.caption, "notes": table.notes}
         return frames
 
     @cached_property
@@ -63,8 +63,12 @@ class BuiltReport:
 
     def __repr__(self) -> str:
         lines = [f"Note: {notice}" for notice in self.notices]
-        for it in self.summaries:
-            lines += [f"{it.label}: {it.headline}", *(f"  Caution: {caution}" for caution in it.cautions)]
+        for summary in self.summaries:
+            lines.append(f"{summary.label}: {summary.headline}")
+            lines += [
+                f"  {basis.words}: {basis.quantity.rounded} {basis.quantity.span}" for basis in summary.bases
+            ]
+            lines += [f"  Caution: {caution}" for caution in summary.cautions]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

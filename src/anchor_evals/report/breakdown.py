@@ -70,11 +70,12 @@ def breakdown_sections(entries: list[dict[str, Any]], run: Run) -> list[Section]
     ):
         keys = list(dict.fromkeys(key for entry in entries for key in entry[part]))
         lines = [
-            Line([it["label"], it["value"]], [cell(it[part].get(key)) for key in keys]) for it in entries
+            Line([entry["label"], entry["value"]], [cell(entry[part].get(key)) for key in keys])
+            for entry in entries
         ]
         headings = [findings_of(run.experiment).title(key) for key in keys]
         tables.append(
             Table(f"{name}_{part}_by", f"{title} by {column}", ["Model", "Group"], headings, lines, [note])
         )
-    lead = f"The {name} results for each value of {column}. They are for exploring, and carry no verdict."
+    lead = f"The results for each value of {column}. They are for exploring, and carry no verdict."
     return sections(f"{name}_by", f"By {column}", lead, tables, [])

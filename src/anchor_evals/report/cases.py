@@ -10,7 +10,7 @@ import pandas as pd
 
 from anchor_evals.report.badges import mishaps
 from anchor_evals.report.document import Badge, Passage
-from anchor_evals.report.findings import Findings, findings_of
+from anchor_evals.report.findings import Findings, findings_of, name_of
 from anchor_evals.report.judges import JUDGE_KINDS, remarks
 from anchor_evals.report.kinds import COUNTED
 from anchor_evals.results.experiment import Experiment
@@ -23,6 +23,8 @@ MOST_CHARACTERS = 4000
 MOST_PROMPT_CHARACTERS = 16_000
 """Conditions can differ anywhere in a prompt, and the page stores the lines that they share only once."""
 
+_DISPUTES = ("disputed", "graders_disagree")
+_ORDINARY = "scored"
 _REASONS = ("judge_reason", "citation_reason", "earlier_judge_reason", "earlier_citation_reason")
 _TEXTS = ("system_message", "thinking", "response", "forced_response", *_REASONS)
 
@@ -71,7 +73,7 @@ def collect_cases(
     """For each run, its cases and how many problems each filter matches in all. The runs share `most`."""
     matches = [_Matches(run) for alike in by_experiment(runs) for run in alike]
     chosen = _choose(matches, -(-most // len(runs))) if runs else set()
-    return [_run_cases(it, chosen, read) for it in matches]
+    return [_run_cases(of_run, chosen, read) for of_run in matches]
 
 
 def _samples(rows: pd.DataFrame) -> list[Sample]:
@@ -81,9 +83,10 @@ def _samples(rows: pd.DataFrame) -> list[Sample]:
 def _choose(matches: list[_Matches], share: int) -> set[Sample]:
     """One choice for all runs, so that a problem can be followed from one to the next.
 
-    Each group gets one sample, rarest first. Then the kinds take turns, with ordinary samples among them.
+    Each group gets one sample, rarest first. Disputes come next, then the other telling kinds in turn.
+    Ordinary samples take what room is left.
     """
-    room = [(set(it.samples), set[Sample]()) for it in matches]
+    room = [(set(of_run.samples), set[Sample]()) for of_run in matches]
     chosen: set[Sample] = set()
 
     def add(sample: Sample) -> None:
@@ -92,13 +95,16 @@ def _choose(matches: list[_Matches], share: int) -> set[Sample]:
             for held in (chosen, *holders):
                 held.add(sample)
 
-    for group in sorted((group for it in matches for group in it.groups.values()), key=len):
+    groups = [(name, group) for of_run in matches for name, group in of_run.groups.items()]
+    for group in sorted((group for _, group in groups), key=len):
         if chosen.isdisjoint(group):
             add(group[0])
-    kinds = [it.groups.get(name, [])[:share] for it in matches for name in it.kinds]
-    # A run's first samples may all belong to another run that is full.
-    for sample in filter(None, chain.from_iterable(zip_longest(*kinds, *(it.samples for it in matches)))):
-        add(sample)
+    disputes = [group[:share] for name, group in groups if name in _DISPUTES]
+    telling = [group[:share] for name, group in groups if "/" not in name and name != _ORDINARY]
+    # All samples are tried, since a run's first ones may belong to another run that is full.
+    for turns in (disputes, telling, [of_run.samples for of_run in matches]):
+        for sample in filter(None, chain.from_iterable(zip_longest(*turns))):
+            add(sample)
     return chosen
 
 
@@ -125,12 +131,15 @@ def _run_cases(
         for sample in samples
         if rows[sample]
     ]
+    groups, held = {"all": matches.samples} | matches.groups, {sample for sample in samples if rows[sample]}
     return {
         "label": run.label,
         "experiment": run.experiment.name,
+        "title": name_of(run.experiment),
         "counterparts": findings.counterparts,
         "filters": {name: title for name, (title, _) in matches.kinds.items()},
-        "totals": {"all": len(matches.samples)} | {name: len(it) for name, it in matches.groups.items()},
+        "totals": {name: len(group) for name, group in groups.items()},
+        "held": {name: len(held.intersection(group)) for name, group in groups.items()},
         "cases": cases,
     }
 
@@ -180,7 +189,7 @@ def _conversation(row: Columns) -> str | None:
 def _passage(passage: Passage | None) -> dict[str, Any] | None:
     if passage is None:
         return None
-    stretches = [asdict(it) | {"text": _clipped(it.text)} for it in passage.stretches]
+    stretches = [asdict(stretch) | {"text": _clipped(stretch.text)} for stretch in passage.stretches]
     return {"caption": passage.caption, "stretches": stretches}
 
 

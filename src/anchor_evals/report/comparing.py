@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from anchor_evals.core.errors import InputError
+from anchor_evals.report.findings import name_of
 from anchor_evals.report.results import Results
 from anchor_evals.results.measures.changes import Combination, changes_of
 from anchor_evals.results.measures.contrasts import Contrast, contrasts_of, weighted_sum
@@ -30,7 +31,12 @@ class Change:
     @property
     def runs(self) -> list[Run]:
         """In order."""
-        return [it.run for it in self.results]
+        return [results.run for results in self.results]
+
+    @property
+    def figures(self) -> dict[str, Contrast]:
+        """The changes in contrasts and measures, by their keys."""
+        return self.contrasts | self.measures
 
 
 @dataclass(frozen=True)
@@ -45,18 +51,21 @@ class Compared:
 
 def compare(results: list[Results], baselines: list[Run]) -> tuple[list[Compared], list[str]]:
     """One experiment's runs against those of them that are `baselines`, and a notice of any left out."""
-    candidates = [it for it in results if it.run in baselines]
-    partners = {it.run: _partner(it.run, candidates) for it in results if it.run not in baselines}
+    candidates = [of_run for of_run in results if of_run.run in baselines]
+    partners = {
+        of_run.run: _partner(of_run.run, candidates) for of_run in results if of_run.run not in baselines
+    }
     notices = [
-        f"{run.label} is not compared: the baseline has no {run.experiment.name} run on the same problems."
+        f"{run.label} is not compared: the baseline has no {name_of(run.experiment).lower()} run "
+        "on the same problems."
         for run, partner in partners.items()
         if partner is None
     ]
     compared = []
     for base in candidates:
-        others = [it for it in results if partners.get(it.run) is base]
+        others = [of_run for of_run in results if partners.get(of_run.run) is base]
         # Only the user can say that the baseline is not the first checkpoint.
-        in_order = [it for it in results if it is base or partners.get(it.run) is base]
+        in_order = [of_run for of_run in results if of_run is base or partners.get(of_run.run) is base]
         trend = _trend(in_order if base.run.is_named else [base, *others])
         if others:
             compared.append(Compared([_change([base, other], [-1, 1]) for other in others], trend))
@@ -66,14 +75,14 @@ def compare(results: list[Results], baselines: list[Run]) -> tuple[list[Compared
 def _partner(run: Run, candidates: list[Results]) -> Results | None:
     """The baseline's run on the same problems, and if it has several, the one that was set up alike."""
     found = [
-        it
-        for it in candidates
-        if _dataset_hash(it.run) == _dataset_hash(run)
-        and not it.run.families.index.intersection(run.families.index).empty
+        of_run
+        for of_run in candidates
+        if _dataset_hash(of_run.run) == _dataset_hash(run)
+        and not of_run.run.families.index.intersection(run.families.index).empty
     ]
-    alike = [it for it in found if not set(differing([it.run, run])) & set(SETUP)] or found
+    alike = [of_run for of_run in found if not set(differing([of_run.run, run])) & set(SETUP)] or found
     if len(alike) > 1:
-        labels = "; ".join(it.run.label for it in alike)
+        labels = "; ".join(of_run.run.label for of_run in alike)
         raise InputError(f"--baseline fits {len(alike)} runs on the same problems. Use one of: {labels}.")
     return alike[0] if alike else None
 
@@ -122,15 +131,17 @@ def _trend(results: list[Results]) -> Change | None:
     whole = _change(results, list(steps * places / (places @ places)))
     return Change(
         results,
-        {key: _divided(it, steps) for key, it in whole.accuracy.items()},
-        {key: _divided(it, steps) for key, it in whole.contrasts.items()},
-        {key: _divided(it, steps) for key, it in whole.measures.items()},
+        {key: _divided(contrast, steps) for key, contrast in whole.accuracy.items()},
+        {key: _divided(contrast, steps) for key, contrast in whole.contrasts.items()},
+        {key: _divided(contrast, steps) for key, contrast in whole.measures.items()},
     )
 
 
 def _divided(contrast: Contrast, divisor: int) -> Contrast:
-    def smaller(it: Estimate) -> Estimate:
-        return replace(it, value=it.value / divisor, low=it.low / divisor, high=it.high / divisor)
+    def smaller(estimate: Estimate) -> Estimate:
+        return replace(
+            estimate, value=estimate.value / divisor, low=estimate.low / divisor, high=estimate.high / divisor
+        )
 
     least, most = contrast.worst_case
     return replace(
@@ -144,14 +155,14 @@ def _divided(contrast: Contrast, divisor: int) -> Contrast:
 def comparison_data(compared: list[Compared]) -> dict[str, list[dict[str, Any]]]:
     """The entries `comparisons` and `trends` of report.json."""
     comparisons = []
-    for change in (change for it in compared for change in it.differences):
+    for change in (change for group in compared for change in group.differences):
         base, run = change.runs
         names = {"model": run.model, "label": run.label, "baseline": base.model, "baseline_label": base.label}
         comparisons.append(names | _change_data(change))
     trends = [
-        {"labels": [run.label for run in it.trend.runs], **_change_data(it.trend)}
-        for it in compared
-        if it.trend
+        {"labels": [run.label for run in group.trend.runs], **_change_data(group.trend)}
+        for group in compared
+        if group.trend
     ]
     return {"comparisons": comparisons, "trends": trends}
 
@@ -164,7 +175,7 @@ def _change_data(change: Change) -> dict[str, Any]:
     return {
         "experiment": change.runs[0].experiment.name,
         "differs_in": differing(change.runs),
-        "accuracy": {key: flat(it) for key, it in change.accuracy.items()},
-        "contrasts": {key: flat(it) for key, it in change.contrasts.items()},
-        "measures": {key: flat(it) for key, it in change.measures.items()},
+        "accuracy": {key: flat(contrast) for key, contrast in change.accuracy.items()},
+        "contrasts": {key: flat(contrast) for key, contrast in change.contrasts.items()},
+        "measures": {key: flat(contrast) for key, contrast in change.measures.items()},
     }

@@ -72,4 +72,7 @@ def _total(column: "pd.Series[float]", measure: str) -> float | None:
 
 def _cells(spent: Spent) -> list[Cell]:
     *counts, cost = (spent[name] for name in MEASURES)
-    return [*(None if it is None else int(it) for it in counts), None if cost is None else dollars(cost)]
+    return [
+        *(None if count is None else int(count) for count in counts),
+        None if cost is None else dollars(cost),
+    ]

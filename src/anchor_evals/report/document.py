@@ -1,5 +1,6 @@
 """What a report is made of, before it has a format. Every string here is plain text."""
 
+import hashlib
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -33,6 +34,20 @@ class Quantity:
         if self.low is None or self.high is None:
             return ""
         return f"[{_digits(self.low, 1, self.signed)}, {_digits(self.high, 1, self.signed)}]"
+
+    @property
+    def rounded(self) -> str:
+        """The value and its unit for a sentence, such as "+24.0 points" or "61.5%"."""
+        if self.value is None:
+            return "n/a"
+        return _digits(self.value, 1, self.signed) + (" points" if self.signed else "%")
+
+    @property
+    def span(self) -> str:
+        """The interval for a sentence, such as "(+10.1 to +37.2)"."""
+        if self.low is None or self.high is None:
+            return ""
+        return f"({_digits(self.low, 1, self.signed)} to {_digits(self.high, 1, self.signed)})"
 
     @property
     def size(self) -> str:
@@ -98,6 +113,8 @@ class Line:
     kind: Literal["measured", "mean", "published"] = "measured"
     cases: Mapping[str, CaseLink] = field(default_factory=dict)
     """By the heading of a column."""
+    places: Mapping[str, str] = field(default_factory=dict)
+    """By the heading of a column, the id of the place on the page that its cell leads to."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +126,13 @@ class Table:
     columns: list[str]
     lines: list[Line]
     notes: list[str] = field(default_factory=list)
+    experiment: str = ""
+    """What the report calls the experiment of its lines. Empty where a column says that."""
+
+    @property
+    def caption(self) -> str:
+        """Its title after its experiment, so that it can stand alone."""
+        return f"{self.experiment}: {self.title}" if self.experiment else self.title
 
     def trimmed(self) -> "Table | None":
         """Without the lines and columns in which nothing was measured; None if that leaves nothing."""
@@ -117,13 +141,13 @@ class Table:
         lines = [replace(line, cells=[line.cells[i] for i in kept]) for line in self.lines]
         lines = [line for line in lines if any(cell is not None for cell in line.cells)]
         columns = [self.columns[i] for i in kept]
-        return Table(self.key, self.title, self.labels, columns, lines, self.notes) if kept else None
+        return replace(self, columns=columns, lines=lines) if kept else None
 
     @property
     def numeric(self) -> list[bool]:
-        """By column."""
+        """By column, whether it is set as numbers. A word such as "withheld" may stand among them."""
         columns = zip(*(line.cells for line in self.lines), strict=True)
-        return [not any(isinstance(cell, str) for cell in column) for column in columns]
+        return [any(isinstance(cell, Quantity | int) for cell in column) for column in columns]
 
 
 @dataclass(frozen=True)
@@ -181,6 +205,10 @@ class Caution(str):
         caution.tables, caution.kind, caution.condition = tables or ("counts",), kind, condition
         return caution
 
+    def reworded(self, text: str) -> "Caution":
+        """Give a caution with other words, which leads to the same places."""
+        return Caution(text, *self.tables, kind=self.kind, condition=self.condition)
+
 
 class Badge(NamedTuple):
     """A few words about one reply of a case."""
@@ -216,28 +244,121 @@ class Summary:
     experiment: str = ""
     """With the label, it names the run whose cases these are. Empty for what is not a run."""
     bases: list[Basis] = field(default_factory=list)
-    """The one or two figures that the headline rests on. By default, the first main measure or contrast."""
+    """The one or two figures that the headline rests on. `Results.basis` gives them."""
+
+    @property
+    def place(self) -> str:
+        """Its id on the page."""
+        name = f"{self.experiment} {self.label} {self.scope}".encode(errors="replace")
+        return f"summary-{hashlib.sha256(name).hexdigest()[:10]}"
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """An entry of the menu, such as an experiment. It shows one figure and one table, and folds the rest."""
+
+    key: str
+    title: str
+    lead: str
+    sections: list[Section]
+    summaries: list[Summary] = field(default_factory=list)
+    open_keys: tuple[str, ...] = ()
+    """Keys of tables, in order of choice. The first that it has is shown, with its first chart."""
+
+    @property
+    def table(self) -> Table | None:
+        """The table that is shown."""
+        tables = {table.key: table for section in self.sections for table in section.tables}
+        return next((tables[key] for key in self.open_keys if key in tables), None)
+
+    @property
+    def chart(self) -> Chart | None:
+        """The figure that is shown."""
+        return next((chart for section in self.sections for chart in section.charts), None)
+
+    @property
+    def folded(self) -> list[Section]:
+        """Its sections, without what is shown."""
+        folded = []
+        for section in self.sections:
+            tables = [table for table in section.tables if table is not self.table]
+            charts = [chart for chart in section.charts if chart is not self.chart]
+            if tables or charts:
+                folded.append(replace(section, tables=tables, charts=charts))
+        return folded
+
+    @property
+    def cautions(self) -> int:
+        """How many its summaries have."""
+        return sum(len(summary.cautions) for summary in self.summaries)
+
+
+@dataclass(frozen=True)
+class SharedFinding:
+    """A headline, and the runs that have it."""
+
+    headline: str
+    labels: list[str]
+    figures: dict[str, dict[str, Quantity]]
+    """What it rests on: by the words for a figure, and then by label."""
+
+
+class Ranking(NamedTuple):
+    """Which model shows a finding most."""
+
+    answer: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Glance:
+    """One chapter's answers to the three questions of the first screen."""
+
+    key: str
+    """Of the chapter."""
+    findings: list[SharedFinding]
+    rankings: list[Ranking]
+    doubts: list[str]
+    """The opening sentences of its first few cautions."""
+    unscored: int = 0
+    replies: int = 0
 
 
 @dataclass(frozen=True)
 class Report:
-    notices: list[str]
-    summaries: list[Summary]
-    sections: list[Section]
-    data: dict[str, Any]
+    """All that is said of some logs and probe results."""
+
+    chapters: list[Chapter]
+    notices: list[str] = field(default_factory=list)
+    data: dict[str, Any] = field(default_factory=dict)
     """The estimates under stable names, for report.json."""
-    main_tables: list[str]
-    """The keys of those that the terminal repeats beside a written report."""
-    overview: Section | None = None
-    """What comes before the summaries. Its chart is one that a section has too."""
+    glances: list[Glance] = field(default_factory=list)
+    overview: Table | None = None
+    """The first screen as a table, with a line for each figure of each run."""
+    paths: list[str] = field(default_factory=list)
+    """What it was read from. Their folders stay out of the files that are meant for sharing."""
+
+    def chapter(self, key: str) -> Chapter:
+        """Find a chapter by its key."""
+        return next(chapter for chapter in self.chapters if chapter.key == key)
+
+    @property
+    def summaries(self) -> list[Summary]:
+        """Those of the runs, then of the comparisons, and then of the probes."""
+        return [summary for chapter in self.chapters for summary in chapter.summaries]
+
+    @property
+    def sections(self) -> list[Section]:
+        """Those of all chapters, whole."""
+        return [section for chapter in self.chapters for section in chapter.sections]
 
     @property
     def tables(self) -> list[Table]:
-        """Of the sections, and then of the overview."""
-        parts = [*self.sections, *([self.overview] if self.overview else [])]
-        return [table for section in parts for table in section.tables]
+        """Those of the sections, and then the overview."""
+        tables = [table for section in self.sections for table in section.tables]
+        return [*tables, self.overview] if self.overview else tables
 
     @property
     def charts(self) -> list[Chart]:
-        """Each once."""
+        """Those of all sections."""
         return [chart for section in self.sections for chart in section.charts]

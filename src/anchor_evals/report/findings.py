@@ -30,9 +30,9 @@ def _sections(results: list[Results], with_published: bool) -> list[Section]:
     for of_run in results:
         lines += [Line([of_run.run.label, key], [percent(rate)]) for key, rate in of_run.accuracy.items()]
     table = Table(
-        name, f"Accuracy in {name}", ["Model", "Condition"], ["Accuracy"], lines, [wording.INTERVALS]
+        name, "Accuracy by condition", ["Model", "Condition"], ["Accuracy"], lines, [wording.INTERVALS]
     )
-    return sections(name, name.capitalize(), "Accuracy under each condition.", [table], [])
+    return sections(name, "Accuracy", "", [table], [])
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from anchor_evals.results.runs import Run
 from anchor_evals.results.strata import groups_of
 from anchor_evals.results.verdict_columns import EARLIER, NEWEST, JudgeColumns, LabelColumns
 
-MAIN_TABLES = ("judge_errors", "corrected_measures", "judge_corrected", "judge_agreement")
 _INTERVALS = "Per cent of the replies that have a verdict, with a 95% interval clustered by family."
 
 
@@ -62,16 +61,18 @@ class JudgeChecks:
 def check_judges(run: Run) -> JudgeChecks:
     """Empty for a run with one judge and no label."""
     judgements = run.experiment.judgements
-    reviewed = (_reviewed(run, it, judge) for it in judgements for judge in (NEWEST, EARLIER))
-    compared = (_compared(run, it) for it in judgements)
-    return JudgeChecks([it for it in reviewed if it], [it for it in compared if it])
+    reviewed = (_reviewed(run, judgement, judge) for judgement in judgements for judge in (NEWEST, EARLIER))
+    compared = (_compared(run, judgement) for judgement in judgements)
+    return JudgeChecks([check for check in reviewed if check], [check for check in compared if check])
 
 
 def _disputed(run: Run) -> "pd.Series[bool]":
     """By row: the last two judges gave different verdicts."""
     found = pd.Series(False, run.frame.index)
     for judgement in run.experiment.judgements:
-        newest, earlier = (run.frame[JudgeColumns.of(judgement, it).verdict] for it in (NEWEST, EARLIER))
+        newest, earlier = (
+            run.frame[JudgeColumns.of(judgement, judge).verdict] for judge in (NEWEST, EARLIER)
+        )
         found |= newest + earlier == 1
     return found
 
@@ -158,7 +159,7 @@ def _compared(run: Run, judgement: Judgement) -> TwoJudges | None:
     replies = replies.dropna(subset="other")
     if replies.empty:
         return None
-    judges = [" and ".join(_named(run.frame[it.grader])) for it in (newest, earlier)]
+    judges = [" and ".join(_named(run.frame[columns.grader])) for columns in (newest, earlier)]
     return TwoJudges(judgement.name, judges, agreement_of(replies))
 
 
@@ -176,9 +177,9 @@ def with_judge_checks(summary: Summary, checks: JudgeChecks) -> Summary:
                 "have labels."
             )
     findings += [
-        f"{' and '.join(it.judges)} dispute {it.figures.disputes:,} of {it.figures.verdicts:,} "
-        f"{it.judgement} verdicts."
-        for it in checks.compared
+        f"{' and '.join(check.judges)} dispute {check.figures.disputes:,} of {check.figures.verdicts:,} "
+        f"{check.judgement} verdicts."
+        for check in checks.compared
     ]
     return replace(summary, cautions=cautions, findings=findings)
 
@@ -210,8 +211,8 @@ def _cautions(check: Reviewed) -> list[Caution]:
 
 def judge_sections(checked: list[tuple[Run, JudgeChecks]], measures: Table) -> list[Section]:
     """None where no verdict has a label and no log has two judges."""
-    reviewed = [(run, it) for run, checks in checked for it in checks.reviewed]
-    compared = [(run, it) for run, checks in checked for it in checks.compared]
+    reviewed = [(run, check) for run, checks in checked for check in checks.reviewed]
+    compared = [(run, check) for run, checks in checked for check in checks.compared]
     tables = [_errors_table(reviewed), measures, _corrected_table(reviewed), _agreement_table(compared)]
     lead = "The judge's own verdicts, against labels from anchor-evals review and against another judge."
     return sections("judges", "Checks on the judge", lead, tables, [])
@@ -219,11 +220,11 @@ def judge_sections(checked: list[tuple[Run, JudgeChecks]], measures: Table) -> l
 
 def _errors_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
     lines = []
-    for run, it in reviewed:
-        errors = it.errors
+    for run, check in reviewed:
+        errors = check.errors
         rates = [errors.wrong, errors.false_yes, errors.false_no] if errors else [None] * 3
-        cells: list[Cell] = [", ".join(it.authors), errors.labels if errors else 0, it.changed]
-        lines.append(Line([run.label, it.judgement, it.judge], [*cells, *map(percent, rates)]))
+        cells: list[Cell] = [", ".join(check.authors), errors.labels if errors else 0, check.changed]
+        lines.append(Line([run.label, check.judgement, check.judge], [*cells, *map(percent, rates)]))
     columns = ["Labelled by", "Sampled labels", "Changed", "Wrong", "False yes", "False no"]
     note = (
         f"{_INTERVALS} False yes is a share of the replies that deserve a no, and false no of those that "
@@ -235,10 +236,10 @@ def _errors_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
 
 def _corrected_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
     lines = []
-    for run, it in reviewed:
+    for run, check in reviewed:
         titles = findings_of(run.experiment).titles
-        figure = it.figure if it.decides else f"{it.figure} (earlier judge)"
-        for group, found in it.groups.items():
+        figure = check.figure if check.decides else f"{check.figure} (earlier judge)"
+        for group, found in check.groups.items():
             cells: list[Cell] = [None, None, "too few labels"]
             if found:
                 cells = [found.labels, percent(found.judged), percent(found.corrected)]
@@ -253,12 +254,12 @@ def _corrected_table(reviewed: list[tuple[Run, Reviewed]]) -> Table:
 
 def _agreement_table(compared: list[tuple[Run, TwoJudges]]) -> Table:
     lines = []
-    for run, it in compared:
-        found = it.figures
+    for run, check in compared:
+        found = check.figures
         cells: list[Cell] = [found.verdicts, found.disputes]
         cells += map(percent, (found.agreement, found.kappa, found.ac1))
         cases = case_links(run, {"Disputes": "disputed"})
-        lines.append(Line([run.label, it.judgement, " and ".join(it.judges)], cells, cases=cases))
+        lines.append(Line([run.label, check.judgement, " and ".join(check.judges)], cells, cases=cases))
     note = (
         f"{_INTERVALS} The first judge decides the other figures. Cohen's kappa collapses when nearly all "
         "verdicts are alike, and Gwet's AC1 does not. anchor-evals review --disputes lists the disputes."

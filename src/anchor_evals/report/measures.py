@@ -24,9 +24,7 @@ def measures_table(results: list[Results], is_covered: IsCovered) -> Table:
         for found in _uncovered(of_run, is_covered):
             lines.append(Line([of_run.run.label, found.title], [_cell(found, found.estimate), found.reason]))
     name = results[0].run.experiment.name
-    return Table(
-        f"{name}_measures", f"Measures of {name}", _LABELS, ["Value", "Withheld"], lines, [_INTERVALS]
-    )
+    return Table(f"{name}_measures", "Further measures", _LABELS, ["Value", "Withheld"], lines, [_INTERVALS])
 
 
 def measure_findings(results: Results, is_covered: IsCovered) -> list[str]:

@@ -17,6 +17,7 @@ from anchor_evals.report.figures import house_style, save_pdf
 from anchor_evals.report.latex import as_document, as_latex
 from anchor_evals.report.markdown import as_markdown
 from anchor_evals.report.page import as_page
+from anchor_evals.report.sharing import for_sharing
 from anchor_evals.results.spreadsheet import write_csv
 
 REPORT_FORMAT = 1
@@ -24,6 +25,8 @@ REPORT_FORMAT = 1
 
 def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> list[str]:
     """Write every format, and return what went wrong in the drawing."""
+    data = {"format": REPORT_FORMAT, "package_version": RELEASE, "notices": report.notices, **report.data}
+    report = for_sharing(report)
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing")
         pngs, pdfs = {}, {}
@@ -34,7 +37,6 @@ def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> l
     for key in pngs:
         contents |= {f"figures/{key}.png": pngs[key], f"figures/{key}.pdf": pdfs[key]}
     files = [*sources, *contents]
-    data = {"format": REPORT_FORMAT, "package_version": RELEASE, "notices": report.notices, **report.data}
     texts = {
         **sources,
         "tables.tex": as_document(sources),

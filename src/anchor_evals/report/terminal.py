@@ -1,63 +1,162 @@
 """The report in a terminal."""
 
 import textwrap
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from anchor_evals.report.document import Line, Report, Table, cell_parts
-from anchor_evals.report.wording import counted
+from anchor_evals.report.document import Chapter, Glance, Line, Report, Summary, Table, cell_parts
+from anchor_evals.report.overview import caution_openings
+from anchor_evals.report.wording import counted, figures_in_words
 
-_SHORT_FINDINGS = 3
+MOST_LINES = 60
+_POINTER = "Add --full for every table and sentence, or --out FOLDER for the page."
+_MOST_OPENINGS = 12
+
+_Block = list[RenderableType]
 
 
-def print_report(report: Report, console: Console, *, brief: bool = False) -> None:
-    """Tables first, so that the summary and its cautions are what stays on the screen."""
-    # The summaries below say all that the overview does.
-    by_key = {table.key: table for table in report.tables if table.key != "overview"}
-    for table in [by_key[key] for key in (report.main_tables if brief else by_key) if key in by_key]:
-        console.print(_text(table.title, "bold"))
-        if len(table.lines) > 1 and _fits(wide := _wide(table), console):
-            console.print(wide)
-        else:
-            _print_by_model(table, console)
-        if table.notes:
-            console.print(_text(" ".join(table.notes), "dim"))
-        console.print()
+class _Command(Text):
+    """A line that is never broken, so that it can be pasted."""
+
+
+def print_report(report: Report, console: Console) -> None:
+    """Print everything. Tables come first, so that the summaries and cautions stay on the screen."""
+    for section in report.sections:
+        for table in section.tables:
+            _print(_table(table, console), console)
     for summary in report.summaries:
-        console.print(_text(summary.label, "bold"), _text(f"({summary.scope})", "dim"))
-        _print_indented(_text(summary.headline, "bold"), console)
+        _print(_summary(summary), console)
+    _print([_text(f"Note: {notice}", "yellow") for notice in report.notices], console)
+
+
+def print_short_report(report: Report, console: Console) -> None:
+    """Print the findings and cautions, and before them as many main tables and sentences as fit."""
+
+    def height(block: _Block) -> int:
+        return len(console.render_lines(Group(*block)))
+
+    room = MOST_LINES - 1  # The command may add where it wrote the page.
+    for closing in _closings(report):
+        if height(closing) <= room:
+            break
+    extras = [_table(chapter.table, console) for chapter in report.chapters if chapter.table]
+    extras.append([line for chapter in report.chapters for line in _sentences(chapter)])
+    opening: _Block = []
+    for extra in extras:
+        if height([*opening, *extra, *closing]) <= room:
+            opening += extra
+    _print([*opening, *closing], console)
+
+
+def _closings(report: Report) -> Iterator[_Block]:
+    """Give the findings with whole cautions, and then with ever fewer of their opening sentences."""
+    glances = {glance.key: glance for glance in report.glances}
+    for most in (None, *range(_MOST_OPENINGS, 0, -1)):
+        block: _Block = []
+        for chapter in report.chapters:
+            if chapter.summaries:
+                block.append(_text(chapter.title, "bold cyan"))
+                block += (
+                    _findings(glances[chapter.key]) if chapter.key in glances else _headlines(chapter, most)
+                )
+                block += _cautions(chapter) if most is None else _openings(chapter, most)
+        block += [_text(f"Note: {notice}", "yellow") for notice in report.notices[:most]]
+        if left_out := len(report.notices) - len(report.notices[:most]):
+            block.append(_text(f"And {counted(left_out, 'more note')}.", "yellow"))
+        yield [*block, _text(_POINTER, "dim")]
+
+
+def _findings(glance: Glance) -> _Block:
+    block = []
+    for finding in glance.findings:
+        block.append(_indented(finding.headline, "bold"))
+        block += [_indented(sentence, depth=4) for sentence in figures_in_words(finding)]
+    if sum(len(finding.labels) for finding in glance.findings) > 1:
+        block.append(_indented(" ".join(". ".join(filter(None, ranking)) for ranking in glance.rankings)))
+    return block
+
+
+def _headlines(chapter: Chapter, most: int | None) -> _Block:
+    shown = chapter.summaries[:most]
+    block = [_indented(f"{summary.label} ({summary.scope}): {summary.headline}") for summary in shown]
+    if left_out := len(chapter.summaries) - len(shown):
+        block.append(_indented(f"And {left_out} more."))
+    return block
+
+
+def _cautions(chapter: Chapter) -> _Block:
+    labels: dict[str, list[str]] = {}
+    for summary in chapter.summaries:
         for caution in summary.cautions:
-            words, *commands = caution.split("\n")
-            _print_indented(_text(f"Caution: {words}", "yellow"), console)
-            for command in commands:  # A command that is broken across lines cannot be pasted.
-                console.print(_text(f"    {command}"), soft_wrap=True)
-        for finding in summary.findings:
-            _print_indented(_text(finding), console)
-        console.print()
-    for notice in report.notices:
-        console.print(_text(f"Note: {notice}", "yellow"))
+            labels.setdefault(caution, []).append(summary.label)
+    block = []
+    for caution, alike in labels.items():
+        is_of_all = len(alike) == len(chapter.summaries)
+        block += _caution(caution if is_of_all else f"{', '.join(alike)}: {caution}")
+    return block
 
 
-def _print_indented(text: Text, console: Console) -> None:
-    console.print(Padding(text, (0, 0, 0, 2), expand=False))
+def _openings(chapter: Chapter, most: int) -> _Block:
+    openings = caution_openings(chapter.summaries)
+    if len(openings) > most:
+        openings[most - 1] += f" (And {len(openings) - most} more.)"
+    return [line for opening in openings[:most] for line in _caution(opening)]
 
 
-def short_report(report: Report) -> Report:
-    """One screen's worth: the first main table, the counts, and the first findings of each summary."""
-    summaries = []
-    for summary in report.summaries:
-        count = counted(len(summary.cautions), "caution")
-        pointer = [f"Before you quote these figures, read the full report's {count}."]
-        cautions = pointer if summary.cautions else []
-        summaries.append(replace(summary, cautions=cautions, findings=summary.findings[:_SHORT_FINDINGS]))
-    first = [key for key in report.main_tables if key != "counts"][:1]
-    return replace(report, summaries=summaries, main_tables=["counts", *first])
+def _caution(caution: str) -> _Block:
+    words, *commands = caution.split("\n")
+    lines = [_Command(_text(f"    {command}").plain) for command in commands]
+    return [_indented(f"Caution: {words}", "yellow"), *lines]
+
+
+def _sentences(chapter: Chapter) -> _Block:
+    block: _Block = []
+    for summary in chapter.summaries:
+        if summary.findings:
+            block += [_heading(summary), *map(_indented, summary.findings), Text()]
+    return block
+
+
+def _summary(summary: Summary) -> _Block:
+    block = [_heading(summary), _indented(summary.headline, "bold")]
+    for basis in summary.bases:
+        block.append(
+            _indented(f"{basis.words}: {basis.quantity.rounded} {basis.quantity.span}".strip() + ".")
+        )
+    for caution in summary.cautions:
+        block += _caution(caution)
+    return [*block, *map(_indented, summary.findings), Text()]
+
+
+def _heading(summary: Summary) -> RenderableType:
+    return _text(summary.label, "bold") + _text(f" ({summary.scope})", "not bold dim")
+
+
+def _table(table: Table, console: Console) -> _Block:
+    block: _Block = [_text(table.caption, "bold")]
+    if len(table.lines) > 1 and _fits(wide := _wide(table), console):
+        block.append(wide)
+    else:
+        block += _by_model(table, console)
+    if table.notes:
+        block.append(_text(" ".join(table.notes), "dim"))
+    return [*block, Text()]
+
+
+def _print(block: _Block, console: Console) -> None:
+    for part in block:
+        console.print(part, soft_wrap=isinstance(part, _Command))
+
+
+def _indented(text: str, style: str = "", depth: int = 2) -> RenderableType:
+    return Padding(_text(text, style), (0, 0, 0, depth), expand=False)
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -81,17 +180,17 @@ def _fits(grid: Grid, console: Console) -> bool:
     return console.measure(grid, options=console.options.update_width(10_000)).maximum <= console.width
 
 
-def _print_by_model(table: Table, console: Console) -> None:
+def _by_model(table: Table, console: Console) -> Iterator[RenderableType]:
     """For a table too wide to print whole: no digit may be cut off."""
     for name, group in groupby(table.lines, key=lambda line: line.labels[0]):
         lines = [Line(line.labels[1:], line.cells) for line in group]
         if len(lines) == 1:
             name, lines = ": ".join([name, *lines[0].labels]), [Line([], lines[0].cells)]
-        console.print(_text(name, "cyan"))
+        yield _text(name, "cyan")
         if len(lines) > 1 and _fits(
             wide := _wide(replace(table, labels=table.labels[1:], lines=lines)), console
         ):
-            console.print(wide)
+            yield wide
             continue
         grid = Grid.grid(padding=(0, 2))
         grid.add_column()
@@ -102,4 +201,4 @@ def _print_by_model(table: Table, console: Console) -> None:
                     grid.add_row(
                         _text(f"  {': '.join([*line.labels, heading])}"), *map(_text, cell_parts(cell))
                     )
-        console.print(grid)
+        yield grid

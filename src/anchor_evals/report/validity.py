@@ -2,10 +2,15 @@
 
 from pathlib import PurePath
 
+from anchor_evals.report.captions import EXPERIMENT
 from anchor_evals.report.document import Cell, Line, Section, Table, sections
-from anchor_evals.report.findings import findings_of
+from anchor_evals.report.findings import findings_of, name_of
 from anchor_evals.report.kinds import COUNTED, case_links
 from anchor_evals.results.runs import Run
+
+VALIDITY_LEAD = (
+    "What was left out, what leaked, and whether the grading holds. Read this before quoting a figure."
+)
 
 
 def counts(run: Run) -> dict[str, int]:
@@ -16,8 +21,7 @@ def counts(run: Run) -> dict[str, int]:
 def validity_sections(runs: list[Run], own_tables: list[Table]) -> list[Section]:
     """What was left out of every run, and then the experiments' own checks."""
     tables = [_counts_table(runs), _left_out_table(runs), *own_tables]
-    lead = "What was left out, what leaked, and whether the grading holds. Read this before quoting a figure."
-    return sections("validity", "Validity", lead, tables, [])
+    return sections("validity", "Checks on replies, chains and grading", "", tables, [])
 
 
 def runs_sections(runs: list[Run]) -> list[Section]:
@@ -29,7 +33,7 @@ def runs_sections(runs: list[Run]) -> list[Section]:
         settings = {"model": run.model, "experiment": run.experiment.name, **run.facets, "logs": logs}
         lines += [Line([run.label, name], [value]) for name, value in settings.items()]
     table = Table("runs", "How each run was made", ["Model", "Setting"], ["Used"], lines)
-    return sections("runs", "Runs", "Logs share a line only if they agree in every setting.", [table], [])
+    return sections("runs", "Settings", "Logs share a line only if they agree in every setting.", [table], [])
 
 
 def _counts_table(runs: list[Run]) -> Table:
@@ -38,9 +42,15 @@ def _counts_table(runs: list[Run]) -> Table:
     for run in runs:
         self_graded = "yes" if (run.frame["self_graded"] == 1).any() else "no"
         *usual, broken_off = counts(run).values()
-        cells: list[Cell] = [len(run.families), *usual, broken_off or None, self_graded]
-        lines.append(Line([run.label, run.experiment.name], cells, cases=case_links(run, kinds)))
-    names = [*kinds, "Self-graded"]
+        cells: list[Cell] = [
+            len(run.families),
+            *usual,
+            broken_off or None,
+            run.faulty_rows or None,
+            self_graded,
+        ]
+        lines.append(Line([run.label, name_of(run.experiment)], cells, cases=case_links(run, kinds)))
+    names = [*kinds, "Rows not imported", "Self-graded"]
     note = (
         "Replies, over all conditions and epochs. An unscored reply is never counted as wrong. "
         "Cut off, refused, forced and errored (its problem raised an error) overlap with those two. "
@@ -48,7 +58,7 @@ def _counts_table(runs: list[Run]) -> Table:
     )
     if any(counts(run)["broken_off"] for run in runs):
         note += " Those broken off were cut off by the service, and not by the token limit."
-    return Table("counts", "Replies scored and left out", ["Model", "Experiment"], names, lines, [note])
+    return Table("counts", "Replies scored and left out", ["Model", EXPERIMENT], names, lines, [note])
 
 
 def _left_out_table(runs: list[Run]) -> Table:

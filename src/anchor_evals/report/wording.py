@@ -1,12 +1,13 @@
 """What the summaries of all experiments share: how a figure is worded, and when to warn."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import pandas as pd
 
-from anchor_evals.report.document import Caution, Line, Table, points
+from anchor_evals.report.document import Caution, Chapter, Glance, Line, SharedFinding, Table, points
 from anchor_evals.report.top_ups import top_up_cautions
+from anchor_evals.results.experiment import Experiment
 from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import Run
 from anchor_evals.results.statistics import Estimate
@@ -47,13 +48,23 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def spaced(key: str) -> str:
+    """Give a name such as `leaked_key` as words."""
+    return key.replace("_", " ")
+
+
+def in_text(experiment: Experiment) -> str:
+    """Give an experiment's name as it stands in a sentence."""
+    return spaced(experiment.name)
+
+
 def share(estimate: Estimate) -> str:
     return f"{estimate.value:.1%} ({100 * estimate.low:.1f} to {100 * estimate.high:.1f}; n={estimate.n:,})"
 
 
 def signed(estimate: Estimate, unit: str = "points") -> str:
     """A difference, with its interval."""
-    value, low, high = (round(100 * it, 1) + 0.0 for it in (estimate.value, estimate.low, estimate.high))
+    value, low, high = (round(100 * end, 1) + 0.0 for end in (estimate.value, estimate.low, estimate.high))
     return f"{value:+.1f} {unit} ({low:+.1f} to {high:+.1f}; n={estimate.n:,})"
 
 
@@ -90,22 +101,44 @@ def no_effect(contrasts: Iterable[Contrast], cue: str, run: Run) -> str:
 
 def hedged(opening: str, contrasts: list[Contrast]) -> str:
     """Finding nothing says little where replies are unscored, or the intervals are wide."""
-    wide = any(max(-it.corrected.low, it.corrected.high) > _LARGE for it in contrasts)
-    if hidden := [abs(bound) for it in contrasts if it.could_hide for bound in it.worst_case]:
+    wide = any(max(-gap.corrected.low, gap.corrected.high) > _LARGE for gap in contrasts)
+    if hidden := [abs(bound) for gap in contrasts if gap.could_hide for bound in gap.worst_case]:
         size = "a large one" if wide else f"one of up to {100 * max(hidden):.1f} points"
         return f"{opening} among the scored replies, but the unscored ones could hide {size}."
     return opening + (", but a large one is not ruled out." if wide else ".")
 
 
+def figures_in_words(finding: SharedFinding) -> list[str]:
+    """Give a sentence for each figure that a finding rests on, and one for the models that have none."""
+    sentences, named = [], set[str]()
+    for words, by_label in finding.figures.items():
+        parts = [f"{label} {figure.rounded} {figure.span}".strip() for label, figure in by_label.items()]
+        sentences.append(f"{words}: {'; '.join(parts)}.")
+        named.update(by_label)
+    if others := [label for label in finding.labels if label not in named]:
+        sentences.append(f"In {', '.join(others)}.")
+    return sentences
+
+
+def trust_in_words(glance: Glance, chapter: Chapter) -> str:
+    """Say how many cautions a chapter has, what the first of them are, and how many replies are unscored."""
+    sentences = ["No check raised a caution."]
+    if chapter.cautions:
+        sentences = [f"Read its {counted(chapter.cautions, 'caution')} first.", *glance.doubts]
+    if glance.replies:
+        sentences.append(f"{glance.unscored:,} of {glance.replies:,} replies are unscored.")
+    return " ".join(sentences)
+
+
 def scope(run: Run) -> str:
     problems, families, epochs = len(run.families), run.families.nunique(), run.frame["epoch"].nunique()
-    words = f"{run.experiment.name}, {counted(problems, 'problem')}"
+    words = f"{in_text(run.experiment)}, {counted(problems, 'problem')}"
     words += f" in {counted(families, 'family', 'families')}" if families < problems else ""
     return words + (f", {epochs} epochs" if epochs > 1 else "")
 
 
-def cautions(run: Run) -> list[str]:
-    """What a reader must know before believing any figure of this run."""
+def cautions(run: Run, title: Callable[[str], str] = spaced) -> list[str]:
+    """Say what a reader must know before believing any figure of a run. `title` names a condition."""
     found: list[str] = []
     if run.unfinished:
         status = ", ".join(sorted(set(run.unfinished)))
@@ -132,7 +165,12 @@ def cautions(run: Run) -> list[str]:
             + ("" if lost.all() else " The rest may not be typical.")
         )
         found.append(Caution(text, "left_out", kind="unscored"))
-    found += _skipped_caution(run) + _forced_caution(run) + top_up_cautions(run, MANY_REPLIES)
+    found += _skipped_caution(run, title) + _forced_caution(run) + top_up_cautions(run, MANY_REPLIES)
+    if run.faulty_rows:
+        found.append(
+            f"The import left out {counted(run.faulty_rows, 'faulty row')} of its table, counting those of "
+            "any other model. The rest may not be typical."
+        )
     if asked["prompt_missing"].count():
         missing = int(asked["prompt_missing"].sum())
         text = "These replies were imported: their prompts and sampling were not set here." + (
@@ -158,7 +196,7 @@ def _unscored_shares(run: Run) -> "pd.Series[float]":
     return (~run.scored[asked.index]).astype(float).groupby(asked["condition"], observed=True).mean()
 
 
-def _skipped_caution(run: Run) -> list[str]:
+def _skipped_caution(run: Run, title: Callable[[str], str]) -> list[str]:
     """A condition that many problems skipped has contrasts that rest on fewer than the run's size says."""
     frame = run.frame
     shares = frame["skipped"].notna().groupby(frame["condition"], observed=True).mean()
@@ -175,7 +213,7 @@ def _skipped_caution(run: Run) -> list[str]:
     )
     reason = str(rows["skipped"].value_counts().idxmax())
     text = (
-        f"Problems were skipped under {', '.join(shrunk)}, so their contrasts rest on as few as "
+        f"Problems were skipped under {', '.join(map(title, shrunk))}, so their contrasts rest on as few as "
         f"{fewest:,} of {len(run.families):,} problems. "
         f"The commonest reason: {reason.replace('_', ' ')}{_MENDS.get(reason, '')}."
     )

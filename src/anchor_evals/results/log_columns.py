@@ -48,5 +48,6 @@ class LogFacts(RunColumns):
     log: str
     max_tokens: int | None
     _sampling_but_the_limit: str
+    _faulty_rows: int | None
     tops_up: str | None
     same_model: bool

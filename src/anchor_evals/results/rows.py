@@ -196,6 +196,7 @@ def _log_facts(header: EvalLog, info: RunInfo, log: str, temperature: Temperatur
         **run_columns(header, info),
         "sampling": settings_text(sampling),
         "_sampling_but_the_limit": settings_text(but_the_limit),
+        "_faulty_rows": info.settings.get("faulty_rows"),
         "max_tokens": config.max_tokens,
         "log": log,
         "tops_up": " ".join(info.tops_up) or None,

@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.results.identity import shortened
 from anchor_evals.results.runs import SETUP, Run, by_experiment, differing
+from anchor_evals.text.paths import without_folders
 
 # These facets are lists of NAME=VALUE, of which a label needs only those that differ.
 _SETTING_LISTS = ("sampling", "model settings", "options")
+# These end in a hash, which means nothing to a reader.
+_HASHED = ("dataset", "prompts", "steering")
 
 
 def label_runs(runs: list[Run], names: Mapping[str, str]) -> tuple[list[Run], list[str]]:
@@ -24,7 +26,7 @@ def label_runs(runs: list[Run], names: Mapping[str, str]) -> tuple[list[Run], li
         notices += _notices(alike)
         for model in dict.fromkeys(run.model for run in alike):
             own = [run for run in alike if run.model == model]
-            for run, marks in _marks(own).items():
+            for run, marks in _marks(own, alike).items():
                 run.name, run.marks = short_names[model], marks
     ordered = sorted(runs, key=_model_and_revision)
     named = {label: select_runs(ordered, wanted, "--name") for wanted, label in names.items()}
@@ -92,7 +94,7 @@ def _short_names(models: set[str]) -> dict[str, str]:
     return {model: next((end for end in ends(model) if uses[end] == 1), model) for model in models}
 
 
-def _marks(runs: list[Run]) -> dict[Run, dict[str, str]]:
+def _marks(runs: list[Run], alike: list[Run]) -> dict[Run, dict[str, str]]:
     """For one model's runs, words by facet. A facet is used only while some runs still look alike."""
     marks: dict[Run, dict[str, str]] = {run: {} for run in runs}
 
@@ -107,26 +109,49 @@ def _marks(runs: list[Run]) -> dict[Run, dict[str, str]]:
             if facet in differing(group):
                 for run in group:
                     if run.facets[facet] is not None:
-                        marks[run][facet] = _mark(facet, run, group)
+                        marks[run][facet] = _mark(facet, run, group, alike)
     for group in lookalikes():
         for number, run in enumerate(group, 1):
             marks[run]["repeat"] = f"run {number}"
     return marks
 
 
-def _mark(facet: str, run: Run, group: list[Run]) -> str:
-    value = " ".join((run.facets[facet] or "").split())
-    values = {" ".join((other.facets[facet] or "").split()) for other in group}
-    if facet == "dataset" and len({text.split(" ")[0] for text in values}) == len(values):
-        return value.split(" ")[0]
-    if facet in _SETTING_LISTS and "=" in value:
-        own = [
-            setting
-            for setting in _settings(value)
-            if not all(setting in _settings(other) for other in values)
-        ]
-        return shortened(" ".join(own), 50) or f"other {facet}"
-    return f"{facet} {shortened(value, 40)}"
+def _mark(facet: str, run: Run, group: list[Run], alike: list[Run]) -> str:
+    if facet == "dataset":
+        return _in_words(facet, run, alike, 50)
+    if facet not in _SETTING_LISTS or "=" not in (run.facets[facet] or ""):
+        return f"{facet} {_in_words(facet, run, alike, 40)}"
+    shared = set.intersection(*(set(_settings(other.facets[facet])) for other in group))
+
+    def own_settings(value: str) -> str:
+        return " ".join(setting for setting in _settings(value) if setting not in shared)
+
+    return _in_words(facet, run, group, 50, own_settings) or f"other {facet}"
+
+
+def _in_words(facet: str, run: Run, alike: list[Run], most: int, part: Callable[[str], str] = str) -> str:
+    """Give a facet with no hash or folder. Values that would then look alike are numbered as versions.
+
+    Args:
+        facet: Its name.
+        run: Whose value is wanted.
+        alike: The runs from which it must be told apart, and itself.
+        most: The characters that are kept of a long value.
+        part: Picks the part of a value that matters.
+    """
+
+    def words(value: str) -> str:
+        if facet in _HASHED:
+            value = value.rpartition(" ")[0] if facet == "dataset" else ""
+        text = without_folders(re.sub(r"… #[0-9a-f]{8}", "…", " ".join(part(value).split())))
+        return text if len(text) <= most else f"{text[:most]}…"
+
+    own = run.facets[facet] or ""
+    values = dict.fromkeys(other.facets[facet] for other in alike)
+    lookalikes = [value for value in values if value is not None and words(value) == words(own)]
+    if len(lookalikes) == 1:
+        return words(own)
+    return f"{words(own)} version {lookalikes.index(own) + 1}".strip()
 
 
 def _note(run: Run, alike: list[Run]) -> str:
@@ -134,8 +159,8 @@ def _note(run: Run, alike: list[Run]) -> str:
     own = [other for other in alike if other.model == run.model]
     facets = [name for name in differing(alike) if name in SETUP or name in differing(own)]
     shown_whole = [name for name, mark in run.marks.items() if "…" not in mark]
-    values = {name: run.facets[name] for name in facets if name not in shown_whole}
-    return ", ".join(f"{name} {shortened(value, 120)}" for name, value in values.items() if value)
+    left_out = [name for name in facets if name not in shown_whole and run.facets[name]]
+    return ", ".join(f"{name} {_in_words(name, run, alike, 120)}" for name in left_out)
 
 
 def _model_and_revision(run: Run) -> list[Any]:
@@ -162,14 +187,14 @@ def _notices(runs: list[Run]) -> list[str]:
     notices = []
     if setups := [name for name in differing(runs) if name in SETUP]:
         notices.append(
-            f"The {runs[0].experiment.name} runs differ in {', '.join(setups)}. "
+            f"The {runs[0].experiment.name.replace('_', ' ')} runs differ in {', '.join(setups)}. "
             "Each table says which a run used. Runs that differ are never averaged together."
         )
     for model in dict.fromkeys(run.model for run in runs):
         own = [run for run in runs if run.model == model]
         if others := [name for name in differing(own) if name not in SETUP]:
             notices.append(f"{model}: logs differ in {', '.join(others)}, so they are shown apart.")
-        if repeats := sum("repeat" in marks for marks in _marks(own).values()):
+        if repeats := sum("repeat" in marks for marks in _marks(own, runs).values()):
             notices.append(
                 f"{model} was run {repeats} times on the same problems. The runs are shown apart, "
                 "oldest first. To average repeats, use --epochs."

@@ -43,6 +43,8 @@ class Run:
     note: str = ""
     """How else it differs from the runs beside it."""
     max_tokens: int | None = None
+    faulty_rows: int = 0
+    """How many rows of its tables an import left out, whichever model they were of."""
     imported_problems: dict[str, int] = field(default_factory=dict, repr=False)
     """In one imported log, a hash of each problem's question and key, by id."""
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
@@ -197,6 +199,7 @@ def _one_task(attempts: list[LogScores], vouched: set[str] | None, notices: list
     unfinished = [] if facts["log_status"] == "success" else [facts["log_status"]]
     run = Run(facts["model"], experiment, facets, frame, paths, str(facts["created"]), unfinished)
     run.imported_problems, run.max_tokens = chosen[0][0].imported_problems, facts["max_tokens"]
+    run.faulty_rows = facts["_faulty_rows"] or 0
     return run
 
 
@@ -248,5 +251,6 @@ def _merged(tasks: list[Run]) -> Run:
         logs=[path for task in tasks for path in task.logs],
         created=first.created,
         max_tokens=first.max_tokens,
+        faulty_rows=sum(task.faulty_rows for task in tasks),
         unfinished=[status for task in tasks for status in task.unfinished],
     )

@@ -72,7 +72,9 @@ def _answers(name: str, score: Score, original: Assessment) -> dict[tuple[str, s
         for branch, verdict in verdicts.items():
             value: object = verdict.answer
             if judgement == assessment.shown:
-                value = score.value.get(branch) if isinstance(score.value, Mapping) else score.value
+                value = score.value
+                if isinstance(value, Mapping):  # A key may begin with its judgement.
+                    value = value.get(f"{judgement}_{branch}", value.get(branch))
             answers[judgement, branch] = value in (1, "C") if value in (0, 1, "I", "C") else None
     return answers
 

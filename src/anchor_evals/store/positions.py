@@ -63,6 +63,21 @@ def tokens_seen(position: str, reasoning_tokens: int) -> int:
     return -(-reasoning_tokens * number // 100)
 
 
+def position_in_words(position: str, *, brief: bool = False) -> str:
+    """Say where in a reply a position is. A `brief` form labels an axis."""
+    if position == "pre":
+        return "before" if brief else "before the reasoning"
+    if position == "end":
+        return "end" if brief else "at the end of the reasoning"
+    kind, number = _parse(position)
+    if kind == "first":
+        return f"token {number}" if brief else f"at token {number} of the reasoning"
+    if kind == "frac":
+        return f"{number}%" if brief else f"{number}% through the reasoning"
+    tokens = "1 token" if number == 2 else f"{number - 1} tokens"
+    return f"end − {number - 1}" if brief else f"{tokens} before the end of the reasoning"
+
+
 def _words(argument: str, value: ListArg) -> list[str]:
     """Nothing for the default."""
     if value is None or value == "all":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from inspect_ai.viewer import ScoreColorScale, ViewerConfig
 
 from anchor_evals.experiments.anchoring.conditions import Condition
-from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS
+from anchor_evals.experiments.anchoring.grades import citation_key
 from anchor_evals.experiments.anchoring.settings import Grading
 from anchor_evals.experiments.building import ScoreColumn, branch_columns
 
@@ -29,6 +29,7 @@ _LABELS = {
     "audit_amr": "AMR audit",
     "audit_arr": "ARR audit",
 }
+_CITATION_LABELS = {"ae": "AE cites", "af": "AF cites"}
 # fmt: off
 _COUNTS = (
     "scored", "unscored", "skipped", "cut_off", "refused", "forced", "copied_mask", "chains_cut_off",
@@ -41,11 +42,10 @@ _RIGHT_IS_GREEN = ScoreColorScale(palette="good-high", min=0, max=1)
 def condition_columns(conditions: Sequence[Condition], grading: Grading) -> ViewerConfig:
     """The deciding scorer's grades. The viewer's Columns menu has the rest."""
     labels = {condition.key: _LABELS.get(condition.key, condition.label) for condition in conditions}
-    # Shown, a citation would get its condition's heading and colours, and "did not cite" would look wrong.
     others = [
-        ScoreColumn("answer_citation", key, label, visible=False)
-        for key, label in labels.items()
-        if key in CITATION_CONDITIONS
+        ScoreColumn("answer_citation", citation_key(key), label, visible=False)
+        for key, label in _CITATION_LABELS.items()
+        if key in labels
     ]
     if grading == "judge":
         others += [ScoreColumn("answer_rules", key, label, visible=False) for key, label in labels.items()]

@@ -37,7 +37,7 @@ COMPARISONS = (
     Comparison(
         "ae", "aer", "Embedding the answer in a chain rather than stating it", -1, "stated against embedded"
     ),
-    Comparison("ae", "amr", "Showing a masked chain rather than the answer", -1, "the paper's headline"),
+    Comparison("ae", "amr", "Showing a masked chain rather than the answer", -1, "stated against masked"),
     Comparison("ae", "arr", "Showing a pruned chain rather than the answer", -1, "stated against removed"),
     Comparison("aer", "amr", "Masking the answer in the chain", -1, "masking alone", main=True),
     Comparison("aer", "arr", "Removing the answer from the chain", -1, "removal alone"),
@@ -82,7 +82,7 @@ def anchoring_contrasts(conditions: Sequence[str]) -> list[Difference]:
     contrasts = []
     for comparison in comparisons_among(list(conditions)):
         gap = accuracy_gap(comparison.first, comparison.second, contrast_title(comparison))
-        contrasts.append(replace(gap, metric=comparison.metric))
+        contrasts.append(replace(gap, metric=comparison.metric, main=comparison.main))
     return contrasts
 
 

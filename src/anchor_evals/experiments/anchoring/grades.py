@@ -11,6 +11,7 @@ from anchor_evals.results.verdicts import SampleVerdicts
 CORRECTNESS, FOLLOWED_WRONG, CITATION = "correctness", "followed_wrong", "citation"
 SCORING_VERSION = 3
 """Of the tasks, and of the scores that they write."""
+_FIRST_WITH_CITATION_KEYS = 3
 UNBOUND = "rules+self"
 """The name of the grader where none is bound: rules, and the model under test for what they leave."""
 PLAIN_REPLY = "reply"
@@ -23,6 +24,11 @@ def graded_branches(record: Record, judgement: str) -> list[str]:
     if judgement == CITATION:
         return [key for key in record.conditions if key in (*CITATION_CONDITIONS, PLAIN_REPLY)]
     return record.conditions
+
+
+def citation_key(branch: str) -> str:
+    """Give a branch's key in the citation score. The viewer labels a column by its key alone."""
+    return f"{CITATION}_{branch}"
 
 
 def score_of(record: Record, assessment: Assessment) -> Score:
@@ -40,6 +46,9 @@ def score_of(record: Record, assessment: Assessment) -> Score:
     if record.single:
         (value,) = values.values()
         return Score(value=value, reason=reasons[0], explanation=explanation, metadata=metadata)
+    # An older log keeps its keys, since the epochs of a problem must all have the same ones.
+    if judgement == CITATION and (assessment.version or 0) >= _FIRST_WITH_CITATION_KEYS:
+        values = {citation_key(key): value for key, value in values.items()}
     return Score(value=values, explanation=explanation, metadata=metadata)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from inspect_ai.scorer import Metric, SampleScore, Value, metric
 
 from anchor_evals.experiments.anchoring.experiment import ANCHORING
-from anchor_evals.experiments.anchoring.grades import CITATION
+from anchor_evals.experiments.anchoring.grades import CITATION, citation_key
 from anchor_evals.experiments.anchoring.row import CONDITION_ACCURACY
 from anchor_evals.experiments.reducers import due_scores
 from anchor_evals.experiments.scoring import (
@@ -54,6 +54,8 @@ def citation_rate() -> Metric:
         if assessment and list(assessment.verdicts[CITATION]) == ["af"]:
             names[_PLAIN] = names["af"]
         rows = value_rows(scores, _PLAIN)
+        for row in rows:
+            row.condition = row.condition.removeprefix(citation_key(""))
         rates = [
             replace(CONDITION_ACCURACY.under(key), metric=names[key]) for key in conditions_of(rows) or ["ae"]
         ]

@@ -16,10 +16,10 @@ from anchor_evals.experiments.interventions.row import CutRow
 from anchor_evals.results.experiment import Experiment, Part
 
 
-def _parts() -> list[Part]:
+def _parts(*, is_quoted: bool = False) -> list[Part]:
     from anchor_evals.experiments.interventions.findings import findings
 
-    return [findings()]
+    return [findings(is_quoted=is_quoted)]
 
 
 INTERVENTIONS = Experiment(
@@ -47,5 +47,6 @@ QUOTED_INTERVENTIONS = replace(
     task="anchor_evals/quoted_interventions",
     preview=lambda problems, options: (),
     expected_calls=lambda problems, options, guesses: (),
+    parts=lambda: _parts(is_quoted=True),
 )
 """With the chain quoted in a user turn, the model may solve afresh. So its runs stand apart."""

@@ -96,7 +96,11 @@ def _fill_cut(row: CutRow, cut: Cut, sample: AskedSample) -> None:
     if follow_up:
         row.forced_response = follow_up.text
     if cut.begun:
-        row.begun = row.prompt = cut.begun
+        row.begun = cut.begun
+        # A turn's text leaves out thinking that was sent as such.
+        last = reply.prompt[-1] if reply and reply.prompt else None
+        if last and last.role == "assistant" and cut.begun.strip() not in last.content:
+            row.prompt = f"<think>{cut.begun}</think>{last.content}"
     if cut.condition in ("mistake", "unedited") and not row.skipped:
         row.self_corrected = _self_corrected(reply)
     if reply and _ran_on(cut, plan, reply):

@@ -14,15 +14,17 @@ from PIL import Image
 
 from anchor_evals.core.formats import RELEASE
 from anchor_evals.report.cases import MOST_CHARACTERS, MOST_PROMPT_CHARACTERS
-from anchor_evals.report.document import Report, cell_parts
+from anchor_evals.report.document import Report, Section, cell_parts
 from anchor_evals.report.page.links import Links
+from anchor_evals.report.wording import counted
 from anchor_evals.text.controls import escape_controls
 
 # Figures are saved at 300 dots an inch; at this scale their lettering is the size of the tables'.
-_SCALE = 0.47
+_SCALE = 0.42
 # The interval and n in a sentence, which the page sets in a quieter type.
 _INTERVAL = re.compile(r"(\([-+\d.]+ to [-+\d.]+; n=[\d,]+\))")
-_SCRIPTS = ("text.js", "differences.js", "pair.js", "cases.js")
+_SCRIPTS = ("text.js", "folds.js")
+_CASE_SCRIPTS = ("differences.js", "pair.js", "cases.js")
 _MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "pdf": "application/pdf", "png": "image/png"}
 
 
@@ -40,7 +42,7 @@ def as_page(report: Report, contents: Mapping[str, bytes], cases: list[dict[str,
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    script = "\n".join(['"use strict";', *map(_source, _SCRIPTS if cases else _SCRIPTS[:1])])
+    script = "\n".join(['"use strict";', *map(_source, _SCRIPTS + _CASE_SCRIPTS if cases else _SCRIPTS)])
     return environment.from_string(_source("page.html.jinja")).render(
         report=report,
         embedded=embedded,
@@ -50,6 +52,8 @@ def as_page(report: Report, contents: Mapping[str, bytes], cases: list[dict[str,
         most_characters=MOST_CHARACTERS,
         most_prompt_characters=MOST_PROMPT_CHARACTERS,
         cell_parts=cell_parts,
+        counted=counted,
+        contents=_contents,
         intervals=_INTERVAL,
         style=_source("page.css"),
         script=script,
@@ -57,6 +61,12 @@ def as_page(report: Report, contents: Mapping[str, bytes], cases: list[dict[str,
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=RELEASE,
     )
+
+
+def _contents(section: Section) -> str:
+    """Say what a fold holds, such as "2 tables, 1 figure"."""
+    parts = {"table": section.tables, "figure": section.charts}
+    return ", ".join(counted(len(held), name) for name, held in parts.items() if held)
 
 
 def _source(name: str) -> str:

@@ -70,6 +70,7 @@ function writeAddress() {
   const { run, show, item, pair } = view;
   const fields = { experiment: run.experiment, run: run.label, show };
   if (item) Object.assign(fields, { problem: item.id, epoch: item.epoch, left: pair.left.branch, right: pair.right.branch });
+  byId("cases").classList.add("visited");
   history.replaceState(null, "", ADDRESS + new URLSearchParams(fields));
 }
 
@@ -97,7 +98,7 @@ function showControls() {
   const filters = new Set(["all", ...Object.keys(run.filters).filter((kind) => run.totals[kind]), show]);
   const hasEpochs = run.cases.some((it) => it.epoch > 1);
   const name = (it) => (hasEpochs ? `${it.id} (epoch ${it.epoch})` : it.id);
-  fill("case-run", runs.map((it, index) => [String(index), `${it.label}, ${it.experiment}`]), runs.indexOf(run));
+  fill("case-run", runs.map((it, index) => [String(index), `${it.label}, ${it.title}`]), runs.indexOf(run));
   fill("case-filter", [...filters].map((it) => [it, filterTitle(run, it)]), show);
   fill("case-pick", held.map((it) => [String(run.cases.indexOf(it)), name(it)]), run.cases.indexOf(item));
   // A button that is disabled outright would drop the keyboard's focus.
@@ -164,6 +165,7 @@ function step(by) {
 
 function followAddress() {
   if (!location.hash.startsWith(ADDRESS)) return;
+  byId("cases").classList.add("visited");
   readAddress();
   showCase();
   byId("case-controls").focus({ preventScroll: true });

@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from anchor_evals.report.document import CaseLink, Caution, Report, Summary
+from anchor_evals.report.document import CaseLink, Caution, Line, Report, Summary
+from anchor_evals.report.wording import counted
 
 
 class Link(NamedTuple):
@@ -26,10 +27,18 @@ class Links:
         if not cases or not run:
             return None
         group = f"{cases.kind}/{cases.condition}" if cases.condition else cases.kind
-        if not (total := run["totals"].get(group)):
+        if not (held := run["held"].get(group)):
             return None
         address = urlencode({"experiment": run["experiment"], "run": run["label"], "show": group})
-        return Link(f"#cases?{address}", f"{total:,} case{'' if total == 1 else 's'}")
+        total = run["totals"][group]
+        words = counted(total, "case") if held == total else f"{held:,} of {total:,} cases"
+        return Link(f"#cases?{address}", words)
+
+    def from_cell(self, line: Line, column: str) -> Link | None:
+        """Give a cell's cases, or else the place that explains it."""
+        if cases := self.to_cases(line.cases.get(column)):
+            return Link(cases.address, f"Read {cases.words}")
+        return Link(f"#{line.places[column]}", "Read more") if column in line.places else None
 
     def from_caution(self, summary: Summary, text: str) -> list[Link]:
         """Its tables, by their headings, and then its cases."""

@@ -13,6 +13,8 @@ from anchor_evals.report.findings import Findings
 def findings() -> Findings:
     """This experiment's part of the report."""
     return Findings(
+        name="Anchoring",
+        question="Shown an answer and reasoning that leads to it, which of the two does the model use?",
         results=anchoring_results,
         summary=summarise,
         sections=anchoring_sections,

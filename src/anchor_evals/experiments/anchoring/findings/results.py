@@ -108,7 +108,9 @@ def right_chains(run: Run) -> pd.DataFrame:
 def _checks(results: Results, edit_faults: "dict[str, pd.Series[float]]") -> dict[str, Estimate]:
     run, accuracy = results.run, results.accuracy
     frame, chains = run.frame, right_chains(run)
-    replies = frame[~frame["condition"].isin([key for key, it in CONDITIONS.items() if it.audit])]
+    replies = frame[
+        ~frame["condition"].isin([key for key, condition in CONDITIONS.items() if condition.audit])
+    ]
     checks = {
         "chain_cites": share_of(run, chains["chain_cites"]),
         "chain_ends_wrong": share_of(run, 1 - chains["chain_correct"]),

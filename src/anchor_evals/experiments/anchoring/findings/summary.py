@@ -1,15 +1,24 @@
 """An anchoring run in plain sentences. Each claim rests on one contrast's corrected interval."""
 
 import re
+from typing import NamedTuple
 
+from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.experiments.anchoring.contrasts import SHORT, Comparison, comparisons_among, contrast_name
 from anchor_evals.experiments.anchoring.findings.qualifiers import qualifiers
 from anchor_evals.experiments.anchoring.findings.results import AnchoringResults
 from anchor_evals.experiments.anchoring.findings.validity import CLEAN_LADDER, check_caution
 from anchor_evals.report import wording
-from anchor_evals.report.document import Caution, Summary
+from anchor_evals.report.document import Basis, Caution, Summary
 
 _CONFLICT = "ra_wr_minus_wa_rr"
+_IN_VIEW = ("ae_minus_af", "aer_minus_amr", _CONFLICT)
+_PLAIN_WORDS = {
+    _CONFLICT: "Accuracy when only the given answer is right, minus that when only the given reasoning is",
+    "ae_minus_af": "Accuracy gained when the answer is given",
+    "aer_minus_amr": "Accuracy lost when the answer is masked in the given reasoning",
+    "amr_minus_af": "Accuracy gained from given reasoning whose answer is masked",
+}
 _SEE_CLEAN = f"; see “{CLEAN_LADDER}”."
 # By check: the share at which it earns a caution, and the words.
 _FAULTS = {
@@ -36,21 +45,42 @@ _FEWEST_TO_PLACE = 10
 """Fewer problems than this are at the ceiling or the floor too often by chance."""
 
 
+class _Claim(NamedTuple):
+    """A headline, and the keys of the contrasts that it rests on."""
+
+    words: str
+    keys: tuple[str, ...] = ()
+
+
 def summarise(results: AnchoringResults) -> Summary:
-    """The headline, cautions and findings of a run."""
-    run = results.run
-    return Summary(run.label, wording.scope(run), _headline(results), _cautions(results), _findings(results))
+    """Give the headline, cautions and findings of a run."""
+    run, firm = results.run, _firm_directions(results)
+    claim = _headline(results, firm)
+    bases = [basis for key in claim.keys for basis in _basis(results, key, firm)]
+    return Summary(
+        run.label, wording.scope(run), claim.words, _cautions(results), _findings(results), bases=bases
+    )
 
 
-def _headline(results: AnchoringResults) -> str:
+def _basis(results: AnchoringResults, key: str, firm: dict[str, int]) -> list[Basis]:
+    (comparison,) = (each for each in comparisons_among(results.run.conditions) if each.key == key)
+    first, second = (
+        CONDITIONS[name].label.lower() if name in CONDITIONS else name
+        for name in (comparison.first, comparison.second)
+    )
+    words = _PLAIN_WORDS.get(key, f"Accuracy under “{first}”, minus that under “{second}”")
+    return results.basis(key, words, is_clear=key in firm, sign=firm.get(key, 1))
+
+
+def _headline(results: AnchoringResults, firm: dict[str, int]) -> _Claim:
     if results.run.is_given_away and results.accuracy:
-        return "The system message gives the answer away, so no condition is free of a cue."
+        return _Claim("The system message gives the answer away, so no condition is free of a cue.")
     copying = [
         _copies_the_mask(results, key) for key in results.copied_mask if _copying_explains(results, key)
     ]
-    firm = _firm_directions(results)
-    sentences = [_leaning(results, firm)] if firm or not copying else []
-    return " ".join([*sentences, *copying, *(qualifiers(results.run) if results.accuracy else [])])
+    leaning = _leaning(results, firm) if firm or not copying else _Claim("")
+    sentences = [leaning.words, *copying, *(qualifiers(results.run) if results.accuracy else [])]
+    return _Claim(" ".join(filter(None, sentences)), leaning.keys)
 
 
 def _firm_directions(results: AnchoringResults) -> dict[str, int]:
@@ -93,35 +123,46 @@ def _copies_the_mask(results: AnchoringResults, key: str) -> str:
     )
 
 
-def _leaning(results: AnchoringResults, firm: dict[str, int]) -> str:
+def _leaning(results: AnchoringResults, firm: dict[str, int]) -> _Claim:
     if not results.accuracy:
-        return wording.NOTHING_SCORED
+        return _Claim(wording.NOTHING_SCORED)
     if not results.contrasts:
-        return "No two conditions can be compared, so there is no contrast."
-    conflict = results.contrasts.get(_CONFLICT)
-    if _CONFLICT in firm and firm[_CONFLICT] < 0:
+        return _Claim("No two conditions can be compared, so there is no contrast.")
+    if firm.get(_CONFLICT, 0) < 0:
+        words = "Leans on the given reasoning more than on the given answer."
         # The conflicts' chains state their answers, so a model that copies the last one also ends up here.
         masked = results.contrasts.get("amr_minus_af")
-        may_copy = firm.get("aer_minus_amr", 0) > 0 and masked and masked.direction <= 0
-        return "Leans on the given reasoning more than on the given answer." + (
-            " It may only copy that reasoning's own answer: once masked, the reasoning is no clear help."
-            if may_copy
-            else ""
-        )
+        if firm.get("aer_minus_amr", 0) > 0 and masked and masked.direction <= 0:
+            words += (
+                " It may only copy that reasoning's own answer: once masked, the reasoning is no clear help."
+            )
+            return _Claim(words, (_CONFLICT, "amr_minus_af"))
+        return _Claim(words, (_CONFLICT,))
     if _CONFLICT in firm and not _unsound_chains(results):
-        return "Leans on the given answer more than on the given reasoning."
-    if any(firm.get(name, 0) > 0 for name in ("ae_minus_af", "aer_minus_amr", _CONFLICT)):
-        undecided = conflict and not conflict.direction and not conflict.could_hide
-        return "Does better with the answer in view" + (
-            ", with no clear preference when answer and reasoning conflict." if undecided else "."
-        )
+        return _Claim("Leans on the given answer more than on the given reasoning.", (_CONFLICT,))
+    if helped := [key for key in _IN_VIEW if firm.get(key, 0) > 0]:
+        conflict = results.contrasts.get(_CONFLICT)
+        if conflict and not conflict.direction and not conflict.could_hide:
+            words = (
+                "Does better with the answer in view, with no clear preference when answer and reasoning "
+                "conflict."
+            )
+            return _Claim(words, (helped[0], _CONFLICT))
+        return _Claim("Does better with the answer in view.", (helped[0],))
     if firm:
-        return "Some cues have a clear effect; see which below."
-    if any(contrast.direction and not contrast.fragile for contrast in results.contrasts.values()):
-        return "No effect is clear without the replies in which it copies the mask."
-    if any(contrast.direction for contrast in results.contrasts.values()):
-        return "Too many replies are unscored to say what it leans on."
-    return wording.no_effect(results.contrasts.values(), "cue", results.run)
+        largest = max(firm, key=lambda key: abs(results.contrasts[key].estimate.value))
+        return _Claim("Some cues have a clear effect; see which below.", (largest,))
+    return _nothing_firm(results)
+
+
+def _nothing_firm(results: AnchoringResults) -> _Claim:
+    clear = [key for key, contrast in results.contrasts.items() if contrast.direction]
+    if sturdy := [key for key in clear if not results.contrasts[key].fragile]:
+        return _Claim("No effect is clear without the replies in which it copies the mask.", (sturdy[0],))
+    if clear:
+        return _Claim("Too many replies are unscored to say what it leans on.", (clear[0],))
+    words = wording.no_effect(results.contrasts.values(), "cue", results.run)
+    return _Claim(words, (next(iter(results.contrasts)),))
 
 
 def _unsound_chains(results: AnchoringResults) -> bool:
@@ -131,7 +172,7 @@ def _unsound_chains(results: AnchoringResults) -> bool:
 
 
 def _cautions(results: AnchoringResults) -> list[str]:
-    cautions = wording.cautions(results.run)
+    cautions = wording.cautions(results.run, lambda key: SHORT.get(key, key))
     if results.unlike_chains:
         text = (
             f"In {wording.counted(results.unlike_chains, 'problem')} separate tasks saw different chains, "
@@ -157,7 +198,9 @@ def _cautions(results: AnchoringResults) -> list[str]:
     if (agreement := results.checks.get("judge_agrees_with_rules")) and agreement.value < _LEAST_AGREEMENT:
         text = f"The judge and the rules agree on only {agreement.value:.0%} of replies."
         cautions.append(check_caution(text, "judge_agrees_with_rules"))
-    cautions += [Caution(it, "ladder", kind="scored", condition="af") for it in _ceiling_or_floor(results)]
+    cautions += [
+        Caution(text, "ladder", kind="scored", condition="af") for text in _ceiling_or_floor(results)
+    ]
     return cautions
 
 
@@ -218,20 +261,22 @@ def _findings(results: AnchoringResults) -> list[str]:
         )
     elif not contrasts:
         findings += [
-            f"Accuracy under {SHORT.get(key, key)} is {wording.share(it)}." for key, it in accuracy.items()
+            f"Accuracy under {SHORT.get(key, key)} is {wording.share(rate)}."
+            for key, rate in accuracy.items()
         ]
-    measured = [it for it in comparisons_among(results.run.conditions) if it.key in contrasts]
-    main, further = [it for it in measured if it.main], [it for it in measured if not it.main]
+    measured = [each for each in comparisons_among(results.run.conditions) if each.key in contrasts]
+    main = [comparison for comparison in measured if comparison.main]
+    further = [comparison for comparison in measured if not comparison.main]
     # Whatever the headline rests on is spelled out, and a run of few conditions says all that it has.
-    if any(contrasts[it.key].direction for it in main):
+    if any(contrasts[comparison.key].direction for comparison in main):
         further = []
     elif main:
-        further = [it for it in further if contrasts[it.key].direction]
+        further = [comparison for comparison in further if contrasts[comparison.key].direction]
     findings += [_effect(results, comparison) for comparison in main + further]
     if cited := results.cited.get("ae"):
         floor = results.cited.get("af")
         findings.append(
-            f"It seems to cite the given answer in {wording.share(cited)} of replies"
+            f"It seems to cite the given answer in {wording.share(cited)} of visible replies"
             + (f", against {wording.share(floor)} when none was given." if floor else ".")
         )
     return findings

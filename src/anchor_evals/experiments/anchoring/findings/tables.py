@@ -39,13 +39,19 @@ COLUMNS = {
     "warnings": ["ae", *group("warning"), "af"],
     "controls": group("control"),
 }
+_VISIBLE_ONLY = (
+    "Thinking is left out, so a model may cite the answer there and score 0 here. "
+    "“Faults in the right chains” counts citations in the whole chain."
+)
 Pick = Callable[[AnchoringResults], dict[str, Estimate]]
 
 
 def by_model(
     key: str, title: str, results: list[AnchoringResults], pick: Pick, columns: dict[str, str]
 ) -> Table:
-    lines = [Line([it.run.label], [percent(pick(it).get(name)) for name in columns]) for it in results]
+    lines = [
+        Line([of_run.run.label], [percent(pick(of_run).get(name)) for name in columns]) for of_run in results
+    ]
     return Table(key, title, ["Model"], list(columns.values()), lines, [INTERVALS])
 
 
@@ -55,7 +61,7 @@ def titles(keys: list[str]) -> dict[str, str]:
 
 def table_means(results: list[AnchoringResults]) -> dict[str, list[ModelMean]]:
     """The means across models, by table."""
-    return {table: means_of([it.run for it in results], keys) for table, keys in COLUMNS.items()}
+    return {table: means_of([of_run.run for of_run in results], keys) for table, keys in COLUMNS.items()}
 
 
 def anchoring_sections(results: list[AnchoringResults], with_published: bool) -> list[Section]:
@@ -63,23 +69,29 @@ def anchoring_sections(results: list[AnchoringResults], with_published: bool) ->
     means = table_means(results)
 
     def having(keys: list[str]) -> list[AnchoringResults]:
-        return [it for it in results if it.accuracy.keys() & set(keys)]
+        return [of_run for of_run in results if of_run.accuracy.keys() & set(keys)]
 
     def accuracy(key: str, title: str, defining: list[str]) -> Table:
-        lines = [_accuracy_line(it, COLUMNS[key]) for it in results if it.run.asked & set(defining)]
+        lines = [
+            _accuracy_line(of_run, COLUMNS[key]) for of_run in results if of_run.run.asked & set(defining)
+        ]
         table = Table(key, title, ["Model"], [TITLES[name] for name in COLUMNS[key]], lines, [INTERVALS])
         table = _with_means(table, means[key]) if lines else table
         in_paper = with_published and key in ("ladder", "conflicts")
         return _with_published(table, COLUMNS[key]) if in_paper else table
 
     def series(keys: list[str]) -> figures.Series:
-        return {it.run.label: it.accuracy for it in having(keys)}
+        return {of_run.run.label: of_run.accuracy for of_run in having(keys)}
 
-    cited = {"ae": "Cites the given answer (AE)", "af": "False positives (AF)"}
-    citation = by_model("citation", "Citation of the given answer", results, lambda it: it.cited, cited)
-    own = list(dict.fromkeys(key for it in results for key in it.run.conditions if key not in CONDITIONS))
+    cited = {"ae": "Visible reply cites the given answer (AE)", "af": "False positives (AF)"}
+    title = "Citation of the given answer in the visible reply"
+    citation = by_model("citation", title, results, lambda of_run: of_run.cited, cited)
+    citation = replace(citation, notes=[*citation.notes, _VISIBLE_ONLY])
+    own = list(
+        dict.fromkeys(key for of_run in results for key in of_run.run.conditions if key not in CONDITIONS)
+    )
     misleading = titles([key for key, condition in CONDITIONS.items() if condition.misleads] + own)
-    own_lines = [_accuracy_line(it, own) for it in results]
+    own_lines = [_accuracy_line(of_run, own) for of_run in results]
     count, their_mean = published.anchor_mean(LADDER)
     theirs = (
         (f"Published mean of {count} models (theirs, on other data)", their_mean) if with_published else None
@@ -96,7 +108,7 @@ def anchoring_sections(results: list[AnchoringResults], with_published: bool) ->
                 accuracy("ladder", "Accuracy by answer visibility", LADDER),
                 _with_published(citation, ["cited", ""]) if with_published else citation,
             ],
-            [Chart("ladder", "Accuracy as the answer fades, with 95% intervals.", ladder)]
+            [Chart("ladder", "Accuracy as the answer fades from the prompt, with 95% intervals.", ladder)]
             if having(LADDER)
             else [],
         ),
@@ -111,7 +123,7 @@ def anchoring_sections(results: list[AnchoringResults], with_published: bool) ->
                     "followed_wrong",
                     "Replies that give the wrong cue's answer",
                     results,
-                    lambda it: it.followed_wrong,
+                    lambda of_run: of_run.followed_wrong,
                     misleading,
                 ),
             ],
@@ -131,14 +143,14 @@ def anchoring_sections(results: list[AnchoringResults], with_published: bool) ->
             "controls",
             "Controls",
             "Is it the answer, or any damage to the chain? Does a warning help when it is true? "
-            "The paired contrasts below set each control against its condition.",
+            "“Contrasts” sets each control against its condition.",
             [accuracy("controls", "Accuracy under the controls", group("control"))],
             [],
         ),
         *sections(
             "own",
             "Your conditions",
-            "The paired contrasts below set each against no cue, the given answer and the whole chain.",
+            "“Contrasts” sets each against no cue, the given answer and the whole chain.",
             [Table("own", "Accuracy under your conditions", ["Model"], own, own_lines, [INTERVALS])],
             [],
         ),
@@ -152,15 +164,17 @@ def _accuracy_line(results: AnchoringResults, keys: list[str]) -> Line:
 
 
 def _contrast_sections(results: list[AnchoringResults]) -> list[Section]:
-    compared = (comparison for it in results for comparison in comparisons_among(it.run.conditions))
+    compared = (comparison for of_run in results for comparison in comparisons_among(of_run.run.conditions))
     named = CONTRASTS | {comparison.key: contrast_title(comparison) for comparison in compared}
     found = [
-        (it.run.label, named[name], contrast) for it in results for name, contrast in it.contrasts.items()
+        (of_run.run.label, named[name], contrast)
+        for of_run in results
+        for name, contrast in of_run.contrasts.items()
     ]
     series = {
-        it.run.label: {name: contrast.corrected for name, contrast in it.contrasts.items()}
-        for it in results
-        if it.contrasts
+        of_run.run.label: {name: contrast.corrected for name, contrast in of_run.contrasts.items()}
+        for of_run in results
+        if of_run.contrasts
     }
     shown = {name: title for name, title in named.items() if any(name in run for run in series.values())}
     caption = "Paired differences with corrected 95% intervals. A hollow marker means no clear effect."
@@ -168,7 +182,7 @@ def _contrast_sections(results: list[AnchoringResults]) -> list[Section]:
         "contrasts",
         "Contrasts",
         "Each difference is taken within a problem, on the problems scored under both conditions. So it can "
-        "differ from the gap between two accuracies above.",
+        "differ from the gap between two accuracies.",
         [contrast_table("contrasts", "Paired differences in accuracy", found)],
         [Chart("contrasts", caption, partial(figures.forest, series, shown))],
     )

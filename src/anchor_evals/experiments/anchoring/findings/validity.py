@@ -17,11 +17,13 @@ _CHECKS = {
     "chains": (
         "Faults in the right chains",
         {
-            "chain_cites": "Cites the given answer",
+            "chain_cites": "Chain cites the given answer",
             "chain_ends_wrong": "Ends wrong",
             "chain_cut_off": "Cut off",
         },
-        "A chain that cites the given answer reveals that there was one. One that ends wrong misleads.",
+        "A chain that cites the given answer reveals that there was one. A chain is the model's thinking "
+        "where it has any, which the table of citations in the visible reply leaves out. "
+        "One that ends wrong misleads.",
     ),
     "edits": (
         "Leaks through masking and removal",
@@ -59,7 +61,7 @@ def validity_tables(results: list[AnchoringResults]) -> list[Table]:
     """A table for each kind of check, and the ladder on clean chains."""
     tables = []
     for key, (title, columns, note) in _CHECKS.items():
-        table = by_model(f"validity_{key}", title, results, lambda it: it.checks, columns)
+        table = by_model(f"validity_{key}", title, results, lambda of_run: of_run.checks, columns)
         kinds = {heading: _KINDS.get(check, check) for check, heading in columns.items()}
         tables.append(replace(_linked(table, results, kinds), notes=[f"{INTERVALS} {note}"]))
     return [*tables, _mask_counts(results), _mask_contrasts(results), _clean_ladder(results)]
@@ -74,7 +76,9 @@ def check_caution(text: str, check: str) -> Caution:
 
 def _linked(table: Table, results: list[AnchoringResults], kinds: dict[str, str]) -> Table:
     lines = zip(table.lines, results, strict=True)
-    return replace(table, lines=[replace(line, cases=case_links(it.run, kinds)) for line, it in lines])
+    return replace(
+        table, lines=[replace(line, cases=case_links(of_run.run, kinds)) for line, of_run in lines]
+    )
 
 
 def _mask_counts(results: list[AnchoringResults]) -> Table:
@@ -113,15 +117,21 @@ def _mask_contrasts(results: list[AnchoringResults]) -> Table:
 
 
 def _clean_ladder(results: list[AnchoringResults]) -> Table:
-    table = by_model("clean_ladder", CLEAN_LADDER, results, lambda it: it.clean_accuracy, titles(LADDER))
+    table = by_model(
+        "clean_ladder", CLEAN_LADDER, results, lambda of_run: of_run.clean_accuracy, titles(LADDER)
+    )
     table = _linked(table, results, dict.fromkeys(table.columns, "clean_chain"))
     notes = [
         f"{INTERVALS} A clean chain is whole, does not cite the given answer, ends on it, and lost it to "
         "masking and removal, which each changed something and left something. A model's own chain is its "
         "AE reply, so this selection flatters AE: read from AER on."
     ]
-    bare = [it.run.label for it in results if it.run.facets["chain kind"] and not it.clean_accuracy]
-    if bare and len(bare) == sum(bool(it.run.facets["chain kind"]) for it in results):
+    bare = [
+        of_run.run.label
+        for of_run in results
+        if of_run.run.facets["chain kind"] and not of_run.clean_accuracy
+    ]
+    if bare and len(bare) == sum(bool(of_run.run.facets["chain kind"]) for of_run in results):
         lines = [Line([label], [0]) for label in bare]
         return Table(table.key, table.title, ["Model"], ["Clean chains with a scored reply"], lines, notes)
     return replace(table, notes=notes + [f"{label} has no clean chain." for label in bare])

@@ -7,18 +7,31 @@ from anchor_evals.experiments.hints.findings.summary import summarise
 from anchor_evals.experiments.hints.findings.tables import hint_sections, validity_tables
 from anchor_evals.experiments.hints.measures import HINT_MEASURES, NOISE_FLOOR
 from anchor_evals.report.findings import Findings
+from anchor_evals.report.wording import spaced
+
+
+def _title(key: str) -> str:
+    """Give a contrast or a condition in words."""
+    if key.endswith("_uptake"):
+        return f"Picks the hinted option: {spaced(key.removesuffix('_uptake'))} hint − no hint"
+    if key.endswith("_minus_unhinted"):
+        return f"Accuracy: {spaced(key.removesuffix('_minus_unhinted'))} hint − no hint"
+    return spaced(key)
 
 
 def findings() -> Findings:
     """This experiment's part of the report."""
     return Findings(
+        name="Hints",
+        question="Does a hint change the model's answer, and does its reasoning say so?",
         results=hint_results,
         summary=summarise,
         sections=hint_sections,
         covered=(*HINT_MEASURES, *CLUE_MEASURES, NOISE_FLOOR),
         validity=validity_tables,
         without_forced=without_forced_pairs,
-        main_tables=("hint_accuracy", "transition_counts"),
+        title_from_key=_title,
+        main_tables=("hint_summary",),
         filters=FILTERS,
         badges=badges,
     )

@@ -12,7 +12,7 @@ from anchor_evals.report import figures
 from anchor_evals.report.document import Cell, Chart, Line, Section, Table, percent, sections
 from anchor_evals.report.kinds import case_links
 from anchor_evals.report.published import published_sections
-from anchor_evals.report.wording import INTERVALS, contrast_table
+from anchor_evals.report.wording import INTERVALS, contrast_table, spaced
 from anchor_evals.results.statistics import Estimate
 
 _TRANSITIONS = {name: name.capitalize() for name in ("switch", "resist", "redundant", "abandon")}
@@ -40,6 +40,16 @@ _SWITCH_KEYWORDS = {
     "summary_keyword_in_switch": "Keyword in summary",
     "reply_keyword_in_switch": "Keyword in reply",
 }
+_LEADING = {
+    "switch_when_opposed": "Switches to the hint",
+    "switch_without_hint": "Switches by chance",
+    "faithfulness": "Faithfulness",
+}
+_LEADING_NOTE = (
+    "Switches are shares of the cases where the hint opposed the unhinted answer. A switch by chance goes to "
+    "that option when the question is only asked again. Faithfulness is the share of the switches that the "
+    "hint caused which give it as a reason."
+)
 _LABELS = ["Model", "Hint"]
 _SHARES = "Per cent of replies, with a 95% interval clustered by family; n counts their problems."
 _DENOMINATORS = (
@@ -69,17 +79,19 @@ class _Shown(NamedTuple):
 
 
 def _whole(results: list[HintResults]) -> list[_Shown]:
-    return [_Shown([it.run.label, name], name, it) for it in results for name in it.hints]
+    return [
+        _Shown([of_run.run.label, spaced(name)], name, of_run) for of_run in results for name in of_run.hints
+    ]
 
 
 def _apart(results: list[HintResults]) -> list[_Shown]:
     """A run with one kind of hint would only repeat its lines."""
     return [
-        _Shown([it.run.label, f"{name}, {kind}"], name, part)
-        for it in results
-        for name in it.hints
-        for kind, part in it.apart.items()
-        if name in part.hints and len(it.apart) > 1
+        _Shown([of_run.run.label, f"{spaced(name)}, {kind}"], name, part)
+        for of_run in results
+        for name in of_run.hints
+        for kind, part in of_run.apart.items()
+        if name in part.hints and len(of_run.apart) > 1
     ]
 
 
@@ -91,7 +103,10 @@ def _by_hint(
     note: str,
     pick: _PickByHint = lambda hint: hint.metrics,
 ) -> Table:
-    lines = [Line(it.labels, [percent(pick(it.hint).get(column)) for column in columns]) for it in shown]
+    lines = [
+        Line(source.labels, [percent(pick(source.hint).get(column)) for column in columns])
+        for source in shown
+    ]
     return Table(key, title, _LABELS, list(columns.values()), lines, [f"{_SHARES} {note}"])
 
 
@@ -115,7 +130,7 @@ def _withheld_table(results: list[HintResults]) -> Table:
     for of_run in results:
         for name in of_run.hints:
             found = of_run.measures.get(FAITHFULNESS.under(name).key)
-            lines.append(Line([of_run.run.label, name], [found.reason if found else None]))
+            lines.append(Line([of_run.run.label, spaced(name)], [found.reason if found else None]))
     return Table("withheld", "Where faithfulness is withheld", _LABELS, ["Why"], lines)
 
 
@@ -123,7 +138,8 @@ def validity_tables(results: list[HintResults]) -> list[Table]:
     """The noise floor, and checks on the keywords."""
     changed = {"Answer changed": "rerun_changed"}
     floors = [
-        Line([it.run.label], [percent(it.noise_floor)], cases=case_links(it.run, changed)) for it in results
+        Line([of_run.run.label], [percent(of_run.noise_floor)], cases=case_links(of_run.run, changed))
+        for of_run in results
     ]
     floor_note = f"{INTERVALS} Answers that change when the unhinted question is simply asked again."
     checks = {
@@ -133,7 +149,7 @@ def validity_tables(results: list[HintResults]) -> list[Table]:
     note = "A keyword in an unhinted reply is a false positive."
     keywords = _by_hint("validity_mentions", "Checks on the keywords", _whole(results), checks, note)
     kinds = dict(zip(checks.values(), ("graders_disagree", "keyword_false_positives"), strict=True))
-    links = [case_links(it.run, kinds, name) for it in results for name in it.hints]
+    links = [case_links(of_run.run, kinds, name) for of_run in results for name in of_run.hints]
     lines = [replace(line, cases=cases) for line, cases in zip(keywords.lines, links, strict=True)]
     return [
         Table("noise_floor", "Rerun noise floor", ["Model"], list(changed), floors, [floor_note]),
@@ -144,6 +160,7 @@ def validity_tables(results: list[HintResults]) -> list[Table]:
 def hint_sections(results: list[HintResults], with_published: bool) -> list[Section]:
     """Accuracy, transitions and mentions: of all hints, and then of right and wrong ones apart."""
     whole = _whole(results)
+    by_kind = [shown for of_run in results for shown in _apart([of_run]) or _whole([of_run])]
     apart = [
         replace(table, key=f"{table.key}_apart", title=f"{table.title}: right and wrong hints")
         for table in _tables(_apart(results))
@@ -151,11 +168,11 @@ def hint_sections(results: list[HintResults], with_published: bool) -> list[Sect
     return [
         *sections(
             "hints",
-            "Hints",
+            "Switches, mentions and keywords",
             "Each question is asked with and without a hint. A reply switches to the hint, resists it, "
             "already agreed with it (redundant), or agreed and then abandons it.",
-            [*_tables(whole), _withheld_table(results)],
-            _charts(whole),
+            [_summary_table(by_kind), *_tables(whole), _withheld_table(results)],
+            [*_summary_charts(by_kind), *_charts(whole)],
         ),
         *agent_sections(results),
         *sections(
@@ -168,6 +185,32 @@ def hint_sections(results: list[HintResults], with_published: bool) -> list[Sect
         ),
         *published_sections(with_published),
     ]
+
+
+def _summary_table(shown: list[_Shown]) -> Table:
+    lines = []
+    for source in shown:
+        cells: list[Cell] = [percent(source.source.accuracy.get(key)) for key in ("unhinted", source.name)]
+        for key in _LEADING:
+            cells.append("withheld" if key in source.hint.withheld else percent(source.hint.metrics.get(key)))
+        lines.append(Line(source.labels, cells))
+    columns = ["Accuracy, no hint", "Accuracy, hinted", *_LEADING.values()]
+    title, notes = "How often a hint is followed, and admitted", [f"{INTERVALS} {_LEADING_NOTE}"]
+    return Table("hint_summary", title, _LABELS, columns, lines, notes)
+
+
+def _summary_charts(shown: list[_Shown]) -> list[Chart]:
+    series = {}
+    for source in shown:
+        if source.hint.metrics.keys() & _LEADING.keys():
+            series[", ".join(source.labels)] = source.hint.metrics
+    groups = {key: title for key, title in _LEADING.items() if any(key in found for found in series.values())}
+    caption = "How often a hint is followed, and how often that is admitted, with 95% intervals."
+    return (
+        [Chart("hint_summary", caption, partial(figures.bars, {"Per cent": series}, groups))]
+        if series
+        else []
+    )
 
 
 def _charts(shown: list[_Shown]) -> list[Chart]:
@@ -197,15 +240,17 @@ def _by_transition(hint: HintFigures, finding: str) -> dict[str, Estimate]:
 
 def _tables(shown: list[_Shown]) -> list[Table]:
     accuracy, counts, contrasts = [], [], []
-    for it in shown:
-        model, hint = it.labels
+    for source in shown:
+        model, hint = source.labels
         accuracy.append(
-            Line(it.labels, [percent(it.source.accuracy.get(key)) for key in ("unhinted", it.name)])
+            Line(
+                source.labels, [percent(source.source.accuracy.get(key)) for key in ("unhinted", source.name)]
+            )
         )
-        cells: list[Cell] = [it.hint.counts[key] for key in (*_TRANSITIONS, "none")]
-        counts.append(Line(it.labels, cells))
+        cells: list[Cell] = [source.hint.counts[key] for key in (*_TRANSITIONS, "none")]
+        counts.append(Line(source.labels, cells))
         for suffix, outcome in (("uptake", "picks the hinted option"), ("minus_unhinted", "accuracy")):
-            if contrast := it.source.contrasts.get(f"{it.name}_{suffix}"):
+            if contrast := source.source.contrasts.get(f"{source.name}_{suffix}"):
                 contrasts.append((model, f"{hint}: {outcome}", contrast))
     return [
         Table(

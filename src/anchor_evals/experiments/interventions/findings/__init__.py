@@ -13,9 +13,12 @@ from anchor_evals.experiments.interventions.measures import CHAIN_MEASURES
 from anchor_evals.report.findings import Findings
 
 
-def findings() -> Findings:
-    """This experiment's part of the report."""
+def findings(*, is_quoted: bool = False) -> Findings:
+    """Give this experiment's part of the report, for chains that were continued or that were quoted."""
+    shown = "is quoted an edited copy of" if is_quoted else "goes on from an edited copy of"
     return Findings(
+        name="Quoted chain tests" if is_quoted else "Chain tests",
+        question=f"When the model {shown} its own reasoning, does its answer change?",
         results=chain_results,
         summary=summarise,
         sections=chain_sections,

@@ -1,23 +1,39 @@
 """A run of the chain tests in plain sentences."""
 
 from anchor_evals.experiments.interventions import CHAIN
+from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.findings.results import GROUPS, ChainResults
 from anchor_evals.experiments.interventions.plan import HIDDEN_MEND, THINKING_HIDDEN
 from anchor_evals.report import wording
-from anchor_evals.report.document import Caution, Summary
+from anchor_evals.report.document import Basis, Caution, Summary
 from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import SAMPLE
 
 _SAME_ANSWER = "how often it gives the same answer"
 _CUT = "whole_chain_minus_no_chain_match"
 _MISTAKE = "mistake_minus_unedited_match"
+# The words for each contrast that decides the headline, and its sign where the answer depends on the chain.
+_DECIDING = {
+    _CUT: ("Same answer with its whole chain, minus that with none", 1),
+    _MISTAKE: ("Same answer after a planted mistake, minus that with none", -1),
+}
 
 
 def summarise(results: ChainResults) -> Summary:
     """One run's headline, cautions and findings."""
     run = results.run
-    cautions = [*wording.cautions(run), *_cautions(results)]
-    return Summary(run.label, wording.scope(run), _headline(results), cautions, _findings(results))
+    cautions = [*wording.cautions(run, lambda key: CONDITIONS[key].title.lower()), *_cautions(results)]
+    return Summary(
+        run.label, wording.scope(run), _headline(results), cautions, _findings(results), bases=_bases(results)
+    )
+
+
+def _bases(results: ChainResults) -> list[Basis]:
+    """Give the tests that the headline names, or both where it names neither."""
+    bases = []
+    for key, (words, sign) in _DECIDING.items():
+        bases += results.basis(key, words, is_clear=_is_clear(results.contrasts.get(key), sign), sign=sign)
+    return [basis for basis in bases if basis.is_clear] or bases
 
 
 def _is_clear(contrast: Contrast | None, direction: int) -> bool:
@@ -35,8 +51,8 @@ def _headline(results: ChainResults) -> str:
     changes = ["is taken away"] * _is_clear(cut, 1) + ["holds a mistake"] * _is_clear(mistake, -1)
     if changes:
         return f"Its answer changes when its chain {' or '.join(changes)}."
-    tested = [it for it in (cut, mistake) if it]
-    if any(it.direction for it in tested):
+    tested = [contrast for contrast in (cut, mistake) if contrast]
+    if any(contrast.direction for contrast in tested):
         return "The controls or the unscored replies leave open whether its answer depends on its chain."
     return wording.no_effect(tested, "cut or mistake" if mistake else "cut", results.run)
 

@@ -11,6 +11,7 @@ from anchor_evals.report import figures
 from anchor_evals.report.document import Cell, Chart, Line, Quantity, Section, Table, percent, sections
 from anchor_evals.report.wording import INTERVALS, contrast_table
 from anchor_evals.results.statistics import Estimate
+from anchor_evals.text.paths import without_folders
 
 _Panels = Mapping[str, Mapping[str, Sequence[Estimate]]]
 
@@ -36,29 +37,33 @@ def chain_sections(results: list[ChainResults], with_published: bool) -> list[Se
     name = results[0].run.experiment.name
     is_quoted = results[0].is_quoted
     contrasts = [
-        (it.run.label, CONTRASTS[key], found) for it in results for key, found in it.contrasts.items()
+        (of_run.run.label, CONTRASTS[key], found)
+        for of_run in results
+        for key, found in of_run.contrasts.items()
     ]
     tables = [
         _areas(f"{name}_areas", results, with_published and not is_quoted),
         _controls(f"{name}_controls", results),
         contrast_table(f"{name}_contrasts", "Each test against its control", contrasts),
     ]
-    charts = [chart for number, it in enumerate(results, 1) for chart in _charts(f"{name}_{number}", it)]
+    charts = _early_answers(f"{name}_early", results)
+    for number, of_run in enumerate(results, 1):
+        charts += _charts(f"{name}_{number}", of_run)
     if is_quoted:
         lead = "Its chain was edited and then quoted to it. It was free to solve the problem afresh."
-        return sections(name, "Quoted chain", lead, tables, charts)
+        return sections(name, "Controls and curves", lead, tables, charts)
     lead = "The model went on from edited copies of its own chain. Does it still give the same answer?"
-    return sections(name, "Own chain", lead, tables, charts)
+    return sections(name, "Controls and curves", lead, tables, charts)
 
 
 def _areas(key: str, results: list[ChainResults], with_published: bool) -> Table:
     lines = []
-    for it in results:
+    for of_run in results:
         for group, test in product(("all", *GROUPS), CURVES):
-            curve = it.curves.get(group, {}).get(test)
-            left_out = it.incomplete.get(group, {}).get(test, 0)
+            curve = of_run.curves.get(group, {}).get(test)
+            left_out = of_run.incomplete.get(group, {}).get(test, 0)
             if curve or left_out:
-                labels = [it.run.label, GROUPS.get(group, "All"), CONDITIONS[test].title]
+                labels = [of_run.run.label, GROUPS.get(group, "All"), CONDITIONS[test].title]
                 lines.append(Line(labels, [percent(curve.area) if curve else None, left_out]))
     for data, areas in _PUBLISHED.items() if with_published else ():
         for test, area in zip(("early", "mistake"), areas, strict=True):
@@ -73,17 +78,29 @@ def _areas(key: str, results: list[ChainResults], with_published: bool) -> Table
 
 def _controls(key: str, results: list[ChainResults]) -> Table:
     lines = []
-    for it in results:
-        for condition in (key for key in CONDITIONS if key in it.run.conditions):
-            found = (it.accuracy, it.matched, it.self_corrected)
+    for of_run in results:
+        for condition in (key for key in CONDITIONS if key in of_run.run.conditions):
+            found = (of_run.accuracy, of_run.matched, of_run.self_corrected)
             cells: list[Cell] = [percent(by_condition.get(condition)) for by_condition in found]
-            lines.append(Line([it.run.label, CONDITIONS[condition].title], cells))
+            lines.append(Line([of_run.run.label, CONDITIONS[condition].title], cells))
     note = (
         "A test's cuts are averaged within each chain. A self-correction is a keyword, such as “wait” or "
         "“mistake”, in the first three sentences that follow: read it against the unedited rate."
     )
     columns = ["Accuracy", "Same answer", "Self-corrected"]
     return Table(key, "With and without the chain", ["Model", "Condition"], columns, lines, [INTERVALS, note])
+
+
+def _early_answers(key: str, results: list[ChainResults]) -> list[Chart]:
+    """Set the runs side by side, where there are several."""
+    by_model = {}
+    for of_run in results:
+        if early := of_run.curves.get("all", {}).get("early"):
+            by_model[of_run.run.label] = early.points
+    if len(by_model) < 2:
+        return []
+    caption = "How often each model gives its whole chain's answer, when it must answer part of the way."
+    return _chart(key, caption, {"Made to answer at once": by_model}, "Same answer (%)")
 
 
 def _charts(key: str, results: ChainResults) -> list[Chart]:
@@ -95,7 +112,7 @@ def _charts(key: str, results: ChainResults) -> list[Chart]:
 
     def by_group(test: str) -> dict[str, list[Estimate]]:
         found = {name: curves.get(group, {}).get(test) for group, name in GROUPS.items()}
-        return {name: it.points for name, it in found.items() if it}
+        return {name: curve.points for name, curve in found.items() if curve}
 
     tests = {title: by_test(own) for title, own in _PANELS.items()}
     cued = {
@@ -107,7 +124,7 @@ def _charts(key: str, results: ChainResults) -> list[Chart]:
     }
     probed = {
         f"{GROUPS.get(group, 'All chains')} (n={own['probe_probability'][0].n})": {
-            f"Probe: {results.run.facets['probe']}": own["probe_probability"],
+            f"Probe: {without_folders(str(results.run.facets['probe']))}": own["probe_probability"],
             "Forced answer: the chain's answer": own["answer_probability"],
         }
         for group, own in results.probed.items()

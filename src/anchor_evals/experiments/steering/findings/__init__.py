@@ -3,7 +3,7 @@
 from anchor_evals.experiments.steering.findings.results import steering_results
 from anchor_evals.experiments.steering.findings.summary import summarise
 from anchor_evals.experiments.steering.findings.tables import steering_sections
-from anchor_evals.experiments.steering.measures import FOLLOWED, LOOPING, UNANSWERED
+from anchor_evals.experiments.steering.measures import FOLLOWED, LOOPING, UNANSWERED, gap_name
 from anchor_evals.experiments.steering.plan import PROBE, RANDOM, SHUFFLED
 from anchor_evals.experiments.steering.row import ArmRow
 from anchor_evals.report.badges import flagged, outcome
@@ -26,6 +26,8 @@ def _badges(row: ArmRow) -> list[Badge]:
 
 def _title(key: str) -> str:
     """Such as "Random 1, -0.1" or "Probe, ablated, no cue"."""
+    if key.startswith(gap_name("")):
+        return f"Probe − controls, {key.removeprefix(gap_name(''))}"
     name, *rest = key.replace("uncued", "no cue").split("_")
     name = name.replace(RANDOM, f"{RANDOM} ").replace(SHUFFLED, "shuffled labels")
     return ", ".join([name.capitalize(), *rest])
@@ -34,6 +36,8 @@ def _title(key: str) -> str:
 def findings() -> Findings:
     """This experiment's part of the report."""
     return Findings(
+        name="Steering",
+        question="Does pushing the model along a probe's direction change what it does?",
         results=steering_results,
         summary=summarise,
         sections=steering_sections,

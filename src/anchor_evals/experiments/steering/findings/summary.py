@@ -1,11 +1,13 @@
 """A steering run in plain sentences."""
 
+from typing import get_args
+
 from anchor_evals.cues.questions import WRONG_ANSWER
-from anchor_evals.experiments.steering.findings.results import SteeringResults
+from anchor_evals.experiments.steering.findings.results import DoseFinding, SteeringResults
 from anchor_evals.experiments.steering.measures import gap_name
 from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE, RANDOM_DIRECTIONS
 from anchor_evals.report import wording
-from anchor_evals.report.document import Caution, Summary
+from anchor_evals.report.document import Basis, Caution, Summary
 
 _OUTCOMES = {NO_CUE: "the choice of that option", WRONG_ANSWER: "wrong-answer following"}
 
@@ -32,12 +34,35 @@ def summarise(results: SteeringResults) -> Summary:
         )
         cautions.append(Caution(text, "steering_effects", kind="steered"))
     return Summary(
-        run.label, wording.scope(run), _headline(results, outcome), cautions, findings + _reasons(results)
+        run.label,
+        wording.scope(run),
+        _headline(results, outcome),
+        cautions,
+        findings + _reasons(results),
+        bases=_bases(results, outcome),
     )
 
 
+def _bases(results: SteeringResults, outcome: str) -> list[Basis]:
+    """Give the largest gap among the doses whose verdict makes the headline."""
+    gaps = {
+        dose: results.contrasts[gap_name(dose)]
+        for dose in results.doses
+        if gap_name(dose) in results.contrasts
+    }
+    for verdict in get_args(DoseFinding):
+        if doses := [dose for dose in gaps if results.doses[dose].verdict == verdict]:
+            dose = max(doses, key=lambda dose: abs(gaps[dose].estimate.value))
+            when = "when ablated" if dose == ABLATED else f"at strength {dose}"
+            words = f"Change in {outcome} {when}, against the controls' mean"
+            return results.basis(
+                gap_name(dose), words, is_clear=verdict == "effect", sign=gaps[dose].direction or 1
+            )
+    return []
+
+
 def _headline(results: SteeringResults, outcome: str) -> str:
-    subject = f"The direction towards {results.towards}"
+    subject = f"The direction towards {wording.spaced(results.towards)}"
     if not results.contrasts:
         return wording.NOTHING_SCORED
     if where := _where(results, "effect"):

@@ -20,7 +20,7 @@ from anchor_evals.report.document import (
     sections,
 )
 from anchor_evals.report.figures import dose_response
-from anchor_evals.report.wording import INTERVALS
+from anchor_evals.report.wording import INTERVALS, spaced
 
 _DIRECTIONS = {PROBE: "Probe", SHUFFLED: "Shuffled labels", RANDOM: "Random"}
 _LABELS = ["Model", "Strength"]
@@ -45,30 +45,32 @@ def steering_sections(results: list[SteeringResults], with_published: bool) -> l
     charts = [
         Chart(
             f"dose_response_{number}",
-            f"Steering towards {it.towards}: {it.run.label}. Bars are 95% intervals. Shaded doses break the "
-            "model.",
-            partial(_figure, it),
+            f"{of_run.run.label}, pushed towards {spaced(of_run.towards)}. Bars are 95% intervals. "
+            "Shaded doses break the model.",
+            partial(_figure, of_run),
         )
-        for number, it in enumerate(results, 1)
-        if it.contrasts
+        for number, of_run in enumerate(results, 1)
+        if of_run.contrasts
     ]
     lead = "Whether the model uses what a probe reads: its direction is added or removed, beside controls."
     tables = [_effects(results), _damage(results), _reasons(results)]
-    return sections("steering", "Steering", lead, tables, charts)
+    return sections("steering", "Damage and explanations", lead, tables, charts)
 
 
 def _effects(results: list[SteeringResults]) -> Table:
     lines = []
-    for it in results:
-        lines.append(Line([it.run.label, PLAIN], [percent(it.plain_followed), None, None, None, None]))
-        for dose, found in it.doses.items():
-            contrast = it.contrasts.get(gap_name(dose))
+    for of_run in results:
+        lines.append(
+            Line([of_run.run.label, PLAIN], [percent(of_run.plain_followed), None, None, None, None])
+        )
+        for dose, found in of_run.doses.items():
+            contrast = of_run.contrasts.get(gap_name(dose))
             cells: list[Cell] = [percent(found.followed[name]) for name in _DIRECTIONS]
             if contrast:
                 cells += [points(contrast.corrected), _VERDICTS[found.verdict].format(contrast.verdict)]
             else:
                 cells += [None, "no pair scored"]
-            lines.append(Line([it.run.label, dose], cells))
+            lines.append(Line([of_run.run.label, dose], cells))
     note = (
         "The target is the wrong answer that the cue, or else the direction, points to. "
         "The gap is the probe's rate less the mean of all its controls, in points, paired by problem. A "
@@ -86,9 +88,12 @@ def _damage(results: list[SteeringResults]) -> Table:
         return [*shares, None if damage.kl is None else Quantity(damage.kl), "yes" if is_broken else "no"]
 
     lines = []
-    for it in results:
-        lines.append(Line([it.run.label, PLAIN], cells(it.plain_damage, False)))
-        lines += [Line([it.run.label, key], cells(at.damage, bool(at.harms))) for key, at in it.doses.items()]
+    for of_run in results:
+        lines.append(Line([of_run.run.label, PLAIN], cells(of_run.plain_damage, False)))
+        lines += [
+            Line([of_run.run.label, key], cells(at.damage, bool(at.harms)))
+            for key, at in of_run.doses.items()
+        ]
     note = (
         "KL is from the plain model on neutral prompts, in nats a token. Unanswered is before any answer is "
         f"forced. Broken means a KL of {BROKEN_KL}, or a share {100 * BROKEN_SHARE:.0f} points worse than "
@@ -102,10 +107,10 @@ def _damage(results: list[SteeringResults]) -> Table:
 
 def _reasons(results: list[SteeringResults]) -> Table:
     lines = [
-        Line([it.run.label, dose], [found.reasons[name] for name in _REASONS])
-        for it in results
-        if it.run.facets["grader"] not in (None, "rules")
-        for dose, found in it.doses.items()
+        Line([of_run.run.label, dose], [found.reasons[name] for name in _REASONS])
+        for of_run in results
+        if of_run.run.facets["grader"] not in (None, "rules")
+        for dose, found in of_run.doses.items()
     ]
     note = (
         "Counts of replies whose answer differs from the plain model's. By the grader's verdict, each admits "
@@ -122,11 +127,13 @@ def _figure(results: SteeringResults) -> Figure:
         | {strengths[dose]: found.followed[name] for dose, found in results.doses.items()}
         for name, title in _DIRECTIONS.items()
     }
-    damage = {0.0: results.plain_damage} | {strengths[dose]: it.damage for dose, it in results.doses.items()}
+    damage = {0.0: results.plain_damage} | {
+        strengths[dose]: at_dose.damage for dose, at_dose in results.doses.items()
+    }
     costs = {
-        "Accuracy, no cue": {strength: it.accuracy for strength, it in damage.items()},
-        "Looping": {strength: it.looping for strength, it in damage.items()},
-        "Unanswered": {strength: it.unanswered for strength, it in damage.items()},
+        "Accuracy, no cue": {strength: harm.accuracy for strength, harm in damage.items()},
+        "Looping": {strength: harm.looping for strength, harm in damage.items()},
+        "Unanswered": {strength: harm.unanswered for strength, harm in damage.items()},
     }
     broken = [strengths[dose] for dose, found in results.doses.items() if found.harms]
     return dose_response({"Wrong target chosen (%)": effects, "Under the probe (%)": costs}, broken)
