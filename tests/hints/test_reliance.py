@@ -133,7 +133,8 @@ def test_every_figure_is_given_for_right_and_wrong_hints(tmp_path):
     counts = table(report, "transition_counts_apart")
     assert [list(line.values()) for line in counts.values()] == [[4, 0, 0, 0, 0], [1, 3, 4, 0, 0]]
     whole, split = (next(it for it in report.sections if it.key == key) for key in ("hints", "hints_apart"))
-    assert [f"{it.key}_apart" for it in whole.tables] == [it.key for it in split.tables]
+    assert [f"{it.key}_apart" for it in whole.tables[1:]] == [it.key for it in split.tables]
+    assert list(table(report, "hint_summary")) == list(counts), "the two kinds are never left as one figure"
     assert "against 50.0% when asked again with no hint" in json.dumps(report.summaries[0].findings)
 
 

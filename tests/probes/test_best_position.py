@@ -35,14 +35,18 @@ def test_a_signal_at_another_position_is_in_the_headline(tmp_path):
     best = entry["best_position"]
     assert (entry["position"], entry["verdict"]) == ("pre", "chance")
     assert (best["position"], best["layer"], best["verdict"]) == ("frac50", 1, "above_baselines")
-    assert "more than every baseline about: switch (at its best position, frac50)." in shown
+    assert (
+        "more than every baseline about: switch (at its best position, 50% through the reasoning)." in shown
+    )
 
 
 def test_the_best_position_must_beat_the_words_up_to_there(tmp_path):
     entry, shown = train(tmp_path, signal_in_the_middle(), replies=("I resist it today", "I follow it today"))
     assert entry["methods"]["bag_of_words"]["auc"] == 0.5
     assert entry["best_position"]["methods"]["reply_words"]["auc"] == 1
-    assert "beat chance on switch (at its best position, frac50), but are not shown" in shown
+    assert (
+        "beat chance on switch (at its best position, 50% through the reasoning), but are not shown" in shown
+    )
 
 
 def test_noise_beats_chance_at_neither_position(tmp_path):

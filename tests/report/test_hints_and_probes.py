@@ -123,6 +123,8 @@ def test_probe_results_are_shown_as_they_were_measured(tmp_path):
     assert "not shown to beat the baselines" in transfer.headline
     linear = results["targets"]["switch"]["methods"]["linear"]
     assert table(report, "probe_1_1")["linear probe"]["AUC"].low == 100 * linear["auc_interval"][0]
+    assert "It tells more than every baseline. Its test AUC is" in report.chapter("probes").chart.caption
+    assert report.chapter("probes").table.key == report.chapter("probes").chart.key == "probe_1_1"
     assert ["is damaged" in notice for notice in report.notices] == [True]
     result = CliRunner().invoke(main, ["report", str(tmp_path / "probes"), "--out", str(tmp_path / "out")])
     assert result.exit_code == 0, result.output

@@ -58,20 +58,17 @@ def headline_lines(log: EvalLog) -> list[str]:
 def _headline_measures(
     experiment: Experiment, conditions: list[str], metrics: dict[str, float]
 ) -> list[AnyMeasure]:
-    """Give the main contrasts, or else the first few, and then the main measures."""
-    contrasts = [
-        contrast for contrast in experiment.contrasts(conditions) if metric_name(contrast) in metrics
-    ]
+    """Of those that the log has, give the main contrasts, or else the first few, and the main measures."""
+    contrasts = [figure for figure in experiment.contrasts(conditions) if metric_name(figure) in metrics]
     leading = [contrast for contrast in contrasts if contrast.main] or contrasts
-    main = [figure for figure in figures_of(experiment.measures, conditions) if figure.main and figure.metric]
-    # Figures that the log has come first. The others are named, so that nobody takes them for forgotten.
-    main.sort(key=lambda figure: metric_name(figure) not in metrics)
+    others = figures_of(experiment.measures, conditions)
+    main = [figure for figure in others if figure.main and metric_name(figure) in metrics]
     return [*leading[:_MOST_CONTRASTS], *main[:_MOST_MEASURES]]
 
 
 def _in_words(metrics: dict[str, float], name: str, *, signed: bool = False) -> str:
-    if name not in metrics or isnan(metrics[name]):
-        return "not given; the report says why"
+    if isnan(metrics[name]):
+        return "nothing was scored"
     error = metrics.get(f"{name}_stderr", nan)
     spread = "" if isnan(error) else f" ± {100 * error:.1f}"
     return f"{100 * metrics[name]:+.1f}{spread} points" if signed else f"{100 * metrics[name]:.1f}{spread} %"
