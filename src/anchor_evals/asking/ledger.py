@@ -11,9 +11,9 @@ from typing import Any
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput
 from inspect_ai.util import LimitExceededError
 
-from anchor_evals.asking.endings import Ending, ending_of
 from anchor_evals.asking.faults import Service, stop_if_account_fault
 from anchor_evals.asking.journal import Journal, PaidReply
+from anchor_evals.asking.outputs import Ending, ending_of
 from anchor_evals.asking.receipts import Receipt, record_receipt
 from anchor_evals.asking.requests import address_of, digest, is_higher, messages_digest, server_name
 from anchor_evals.asking.wire import CallFacts, Exchange

@@ -8,12 +8,10 @@ from typing import Any, Literal, Self
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelName, ModelOutput, get_model
 from pydantic import BaseModel
 
-from anchor_evals.asking.endings import ending_of
-from anchor_evals.asking.hidden import thought_unseen
 from anchor_evals.asking.keeping import keep
 from anchor_evals.asking.ledger import current_ledger
+from anchor_evals.asking.outputs import ending_of, thought_unseen, words_of
 from anchor_evals.asking.wire import CallFacts, Exchange, Temperature
-from anchor_evals.asking.words import words_of
 from anchor_evals.core.notices import warn_once_per_run
 
 logger = getLogger(__name__)

@@ -137,7 +137,7 @@ class Runner:
 
     async def _answer_or_fault(self, branch: Branch) -> Answered | Fault:
         # A branch that is no row of its own counts towards the first row that needs it.
-        is_row = any(it.name == branch.name for it in self.plan.planned())
+        is_row = any(planned.name == branch.name for planned in self.plan.planned())
         row = {"branch": branch.name} if is_row else {}
         try:
             with calls_for(label=branch.name, shared=branch.shared, **row):
@@ -174,7 +174,7 @@ class Runner:
             # Another task's scorer would take a missing reply for a wrong one.
             if isinstance(fault, LimitExceededError) or "problem" not in self.state.metadata:
                 raise fault
-        if rejections := [it for it in self.faults.values() if isinstance(it, RejectedRequestError)]:
+        if rejections := [fault for fault in self.faults.values() if isinstance(fault, RejectedRequestError)]:
             await self.service.tolerate(rejections[0], whole_sample=not self._replied)
 
     def _messages(self, branch: Branch) -> list[ChatMessage]:

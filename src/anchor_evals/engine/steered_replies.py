@@ -36,7 +36,10 @@ async def kl_from_plain(engine: Engine, steering: Steering, reply_start: int, pl
     steers_prompt = "prompt" in steering.parts or "pre" in steering.parts
     first = min(reply_start - 1 if steers_prompt else reply_start, len(ids) - 1)
     indices = range(first, max(len(ids) - 1, first + 1))
-    futures = [engine.predict(ids, indices, steering=it, reply_start=reply_start) for it in (None, steering)]
+    futures = [
+        engine.predict(ids, indices, steering=applied, reply_start=reply_start)
+        for applied in (None, steering)
+    ]
     before, after = await asyncio.gather(*map(asyncio.wrap_future, futures))
     kl = float((before.exp() * (before - after)).sum(-1).mean())
     if not math.isfinite(kl):

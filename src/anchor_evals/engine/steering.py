@@ -120,8 +120,10 @@ def steer_each(
 ) -> "Tensor":
     """Changed copies of [rows, width] activations. Row `i` gets `steerings[which[i]]`."""
     changed = activations.float()
-    directions = changed.new_tensor(np.stack([it.direction for it in steerings])[which])
-    settings = np.array([(it.ablate, it.strength * residual_norm) for it in steerings], np.float32)
+    directions = changed.new_tensor(np.stack([steering.direction for steering in steerings])[which])
+    settings = np.array(
+        [(steering.ablate, steering.strength * residual_norm) for steering in steerings], np.float32
+    )
     ablated, lengths = changed.new_tensor(settings[which]).chunk(2, dim=-1)
     along = (changed * directions).sum(-1, keepdim=True) * ablated
     return (changed - along * directions + lengths * directions).to(activations.dtype)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from anchor_evals.grading.numerals import find_numerals, fold, preceded
-from anchor_evals.grading.quantities import Quantity, asked_unit, find_quantities
+from anchor_evals.grading.quantities import StatedQuantity, asked_unit, find_quantities
 from anchor_evals.text.sentences import split_sentences
 
 ASKS_RANK = r"\b(?:what|which) (?:place|position|rank|floor|day|term)|第几"
@@ -71,13 +71,13 @@ def given_values(question: str) -> frozenset[Fraction]:
     return frozenset(number.value for number in find_numerals(question))
 
 
-def amounts(folded: str, preferred: str = "amount") -> list[Quantity]:
+def amounts(folded: str, preferred: str = "amount") -> list[StatedQuantity]:
     """The quantities in the `preferred` role, or all of them if none has it."""
     quantities = find_quantities(folded)
     return [quantity for quantity in quantities if quantity.number.role == preferred] or quantities
 
 
-def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quantity, int]]:
+def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[StatedQuantity, int]]:
     """The quantities that may be a conclusion's answer, each with how far it lies behind the likeliest."""
     text = fold(conclusion.text)
     without_asides = re.sub(_ASIDE, lambda aside: " " * len(aside[0]), text)
@@ -100,7 +100,7 @@ def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quanti
     asks_time = re.search("how long|多久|多长时间", asked)
     in_unit = any(unit and quantity.unit == unit for quantity in found)
 
-    def weight(quantity: Quantity) -> int:
+    def weight(quantity: StatedQuantity) -> int:
         start, end = quantity.number.start, quantity.number.end
         is_operand = bool(re.compile(_BEFORE_RESULT).match(without_asides, end)) or (
             quantity is not found[0] and preceded(_OPERATOR, text.replace("**", "  "), start)
@@ -137,7 +137,7 @@ def final_quantities(conclusion: Conclusion, question: str) -> list[tuple[Quanti
     return [(quantity, max(weights) - own) for quantity, own in zip(found, weights, strict=True)]
 
 
-def hedges(text: str, quantity: Quantity) -> bool:
+def hedges(text: str, quantity: StatedQuantity) -> bool:
     """Whether a quantity in folded text is one of several offered: "8 or 9", "between 8 and 10", "(3, 8)"."""
     found = find_quantities(text)
     for left, right in pairwise(found):

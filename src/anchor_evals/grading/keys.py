@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from anchor_evals.grading.numerals import fold
-from anchor_evals.grading.quantities import ClockTime, Quantity, find_quantities, find_times
+from anchor_evals.grading.quantities import ClockTime, StatedQuantity, find_quantities, find_times
 
 KeyKind = Literal["number", "no_solution", "time", "yes_no", "weekday", "expression", "text", "prose"]
 
@@ -58,7 +58,7 @@ class Key:
     kind: KeyKind
     text: str
     """The key without wrapping or working."""
-    quantity: Quantity | None = None
+    quantity: StatedQuantity | None = None
     time: ClockTime | None = None
     noun: str = ""
     """What a number counts, where that is no known unit."""

@@ -50,7 +50,7 @@ Unit = tuple[str, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Quantity:
+class StatedQuantity:
     number: Numeral
     unit: Unit | None
     end: int
@@ -83,10 +83,10 @@ class ClockTime:
         return self.minutes == other.minutes and {self.afternoon, other.afternoon} != {True, False}
 
 
-def find_quantities(text: str) -> list[Quantity]:
+def find_quantities(text: str) -> list[StatedQuantity]:
     """The numbers that count something. "1 hour and 30 minutes" is one quantity, of 90 minutes."""
     text = fold(text)
-    found: list[Quantity] = []
+    found: list[StatedQuantity] = []
     for number in find_numerals(text):
         if number.role == "label" or (found and number.start < found[-1].end):
             continue
@@ -105,7 +105,7 @@ def find_quantities(text: str) -> list[Quantity]:
         ):
             value = found.pop().number.value * Fraction(last.unit[1], unit[1]) + number.value
             number = Numeral(last.number.start, number.end, value)
-        found.append(Quantity(number, unit, named.end() if named else number.end))
+        found.append(StatedQuantity(number, unit, named.end() if named else number.end))
     return found
 
 

@@ -17,7 +17,7 @@ from anchor_evals.grading.keys import NO, NO_SOLUTION, WEEKDAYS, YES, Key, read_
 from anchor_evals.grading.latex import is_readable, plain_latex, real_value, same_expression
 from anchor_evals.grading.numerals import Numeral, fold, preceded
 from anchor_evals.grading.options import find_choice
-from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
+from anchor_evals.grading.quantities import StatedQuantity, asked_unit, find_odds, find_quantities, find_times
 from anchor_evals.text.sentences import split_sentences
 
 _NAME = r"(?<![A-Za-z])(?:[A-Z][a-z]+|[B-HJ-Z])(?![A-Za-z])|[甲乙丙丁]|小[一-鿿]"
@@ -156,7 +156,7 @@ def _holds(key: Key, question: str, text: str) -> bool:
     )
 
 
-def _equal(said: Quantity, key: Quantity, question: str) -> bool:
+def _equal(said: StatedQuantity, key: StatedQuantity, question: str) -> bool:
     unit = key.unit or asked_unit(question)
     number, wanted = said.measured_in(unit), key.number
     if number is None:

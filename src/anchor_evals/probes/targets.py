@@ -70,7 +70,11 @@ def _targets_of(experiment: Experiment) -> dict[str, ProbeTarget]:
 
 def known_targets() -> dict[str, ProbeTarget]:
     """Every experiment's, by name."""
-    return {name: target for it in known_experiments().values() for name, target in _targets_of(it).items()}
+    return {
+        name: target
+        for experiment in known_experiments().values()
+        for name, target in _targets_of(experiment).items()
+    }
 
 
 def find_target(name: str) -> ProbeTarget:
@@ -84,7 +88,11 @@ def select_targets(names: list[str] | None, experiment: str) -> list[ProbeTarget
     suited = _targets_of(find_experiment(experiment))
     for target in map(find_target, names or ()):
         if target.name not in suited:
-            owners = [name for name, it in known_experiments().items() if target.name in _targets_of(it)]
+            owners = [
+                name
+                for name, experiment in known_experiments().items()
+                if target.name in _targets_of(experiment)
+            ]
             raise InputError(
                 f"The target `{target.name}` needs a store of {' or '.join(owners)} runs, and this one holds "
                 f"{experiment} runs. Its targets are: {', '.join(suited) or 'none'}."

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from anchor_evals.asking.endings import FINISHED
+from anchor_evals.asking.outputs import FINISHED
 from anchor_evals.grading.options import find_choice
 from anchor_evals.grading.rules import match_answer
 from anchor_evals.problems.column_names import plain

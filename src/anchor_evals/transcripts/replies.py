@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from anchor_evals.asking.outputs import shows_only_summaries
 from anchor_evals.asking.replies import ReasoningSeen, Reply
-from anchor_evals.asking.words import shows_only_summaries
 from anchor_evals.problems.problem import Problem, Scalar
 from anchor_evals.problems.table import SourceRow, shorten, tidy
 from anchor_evals.text.thinking import ends_in_thinking, split_thinking

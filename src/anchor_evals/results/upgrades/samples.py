@@ -11,7 +11,7 @@ from inspect_ai.log import EvalSample
 from inspect_ai.solver import TaskState
 
 from anchor_evals.asking.cleaning import without_known_keys
-from anchor_evals.asking.hidden import thought_unseen
+from anchor_evals.asking.outputs import thought_unseen
 from anchor_evals.asking.receipts import Receipt, recorded_receipts
 from anchor_evals.asking.replies import Reply, Turn, recorded_replies, store_entry, stored_replies
 from anchor_evals.asking.requests import IN_PROCESS

@@ -15,7 +15,7 @@ from anchor_evals.grading.final_values import ASKS_RANK
 from anchor_evals.grading.keys import YES, Key, read_key
 from anchor_evals.grading.latex import real_value
 from anchor_evals.grading.numerals import Numeral, find_numerals, fold, preceded
-from anchor_evals.grading.quantities import Quantity, asked_unit, find_odds, find_quantities, find_times
+from anchor_evals.grading.quantities import StatedQuantity, asked_unit, find_odds, find_quantities, find_times
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.text.sentences import CONCLUDES, split_sentences
 
@@ -155,7 +155,7 @@ def _spellings(chain: str, key: Key, question: str) -> Iterator[TextSpan]:
                 yield number.start, number.end
 
 
-def _numbers(text: str, key: Quantity, question: str) -> Iterator[TextSpan]:
+def _numbers(text: str, key: StatedQuantity, question: str) -> Iterator[TextSpan]:
     wanted = key.number
     whole = wanted.value.denominator == 1
     in_percent = wanted.percent or bool(re.search("percent|百分", question))

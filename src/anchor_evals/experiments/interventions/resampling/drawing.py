@@ -19,7 +19,7 @@ from anchor_evals.experiments.interventions.chains import OwnChain, whole_chain_
 from anchor_evals.experiments.interventions.plan import place_cut
 from anchor_evals.experiments.interventions.resampling.budget import TOO_SMALL, chain_budget
 from anchor_evals.experiments.interventions.resampling.meaning import compare_openings
-from anchor_evals.experiments.interventions.resampling.record import Draw, Resampled
+from anchor_evals.experiments.interventions.resampling.record import DrawnContinuation, Resampled
 from anchor_evals.problems.problem import Problem
 from anchor_evals.text.sentences import split_sentences
 
@@ -93,7 +93,7 @@ class _Search:
             if isinstance(draw, LimitExceededError):
                 raise draw
         for (place, _), draw in zip(numbered, draws, strict=True):
-            assert isinstance(draw, Draw)
+            assert isinstance(draw, DrawnContinuation)
             self.record.places[place].append(draw)
 
     def _request(self, place: int) -> tuple[Branch, Begun | None]:
@@ -106,7 +106,7 @@ class _Search:
 
     async def _draw(
         self, place: int, number: int, first: Branch, begun: Begun | None
-    ) -> Draw | LimitExceededError:
+    ) -> DrawnContinuation | LimitExceededError:
         """A draw is named by its place and number, so a resumed or larger run finds those it has paid for."""
         runner, branch = self.asker.runner, first
         if number > 1:
@@ -123,12 +123,12 @@ class _Search:
             runner.faults[branch.name] = fault
             if number == 1:
                 self.asker.plan.failed[branch.name] = "rejected"
-            return Draw()
+            return DrawnContinuation()
         self.spent[place] += sum(_output_tokens(call) for call in (reasoned.call, reasoned.forced) if call)
         answer = reasoned.answer and _spelling(reasoned.answer, self.record, self.asker.problem)
         written = (reasoned.reply.thinking.strip() or reasoned.reply.text.strip())[:_OPENING_CHARACTERS]
         opening = next(iter(split_sentences(written)), "").strip()
-        return Draw(answer=answer, opening=opening, forced=bool(answer and reasoned.forced))
+        return DrawnContinuation(answer=answer, opening=opening, forced=bool(answer and reasoned.forced))
 
 
 def _followed_answers(own: Answer, problem: Problem, cued: str | None) -> dict[str, str]:

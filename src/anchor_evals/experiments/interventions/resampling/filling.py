@@ -14,7 +14,7 @@ from anchor_evals.experiments.interventions.resampling.intervals import (
     share_of,
 )
 from anchor_evals.experiments.interventions.resampling.meaning import means_something_else
-from anchor_evals.experiments.interventions.resampling.record import Draw, Resampled
+from anchor_evals.experiments.interventions.resampling.record import DrawnContinuation, Resampled
 from anchor_evals.experiments.interventions.resampling.search import jump_chances
 from anchor_evals.experiments.interventions.resampling.smoothing import smooth
 from anchor_evals.experiments.interventions.row import CutRow
@@ -72,7 +72,7 @@ def _fill_sentence(row: CutRow, record: Resampled, place: int) -> None:
             row.counterfactual, row.counterfactual_low, row.counterfactual_high = moved
 
 
-def _answers(draws: Iterable[Draw]) -> Answers:
+def _answers(draws: Iterable[DrawnContinuation]) -> Answers:
     return [draw.answer for draw in draws]
 
 
@@ -80,7 +80,7 @@ def _tally(answers: Answers) -> dict[str, int]:
     return dict(Counter(answer for answer in answers if answer is not None).most_common())
 
 
-def _replacements(sentence: str, draws: Sequence[Draw]) -> list[dict[str, object]]:
+def _replacements(sentence: str, draws: Sequence[DrawnContinuation]) -> list[dict[str, object]]:
     """Give the commonest other sentences that the model wrote in its place, and the answers that followed."""
     by_opening = defaultdict(list)
     for draw in draws:

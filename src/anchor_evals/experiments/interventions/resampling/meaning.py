@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from anchor_evals.core.errors import InputError, require_extra
-from anchor_evals.experiments.interventions.resampling.record import Draw, Resampled
+from anchor_evals.experiments.interventions.resampling.record import DrawnContinuation, Resampled
 
 if TYPE_CHECKING:
     import torch
@@ -19,7 +19,7 @@ SAME_MEANING = 0.8
 _BATCH, _MOST_TOKENS = 64, 256
 
 
-def means_something_else(draw: Draw) -> bool:
+def means_something_else(draw: DrawnContinuation) -> bool:
     """Say whether its opening was compared with the chain's sentence, and found to differ."""
     return draw.similarity is not None and draw.similarity < SAME_MEANING
 

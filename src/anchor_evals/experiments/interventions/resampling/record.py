@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 
-class Draw(BaseModel):
+class DrawnContinuation(BaseModel):
     """One continuation."""
 
     answer: str | None = None
@@ -21,7 +21,7 @@ class Resampled(BaseModel):
     sentences: list[str]
     followed: dict[str, str]
     """The `own`, `right` and `cued` answers, as the draws spell them."""
-    places: list[list[Draw]]
+    places: list[list[DrawnContinuation]]
     """By the number of sentences kept, from none to all."""
 
     def answers(self) -> list[list[str | None]]:
