@@ -88,6 +88,7 @@ def test_the_twin_lacks_one_line_and_the_user_pastes_the_same_output(name, langu
     pasted = from_user.conversation(problem, "C")
     assert pasted[0].content.endswith(turns[2].content) and pasted[1:] == turns[3:]
     assert from_user.twin(problem) is None
+    assert select_hints([name, from_user.name], prompts) == [from_tool, from_user]
 
 
 @pytest.mark.parametrize(

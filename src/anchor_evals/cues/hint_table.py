@@ -181,7 +181,10 @@ def select_hints(hints: HintsArg, prompts: Prompts) -> list[Hint]:
     known = hint_names(prompts)
     names: list[str] = []
     for name in comma_list(hints):
-        names += [other for other in known if other not in _BY_NAME_ONLY] if name == "all" else [name]
+        if name == "all":
+            names += [other for other in known if other not in _BY_NAME_ONLY]
+        elif name in known or name.removesuffix(FROM_USER) not in names:
+            names.append(name)  # A log's list of hints also has those that came with a tool's.
     if not names or not set(names) <= set(known):
         raise InputError(
             f"hints={hints!r} is not known. Use all, or any of: {', '.join(known)}. "
