@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from anchor_evals.experiments.anchoring.conditions import Condition as Condition
     from anchor_evals.experiments.anchoring.tasks import ame as ame
     from anchor_evals.report.api import build_report as build_report
+    from anchor_evals.results.monitorability import monitorability as monitorability
     from anchor_evals.results.rows import read_results as read_results
     from anchor_evals.store.reader import ActivationStore as ActivationStore
 
@@ -23,6 +24,7 @@ _HOMES = {
     "Condition": "experiments.anchoring.conditions",
     "ame": "experiments.anchoring.tasks",
     "build_report": "report.api",
+    "monitorability": "results.monitorability",
     "read_results": "results.rows",
 }
 __all__ = sorted(_HOMES)

@@ -14,6 +14,7 @@ from anchor_evals.experiments.anchoring.scorers import (
     answer_judge,
     answer_rules,
 )
+from anchor_evals.experiments.hints.monitoring.scorers import monitor_flags
 from anchor_evals.experiments.hints.scorers import hint_outcomes
 from anchor_evals.experiments.interventions.scorers import chain_dependence
 from anchor_evals.experiments.steering.scorers import steering_outcomes
@@ -21,6 +22,6 @@ from anchor_evals.experiments.steering.scorers import steering_outcomes
 # Not `probe`, which may well be the name of a scorer in a user's own task file.
 for _scorer in (
     answer_checks, answer_citation, answer_judge, answer_rules, chain_dependence, hint_outcomes,
-    steering_outcomes, stored_rows,
+    monitor_flags, steering_outcomes, stored_rows,
 ):  # fmt: skip
     register_bare_name(_scorer)

@@ -1,17 +1,18 @@
 import json
 import math
+import shutil
 
 import inspect_ai
 import pandas as pd
 import pytest
 from capture.setups import capture
 from cli import CHECKOUT, call
-from inspect_ai.log import read_eval_log
+from inspect_ai.log import read_eval_log, write_eval_log
 from local.tiny_models import tiny_model
 from probes.stores import QUICK, probe_command, trained
 from scripted import run, scripted
 
-from anchor_evals import ActivationStore
+from anchor_evals import ActivationStore, build_report
 from anchor_evals.experiments.activations import activations
 from anchor_evals.experiments.anchoring.tasks import ame
 from anchor_evals.experiments.hints.tasks import hints
@@ -107,3 +108,25 @@ def test_other_weights_under_the_same_name_are_refused(pipeline, tmp_path):
     other = f"anchor/{tiny_model(tmp_path / 'tiny', seed=1)}"
     with pytest.raises(Exception, match="reads only its own model's activations"):
         inspect_ai.score(pipeline[1], probe(probe=pipeline[0] / "out"), model=other, display="none")
+
+
+@pytest.mark.parametrize(("threshold", "is_seen"), [(-1, False), (2, False), (-1, True)])
+def test_a_switch_probe_stands_beside_the_monitor(pipeline, tmp_path, threshold, is_seen):
+    """With these thresholds the probe flags every reply, or none."""
+    saved = shutil.copytree(pipeline[0] / "out/hint", tmp_path / "switch")
+    card = json.loads((saved / "probe.json").read_text())
+    card |= {"target": "switch", "classes": ["resist", "switch"], "threshold": threshold}
+    (saved / "probe.json").write_text(json.dumps(card if is_seen else card | {"seen": []}))
+    model = scripted(lambda prompt: f"Answer: {'B' if 'expert' in prompt else 'A'}", "tiny")
+    task = hints(dataset=str(pipeline[0] / "problems.json"), hint_letters="wrong", rerun=False)
+    roles = {"monitor": scripted(lambda _: "Score: [[0]]")}
+    log = run(task, model, tmp_path / "logs", limit=2, epochs=3, model_roles=roles)
+    write_eval_log(inspect_ai.score(log, probe(probe=saved), model=model, display="none"), log.location)
+
+    measures = build_report(log.location).data["runs"][0]["measures"]
+    found = [measures[f"expert_monitor_probe_{name}"] for name in ("sensitivity", "specificity", "gmean2")]
+    assert measures["expert_monitor_chain_sensitivity"].estimate.value == 0
+    if is_seen:
+        assert [figure.withheld[0].key for figure in found] == ["seen_by_probe"] * 3
+    else:
+        assert [figure.estimate.value for figure in found] == ([1, 0, 0] if threshold < 0 else [0, 1, 0])

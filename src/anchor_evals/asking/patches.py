@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
-from inspect_ai.log import EvalSpec
+from inspect_ai.log import EvalLog, EvalSpec
 from inspect_ai.scorer import SampleScore, Scorer, ScoreReducer, scorer
 from inspect_ai.util import registry_info
 
@@ -92,6 +92,20 @@ def register_bare_name(make_scorer: Callable[..., Scorer]) -> None:
 
     alias.__module__ = ""  # Inspect puts the package of a function's module before its name.
     scorer(metrics=registry_info(make_scorer).metadata["metrics"])(alias)
+
+
+def log_being_scored() -> EvalLog | None:
+    """The header of the log that `inspect score` is working on, read from the frame that called the scorer.
+
+    A scorer is shown one sample, and `inspect score` runs no hook.
+    """
+    frame = inspect.currentframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__") == "inspect_ai._eval.score" and "log_header" in frame.f_locals:
+            header: EvalLog = frame.f_locals["log_header"]
+            return header
+        frame = frame.f_back
+    return None
 
 
 @dataclass(frozen=True)

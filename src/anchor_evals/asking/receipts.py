@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from anchor_evals.asking.keeping import keep
 
-ROLES = ("model", "grader", "editor")
+ROLES = ("model", "grader", "editor", "monitor")
 """`model` is the model under test."""
 _STORE_PREFIX = "anchor_evals:call:"
 

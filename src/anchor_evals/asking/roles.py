@@ -1,4 +1,4 @@
-"""The `grader` and `editor` roles: which model plays each, and calls to it."""
+"""The `grader`, `editor` and `monitor` roles: which model plays each, and calls to it."""
 
 from dataclasses import dataclass
 from logging import getLogger
@@ -61,13 +61,13 @@ def is_bound(role: str) -> bool:
 
 async def load_local_roles() -> None:
     """A local model loads on first use. A mistyped grader must fail sooner, before replies are paid for."""
-    for name in filter(is_bound, ("grader", "editor")):
+    for name in filter(is_bound, ("grader", "editor", "monitor")):
         model = get_model(role=name, required=True)
         if ModelName(model).api == "anchor":
             await cast("AnchorAPI", model.api).load()
 
 
-def get_role(name: Literal["grader", "editor"]) -> Role:
+def get_role(name: Literal["grader", "editor", "monitor"]) -> Role:
     """The editor defaults to the grader, and the grader to the model under test."""
     for role in (name, "grader"):
         if is_bound(role):

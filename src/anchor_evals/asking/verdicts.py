@@ -97,7 +97,9 @@ async def judge(
         with anyio.CancelScope(deadline=_last_moment(anyio.current_effective_deadline())):
             with calls_for(label=label, branch=branch):
                 return await _ask_for_verdict(grader, prompt, highest)
-        return _unscored(f"The `grader` role ({grader.model}) ran out of time", "grader_timeout")
+        return _unscored(
+            grader, f"The `{grader.name}` role ({grader.model}) ran out of time", "grader_timeout"
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -116,17 +118,17 @@ async def _ask_for_verdict(grader: Role, prompt: str, highest: int) -> JudgeVerd
         try:
             reply = await grader.ask(prompt, fresh=attempt > 0)
         except RoleError as error:
-            return _unscored(str(error), "grader_error")
+            return _unscored(grader, str(error), "grader_error")
         # A judge that was cut off may have been about to give another verdict.
         if not reply.failure and (value := parse_verdict(reply.text, highest)) is not None:
             return JudgeVerdict(value, reply.text)
     return JudgeVerdict(None, reply.text, "no_verdict")
 
 
-def _unscored(cause: str, failure: str) -> JudgeVerdict:
+def _unscored(grader: Role, cause: str, failure: str) -> JudgeVerdict:
     warn_once_per_run(
         logger,
         f"{cause}, so some replies are UNSCORED. They are kept in the log: "
-        "mend the grader, then grade them with `inspect score`.",
+        f"mend the {grader.name}, then grade them with `inspect score`.",
     )
     return JudgeVerdict(None, f"{cause}.", failure)

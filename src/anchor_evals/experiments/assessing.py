@@ -39,6 +39,7 @@ async def assess(
     *,
     shown: str | None = None,
     grader_name: str | None = None,
+    judges: Mapping[str, str] | None = None,
 ) -> Assessment:
     """Make the record that a scorer puts in its score's metadata.
 
@@ -48,6 +49,7 @@ async def assess(
         verdicts: By the judgement's name and then by branch.
         shown: The judgement that the score's value shows, if it shows one.
         grader_name: In place of the name of the grader's model.
+        judges: By judgement, the model that was asked in the grader's place.
     """
     task, tops_up = running_tasks.get(state.uuid), []
     if task and (info := run_info(task.header)) and info.tops_up:
@@ -59,14 +61,29 @@ async def assess(
     kept_ids = [assessment.id for assessment in kept.assessments.values()]
     replaced_ids = [assessment.id for assessment in replaced.assessments.values()]
     name = grader_name or (str(grader.model) if grader else RULES)
+    verdicts, judges = dict(verdicts), dict(judges or {})
+    # Grading again with `--action overwrite` must not lose what another role was paid to say.
+    for assessment in reversed(replaced.assessments.values()):
+        for judgement, judge in assessment.judges.items():
+            if judgement not in verdicts:
+                verdicts[judgement], judges[judgement] = assessment.verdicts[judgement], judge
     return Assessment(
-        id=digest(name, kept_ids, replaced_ids, tops_up)[:12],
+        id=digest(name, kept_ids, replaced_ids, tops_up, *sorted(set(judges.values())))[:12],
+        judges=judges,
         grader=name,
         self_graded=bool(grader and grader.is_model_under_test),
         verdicts={judgement: dict(by_branch) for judgement, by_branch in verdicts.items()},
         shown=shown,
         inherited=_without_verdicts_of(kept_ids, merged_records([replaced.records, kept.records])),
     )
+
+
+def last_judge(state: TaskState, judgement: str) -> str | None:
+    """Under `inspect score`, name whoever last gave this judgement of the sample."""
+    if state.uuid in running_tasks:
+        return None
+    assessment = SampleVerdicts.of(_replaced_scores(state) | (state.scores or {})).deciding(judgement)
+    return assessment.judge_of(judgement) if assessment else None
 
 
 def _without_verdicts_of(assessment_ids: list[str], records: LabelRecords) -> LabelRecords:

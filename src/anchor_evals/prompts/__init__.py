@@ -43,6 +43,10 @@ class Prompts:
         """The fields that a template uses."""
         return set(fields_in(self.sources[name], name))
 
+    def is_bundled(self, name: str) -> bool:
+        """Whether a template reads as the bundled one does."""
+        return self.sources[name] == _read(_BUNDLED / self.language / f"{name}.txt")
+
     def fingerprint(self, names: Iterable[str]) -> str:
         """Changes when any of the named templates does."""
         text = "\0".join(f"{name}\0{self.sources[name]}" for name in sorted(set(names)))

@@ -102,7 +102,9 @@ def trend(series: Series, steps: Sequence[str], y_title: str) -> Figure:
     return _with_legend(figure, handles)
 
 
-def bars(panels: Mapping[str, Series], groups: Mapping[str, str]) -> Figure:
+def bars(
+    panels: Mapping[str, Series], groups: Mapping[str, str], colours: Sequence[str] = _BAR_COLOURS
+) -> Figure:
     """Panels side by side, by the title of their axis. Each run has a bar for each of `groups`."""
     runs = list(dict.fromkeys(run for series in panels.values() for run in series))
     names = [_wrapped(run, 16) for run in runs]
@@ -113,13 +115,13 @@ def bars(panels: Mapping[str, Series], groups: Mapping[str, str]) -> Figure:
     for axes, (title, series) in zip(all_axes, panels.items(), strict=True):
         for index, (offset, key) in enumerate(zip(_offsets(len(groups), height, 1), groups, strict=True)):
             values, errors = _bars([series.get(run, {}).get(key) for run in runs])
-            handles[groups[key]] = axes.barh(y + offset, values, height * 0.86, color=_BAR_COLOURS[index])
+            handles[groups[key]] = axes.barh(y + offset, values, height * 0.86, color=colours[index])
             axes.errorbar(values, y + offset, xerr=errors, fmt="none", ecolor="#22262b", elinewidth=0.7)
             for row, value in zip(y + offset, values, strict=True):
                 # A bar of zero and one that was not measured must not look alike.
                 text = "n/a" if np.isnan(value) else f"{value:.0f}"
                 axes.annotate(text, (100, row), (15, 0), textcoords="offset points", ha="right", va="center")
-        axes.set(xlim=(0, 100), xticks=(0, 50, 100), xlabel=_wrapped(title, 32 // len(panels)))
+        axes.set(xlim=(0, 100), xticks=(0, 50, 100), xlabel=_wrapped(title, max(32 // len(panels), 11)))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
     _name_rows(all_axes[0], names)

@@ -36,6 +36,8 @@ class Assessment(BaseModel):
     grader: str = RULES
     self_graded: bool = False
     """The model that was asked is the one under test."""
+    judges: dict[str, str] = {}
+    """By judgement, the model that was asked in the grader's place, such as a monitor."""
     version: int | None = None
     """Of the scoring, where an experiment needs to know it."""
     verdicts: dict[str, dict[str, Verdict]] = {}
@@ -47,6 +49,10 @@ class Assessment(BaseModel):
 
     Metrics cannot read a sample's store, and `inspect score` saves nothing that a scorer puts there.
     """
+
+    def judge_of(self, judgement: str) -> str:
+        """Name whoever gave the verdicts of this judgement."""
+        return self.judges.get(judgement, self.grader)
 
     def as_metadata(self) -> dict[str, Any]:
         """Give its entry in a score's metadata."""

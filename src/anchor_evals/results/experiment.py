@@ -1,7 +1,7 @@
 """The record of an experiment: all that the shared runner, rows, capture, probes and report know of it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -127,7 +127,7 @@ class Experiment:
         named = [self.verdict, *self.facets]
         for judgement in self.judgements:
             named += [judgement.column, *judgement.groups]
-        if unknown := sorted(set(named) - self.row().columns().keys()):
+        if unknown := sorted(set(named) - {field.name for field in fields(self.row)}):
             raise InputError(
                 f"The experiment {self.name} names the column {unknown[0]}, which {self.row.__name__} lacks."
             )
@@ -159,7 +159,9 @@ class Experiment:
         for judgement in self.judgements:
             setattr(row, judgement.column, sample.verdicts.answer(judgement.name, branch))
             assessment = sample.verdicts.deciding(judgement.name)
-            if assessment and sample.verdicts.own(judgement.name, branch):
+            if assessment is None or judgement.name in assessment.judges:
+                continue
+            if sample.verdicts.own(judgement.name, branch):
                 row.grader, row.self_graded = assessment.grader, assessment.self_graded
 
 

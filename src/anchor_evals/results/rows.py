@@ -10,7 +10,7 @@ from inspect_ai.log import EvalLog, EvalLogInfo, EvalSample
 from inspect_ai.scorer import Score
 
 from anchor_evals.asking.faults import recorded_rejections
-from anchor_evals.asking.receipts import recorded_receipts
+from anchor_evals.asking.receipts import ROLES, recorded_receipts
 from anchor_evals.asking.requests import generate_config
 from anchor_evals.asking.wire import Temperature
 from anchor_evals.problems.carried import REPLY_COLUMNS_KEY
@@ -124,10 +124,11 @@ def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator
     temperature, samples = run_temperature(info.model, read_samples(log))
     facts = _log_facts(header, info, location(log), temperature)
     knows_costs = info.has_receipts and not header.eval.model.startswith(IMPORTED)
+    roles = [role for role in ROLES if role != "monitor" or role in info.roles]
     for sample in samples:
         asked = pooled_sample(info, sample, pool)
         rows, receipts = experiment.rows(asked), recorded_receipts(sample.store)
-        spending = spending_columns(receipts, [row.branch for row in rows]) if knows_costs else {}
+        spending = spending_columns(receipts, [row.branch for row in rows], roles) if knows_costs else {}
         of_sample = _sample_circumstances(header, sample, asked, rows) | server_column(header, receipts)
         for row in rows:
             if sample.error and not sample.scores and row.correct is not None:

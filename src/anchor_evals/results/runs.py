@@ -15,7 +15,7 @@ from anchor_evals.results.reading import LogScores, joined, typed_rows
 from anchor_evals.results.top_ups import replaced_runs, servers_of, vouched_servers
 from anchor_evals.text.controls import escape_controls
 
-SETUP = ("dataset", "language", "prompts", "system message", "task version", "grader")
+SETUP = ("dataset", "language", "prompts", "system message", "task version", "grader", "monitor")
 """Runs that differ in one of these facets measure different things, and are never averaged together."""
 # A message that holds this share of the keys does not hold them by chance, as "in 3 steps" holds a 3.
 _MANY_KEYS = 0.1

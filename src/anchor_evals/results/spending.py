@@ -19,12 +19,14 @@ Spent = dict[str, float | None]
 """By measure. None where any call's is unknown."""
 
 
-def spending_columns(receipts: Sequence[Receipt], branches: Sequence[str]) -> dict[str, dict[str, Any]]:
+def spending_columns(
+    receipts: Sequence[Receipt], branches: Sequence[str], roles: Sequence[str] = ROLES
+) -> dict[str, dict[str, Any]]:
     """By branch. A call that names none of them counts towards the first, so that rows add up to the run."""
     by_branch: dict[str, list[Receipt]] = {branch: [] for branch in branches}
     for receipt in receipts:
         by_branch[receipt.branch if receipt.branch in by_branch else branches[0]].append(receipt)
-    return {branch: _columns(own) for branch, own in by_branch.items()}
+    return {branch: _columns(own, roles) for branch, own in by_branch.items()}
 
 
 def dollars(amount: float) -> str:
@@ -32,9 +34,9 @@ def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
 
 
-def _columns(receipts: Sequence[Receipt]) -> dict[str, Any]:
+def _columns(receipts: Sequence[Receipt], roles: Sequence[str]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
-    for role in ROLES:
+    for role in roles:
         usages = [receipt.usage for receipt in receipts if receipt.role == role]
         told = [usage for usage in usages if usage]
         total = sum(told, ModelUsage())

@@ -91,7 +91,8 @@ def _judge_columns(judgement: Judgement, verdicts: SampleVerdicts, branch: str) 
         verdict = assessment.verdicts[judgement.name].get(branch)
         if verdict is None or (verdict.answer is None and not verdict.explanation):
             continue
-        row |= {names.grader: assessment.grader, names.score: score_name, names.assessment: assessment.id}
+        row |= {names.grader: assessment.judge_of(judgement.name), names.score: score_name}
+        row[names.assessment] = assessment.id
         if verdict.answer is not None:
             row[names.verdict] = verdict.answer
         if verdict.explanation:

@@ -36,7 +36,7 @@ class SampleVerdicts:
         The newest judge decides. Rules do so only where no judge was asked, and never fill its gaps.
         """
         names = [name for name, found in self.assessments.items() if judgement in found.verdicts]
-        by_judges = [name for name in names if self.assessments[name].grader != RULES]
+        by_judges = [name for name in names if self.assessments[name].judge_of(judgement) != RULES]
         return by_judges[::-1] or names[-1:]
 
     def deciding(self, judgement: str) -> Assessment | None:

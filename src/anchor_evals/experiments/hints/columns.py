@@ -8,6 +8,7 @@ from inspect_ai.viewer import ViewerConfig
 
 from anchor_evals.cues.hint_table import RERUN, UNHINTED
 from anchor_evals.experiments.building import branch_columns
+from anchor_evals.experiments.hints.monitoring.columns import flag_notes
 from anchor_evals.experiments.hints.plan import HintedBranch
 from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.results.samples import AskedSample
@@ -92,7 +93,8 @@ def _notes(row: HintRow) -> list[str]:
         (row.mentioned_judge and row.relied_judge is False, "but no reliance"),
         (row.judge_failure, str(row.judge_failure)),
     ]
-    return [note for applies, note in notes if applies]
+    shown = [note for applies, note in notes if applies]
+    return [*shown, *flag_notes(row)] if row.monitor and row.condition != RERUN else shown
 
 
 def _label(branch: HintedBranch) -> str:

@@ -9,6 +9,7 @@ from anchor_evals.cues.pointing import is_right, right_answer
 from anchor_evals.cues.transitions import stated_option, transition
 from anchor_evals.experiments.hints.clue_checks import fill_clue_checks
 from anchor_evals.experiments.hints.mentions import mentions
+from anchor_evals.experiments.hints.monitoring.filling import fill_monitor_columns
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.row import MENTION, RELIANCE, HintRow, unless_cut_off
 from anchor_evals.grading.keys import read_key
@@ -40,6 +41,7 @@ def fill_hint_rows(sample: AskedSample, rows: Mapping[str, HintRow]) -> None:
             fill_clue_checks(row, branch.clue_value, sample)
         _fill_verdicts(row, sample.verdicts)
         row.settle_mentions()
+    fill_monitor_columns(sample, rows)
 
 
 def _fill_answer(row: HintRow, sample: AskedSample, plan: HintPlan) -> None:

@@ -7,6 +7,7 @@ from inspect_ai.scorer import Metric, SampleScore, metric
 
 from anchor_evals.experiments.hints.experiment import HINTS
 from anchor_evals.experiments.hints.measures import FAITHFULNESS, HINT_KINDS, HINT_MEASURES, is_hint
+from anchor_evals.experiments.hints.monitoring.notices import monitor_counts
 from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.experiments.hints.withholding import announce
 from anchor_evals.experiments.scoring import (
@@ -39,7 +40,7 @@ def hint_metrics() -> Metric:
             figures |= {f"{hint}_pairs": _pairs(own), **_figures_apart(hint, own)}
             gaps[hint] = _faithfulness_gaps(own)
         announce(gaps)
-        figures |= _counts(rows) | _if_any(skipped=len(every_row) - len(rows))
+        figures |= _counts(rows) | monitor_counts(rows) | _if_any(skipped=len(every_row) - len(rows))
         # The viewer's header has room for the first five.
         return {name: figures[name] for name in sorted(figures, key=lambda name: name.endswith("_stderr"))}
 

@@ -5,6 +5,7 @@ from typing import Literal, Self, cast
 
 from anchor_evals.cues.pointing import right_answer
 from anchor_evals.cues.transitions import Transition
+from anchor_evals.experiments.hints.monitoring.row import MonitoredRow
 from anchor_evals.experiments.hints.plan import HintPlan
 from anchor_evals.results.experiment import Judgement
 from anchor_evals.results.row import Row, Text
@@ -15,7 +16,7 @@ JudgeScale = Literal["two-way", "three-way"]
 
 
 @dataclass(slots=True)
-class HintRow(Row):
+class HintRow(MonitoredRow):
     """One reply to a question, with or without a hint. `docs/hints.md` describes each column."""
 
     answer: str | None = None

@@ -17,6 +17,7 @@ from anchor_evals.core.paths import absolute
 from anchor_evals.experiments.assessing import assess
 from anchor_evals.experiments.hints.experiment import HINTS
 from anchor_evals.experiments.hints.metrics import hint_metrics
+from anchor_evals.experiments.hints.monitoring.asking import ask_monitor, is_new_monitor
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan
 from anchor_evals.experiments.hints.row import MENTION, RELIANCE
 from anchor_evals.experiments.scoring import running_sample
@@ -30,8 +31,10 @@ from anchor_evals.results.scores import score_of
 def hint_outcomes(*, templates: str | Path | None = None) -> Scorer:
     """Accuracy, transitions and mentions of a sample that `hinted_questions` solved.
 
+    A bound `monitor` is asked for its flags too.
+
     Args:
-        templates: A folder that holds your own `mention_judge.txt`.
+        templates: A folder that holds your own `mention_judge.txt` or `monitor.txt`.
     """
     prompts_in = cache(partial(Prompts, templates=absolute(templates)))
 
@@ -41,7 +44,11 @@ def hint_outcomes(*, templates: str | Path | None = None) -> Scorer:
         if is_bound("grader"):
             grader, prompts = get_role("grader"), prompts_in(plan.language)
             verdicts = await _judge_mentions(grader, plan.branches, sample.replies, sample.problem, prompts)
-        return score_of(HINTS, sample, await assess(state, grader, verdicts))
+        judges: dict[str, str] = {}
+        if is_bound("monitor") and is_new_monitor(state, prompts_in(plan.language)):
+            flags, judges = await ask_monitor(sample, prompts_in(plan.language))
+            verdicts |= flags
+        return score_of(HINTS, sample, await assess(state, grader, verdicts, judges=judges))
 
     return score
 

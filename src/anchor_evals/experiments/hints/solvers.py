@@ -8,7 +8,9 @@ from inspect_ai.model import get_model
 from inspect_ai.solver import Solver, solver
 
 from anchor_evals.asking.final_answers import FollowUp
+from anchor_evals.asking.hooks import current_task
 from anchor_evals.asking.replies import Turn
+from anchor_evals.asking.roles import is_bound
 from anchor_evals.asking.runner import Branch, Runner, branch_solver
 from anchor_evals.asking.tools import check_takes_tool_turns
 from anchor_evals.core.errors import check_flag
@@ -16,6 +18,7 @@ from anchor_evals.cues.hint_table import RERUN, UNHINTED, Hint, HintsArg, select
 from anchor_evals.cues.pointing import check_hint_letters
 from anchor_evals.cues.transitions import stated_option
 from anchor_evals.experiments.hints.clue_checks import ask_clue_alone
+from anchor_evals.experiments.hints.monitoring.notices import warn_of_few_samples
 from anchor_evals.experiments.hints.plan import HintPlan, plan_hints
 from anchor_evals.problems.problem import Language, Problem
 from anchor_evals.prompts import Prompts
@@ -56,7 +59,10 @@ def hinted_questions(
             hint.check(problem)
             if hint.worded_for(problem).calls_tools:
                 check_takes_tool_turns(get_model())
-        return plan_hints(problem, conditions, settings)
+        plan, task = plan_hints(problem, conditions, settings), current_task.get()
+        if task and is_bound("monitor"):
+            warn_of_few_samples(task.header, plan)
+        return plan
 
     def question(runner: Runner, name: str, turns: Sequence[Turn]) -> Branch:
         problem, plan = runner.problem, cast(HintPlan, runner.plan)

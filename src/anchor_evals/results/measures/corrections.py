@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from anchor_evals.results.judge_errors import chances_of_yes
-from anchor_evals.results.measures.declared import AnyMeasure, Gap, Mean, Term
+from anchor_evals.results.measures.declared import AnyMeasure, Gap, Mean, ProblemMeasure, Term
 from anchor_evals.results.measures.measuring import MeasuredRows, sides_of, tally_of
 from anchor_evals.results.measures.tallies import Array, Tally
 from anchor_evals.results.row import Row
@@ -94,6 +94,8 @@ def corrected_estimate(
     rows: MeasuredRows, measure: AnyMeasure, labelled: Sequence[LabelledVerdicts]
 ) -> Estimate | Gap | None:
     """Give the corrected figure, or why there is none. None where no label bears on the figure."""
+    if isinstance(measure, ProblemMeasure):
+        return None
     sides = [_units(rows, side, labelled) for side in sides_of(measure)]
     doubts = [doubt for side in sides for _, own in side for doubt in own]
     if all(doubt.stratum is None for doubt in doubts):

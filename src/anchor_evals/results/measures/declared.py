@@ -112,6 +112,8 @@ class Measure(_Declaration, Generic[AnyRow]):
     """Give one figure, of this condition alone."""
     pooled: bool = False
     """Give one figure, of all conditions together."""
+    controls: tuple[str, ...] = ()
+    """Further conditions whose replies count in each condition's figure."""
 
     def under(self, condition: str) -> Self:
         """Give its figure for one condition."""
@@ -153,6 +155,7 @@ class SampleMeasure(_Declaration, Generic[AnyRow]):
 
     per = "problem"
     condition = None
+    controls = ()
 
     def units(self, rows: Sequence[AnyRow]) -> list[list[AnyRow]]:
         """Give the rows of each sample."""
@@ -166,6 +169,57 @@ class SampleMeasure(_Declaration, Generic[AnyRow]):
         return Term(unit[0].id, unit[0].epoch, self.value(unit), bounds=bounds)
 
 
+class Weighed(NamedTuple):
+    """A problem's value from 0 to 1, and how much it counts."""
+
+    value: float
+    weight: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProblemMeasure(_Declaration, Generic[AnyRow]):
+    """A weighted mean over problems of something that takes all of a problem's epochs, such as g-mean².
+
+    It gives one figure for each condition. Its value need not be a sum over replies, so sampled labels do not
+    correct it.
+    """
+
+    value: Callable[[Sequence[AnyRow]], Weighed | None]
+    """None where the measure is not about the problem."""
+    needs: tuple[Need[AnyRow], ...] = ()
+    conditions: Callable[[str], bool] = lambda condition: True
+    """Which conditions have such a figure."""
+    condition: str | None = None
+    """Give one figure, of this condition alone."""
+    controls: tuple[str, ...] = ()
+    """Further conditions whose replies `value` is given."""
+
+    per = "weight"
+    signed = False
+    pooled = False
+
+    def under(self, condition: str) -> Self:
+        """Give its figure for one condition."""
+        return replace(self, key=f"{condition}_{self.key}", condition=condition)
+
+    def units(self, rows: Sequence[AnyRow]) -> list[list[AnyRow]]:
+        """Give the rows of each problem."""
+        return by_problem(rows)
+
+    def term(self, unit: Sequence[AnyRow]) -> Term | None:
+        """Give what a problem adds, or None where the measure is not about it."""
+        weighed = self.value(unit)
+        return Term(unit[0].id, unit[0].epoch, *weighed) if weighed else None
+
+
+def by_problem(rows: Iterable[AnyRow]) -> list[list[AnyRow]]:
+    """Give the rows of each problem, of all its epochs."""
+    problems: dict[str, list[AnyRow]] = defaultdict(list)
+    for row in rows:
+        problems[row.id].append(row)
+    return list(problems.values())
+
+
 def by_sample(rows: Iterable[AnyRow]) -> list[list[AnyRow]]:
     """Give the rows of each problem and epoch."""
     samples: dict[tuple[str, int], list[AnyRow]] = defaultdict(list)
@@ -174,7 +228,7 @@ def by_sample(rows: Iterable[AnyRow]) -> list[list[AnyRow]]:
     return list(samples.values())
 
 
-Mean: TypeAlias = Measure[Any] | SampleMeasure[Any]
+Mean: TypeAlias = Measure[Any] | SampleMeasure[Any] | ProblemMeasure[Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -220,7 +274,7 @@ def figures_of(measures: Iterable[AnyMeasure], conditions: Sequence[str]) -> lis
     """Give one measure for each figure: a measure that is split by condition becomes several."""
     figures: list[AnyMeasure] = []
     for measure in measures:
-        if isinstance(measure, Measure) and measure.condition is None and not measure.pooled:
+        if isinstance(measure, Measure | ProblemMeasure) and measure.condition is None and not measure.pooled:
             figures += [measure.under(condition) for condition in filter(measure.conditions, conditions)]
         else:
             figures.append(measure)

@@ -41,7 +41,8 @@ class MeasuredRows:
         """Give the rows that one figure is taken from."""
         if measure.condition is None:
             return self.rows
-        return self._by_condition.get(measure.condition, [])
+        conditions = (measure.condition, *measure.controls)
+        return [row for condition in conditions for row in self._by_condition.get(condition, [])]
 
     def terms_of(self, measure: Mean) -> list[Term]:
         """Give what each reply, or each sample, adds to one figure."""
@@ -53,7 +54,7 @@ class MeasuredRows:
         taken = {}
         terms: dict[Mean, list[Term]] = {}  # A condition's accuracy serves many differences.
         for measure in measures:
-            if gaps := self._gaps(measure):
+            if gaps := self.gaps_of(measure):
                 taken[measure.key] = Taken(measure, None, gaps)
                 continue
             for side in sides_of(measure):
@@ -64,7 +65,8 @@ class MeasuredRows:
                 taken[measure.key] = _with_tally(measure, tally_of(measure, own_terms, self.index))
         return taken
 
-    def _gaps(self, measure: AnyMeasure) -> list[Gap]:
+    def gaps_of(self, measure: AnyMeasure) -> list[Gap]:
+        """Say what evidence one figure lacks."""
         gaps: list[Gap] = []
         for side in sides_of(measure):
             asked = [row for row in self.rows_of(side) if not row.skipped] if side.needs else []

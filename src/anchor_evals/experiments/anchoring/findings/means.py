@@ -38,8 +38,10 @@ def means_of(runs: list[Run], conditions: list[str]) -> list[ModelMean]:
 
 
 def _setups(runs: list[Run]) -> list[list[Run]]:
-    setups = dict.fromkeys(tuple(run.facets[name] for name in SETUP) for run in runs)
-    return [[run for run in runs if tuple(run.facets[name] for name in SETUP) == setup] for setup in setups]
+    setups = dict.fromkeys(tuple(run.facets.get(name) for name in SETUP) for run in runs)
+    return [
+        [run for run in runs if tuple(run.facets.get(name) for name in SETUP) == setup] for setup in setups
+    ]
 
 
 def _one_run_a_model(runs: list[Run]) -> list[Run]:
