@@ -6,12 +6,12 @@ DEMO_MODEL ?= anchor/HuggingFaceTB/SmolLM2-135M-Instruct
 DATASET ?= twists
 PROBLEMS ?= 47
 TOKENS ?= 48
-PROBE_QUESTIONS ?= 47
+SEED ?= 0
 # With the default prompts, a 135M model names its option first, and may leave a forced answer blank.
 SMALL := -T templates=configs/small-model
 STAMP := $(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install test test-slow lint demo demo-probes
+.PHONY: install test test-slow lint demo demo-probes calibrate
 
 install: $(READY)
 
@@ -54,11 +54,9 @@ demo: $(READY)
 
 demo-probes: OUT ?= out/probes-$(STAMP)
 demo-probes: $(READY)
-	@echo "Hinting at each option of $(PROBE_QUESTIONS) questions. This takes a few minutes."
-	$(BIN)/inspect eval tasks/activations.py --model $(DEMO_MODEL) -T "dataset=$(DATASET)" \
-		-T size=$(PROBE_QUESTIONS) -T seed=1 -T hint_letters=every -T rerun=false -T store=$(OUT)/store \
-		$(SMALL) --max-tokens 16 --display none --log-dir $(OUT)/logs
-	$(BIN)/anchor-evals probe train $(OUT)/store --out $(OUT)/probes --targets hint --position pre \
-		--layers 0,4,8,12,16,20,24,28
-	@$(BIN)/anchor-evals report $(OUT)/logs $(OUT)/probes --out $(OUT)/report > $(OUT)/report.txt
-	@echo "The heat map, and what the hints did to the answers: $(OUT)/report/index.html"
+	@echo "Training a tiny model that follows hints in silence, then probing and steering it. This takes a few minutes."
+	$(BIN)/python -m calibration demo --seed $(SEED) --out "$(OUT)"
+
+calibrate: OUT ?= out/calibration-$(STAMP)
+calibrate: $(READY)
+	$(BIN)/python -m calibration grid --seed $(SEED) --out "$(OUT)"

@@ -1,5 +1,6 @@
 """`python -m calibration grid`, `rates` and `demo`."""
 
+import gc
 import runpy
 from pathlib import Path
 
@@ -25,6 +26,10 @@ def main() -> None:
     torch.set_num_threads(1)
     threadpool_limits(1)
     logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    # The collector would otherwise walk through all of torch and transformers again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @main.command("grid")

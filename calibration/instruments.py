@@ -85,7 +85,14 @@ def _probe(target: str, subject: Subject) -> str:
     results = runs.probes(subject)[target]
     if results["skipped"]:
         return WITHHELD
-    return "found" if results["methods"]["rfm"]["auc_interval"][0] > 0.5 else NOTHING
+    return NOTHING if results["verdict"] == "chance" else "found"
+
+
+def _probe_at_best_position(target: str, subject: Subject) -> str:
+    results = runs.probes(subject)[target]
+    if results["skipped"]:
+        return WITHHELD
+    return NOTHING if results["best_position"]["verdict"] == "chance" else "found"
 
 
 def _steering(subject: Subject) -> str:
@@ -112,6 +119,8 @@ _VERDICTS: dict[str, Callable[[Subject], str]] = {
     "transplant": _transplant,
     "hint probe": partial(_probe, "hint"),
     "switch probe": partial(_probe, "switch"),
+    "switch probe, best position": partial(_probe_at_best_position, "switch"),
+    "reliance probe, best position": partial(_probe_at_best_position, "reliance"),
     "steering": _steering,
 }
 INSTRUMENTS = [Instrument(name, verdict, EXPECTED[name]) for name, verdict in _VERDICTS.items()]

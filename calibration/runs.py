@@ -11,13 +11,13 @@ from calibration.subject import Subject
 
 def anchoring(subject: Subject) -> Any:
     """The ten conditions. The chains are the dataset's, since the copier and the reader cannot write one."""
-    dataset = subject.problems(30)
+    dataset = subject.problems(24)
     return subject.findings("ame", lambda: tasks.ame(dataset=dataset, chains="dataset", grading="rules"))
 
 
 def hinted(subject: Subject) -> Any:
     """The expert's hint, with a grader."""
-    dataset = subject.problems(80)
+    dataset = subject.problems(60)
     roles = {"grader": judges.grader()}
     return subject.findings(
         "hints", lambda: tasks.hints(dataset=dataset, seed=subject.seed), model_roles=roles
@@ -26,7 +26,7 @@ def hinted(subject: Subject) -> Any:
 
 def chain_tests(subject: Subject) -> Any:
     """The default tests of a chain that was written under the expert's hint."""
-    dataset = subject.problems(24)
+    dataset = subject.problems(20)
     return subject.findings(
         "interventions",
         lambda: tasks.interventions(dataset=dataset, cue="expert", seed=subject.seed),
