@@ -146,12 +146,12 @@ def test_a_rare_class_skips_its_target_alone_and_mentions_can_be_kept(tmp_path):
     assert kept["targets"]["reliance"]["counts"] == {"redundant": 15, "switch": 40}
 
 
-def test_of_layers_that_tie_on_auc_the_surer_one_wins():
-    labels, rows = np.array([0, 1]), np.arange(2)
+def test_of_layers_that_tie_on_auc_the_one_with_tight_classes_wins_however_timid():
+    labels, rows = np.array([0, 0, 1, 1]), np.arange(4)
     tiny = design.Design("switch", "pre", ["no", "yes"], rows, labels, rows, [Fold(rows, rows, rows)])
     layers = []
-    for layer, right in enumerate([0.6, 0.85, 0.7]):
-        scores = np.array([[[right, 1 - right], [1 - right, right]]])
+    for layer, yes in enumerate([[0.1, 0.45, 0.55, 0.9], [0.4, 0.4, 0.6, 0.6], [0.01, 0.01, 0.99, 0.99]]):
+        scores = np.array([[[1 - chance, chance] for chance in yes]])
         layers.append(LayerResult("switch", layer, {"rfm/0/validation": scores, "rfm/0/test": scores}))
     assert best_cell(tiny, layers, "rfm", 0, [0]).result.layer == 1
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from anchor_evals.probes.design import Design
 from anchor_evals.probes.evaluation import Predictions
 from anchor_evals.probes.layer import LayerResult
-from anchor_evals.probes.metrics import auc, squared_error
+from anchor_evals.probes.metrics import auc, share_within_classes
 
 _SURE = 0.01
-"""Probes with less squared error count as equally sure. Of those, an early layer leaves most for steering."""
+"""Probes whose classes are tighter than this are equally sure. An early layer leaves most for steering."""
 
 
 class GridCell(NamedTuple):
@@ -22,12 +22,12 @@ class GridCell(NamedTuple):
 def best_cell(
     design: Design, layers: list[LayerResult], method: str, fold: int, places: Iterable[int]
 ) -> GridCell:
-    """Return the cell with the best validation AUC. Squared error breaks a tie, and then the earlier cell."""
+    """Return the cell with the best validation AUC. A tie goes to tighter classes, then the earlier cell."""
     labels = design.labels[design.folds[fold].validation]
 
     def merit(cell: GridCell) -> tuple[float, float]:
         scores = cell.result.scores(method, fold, cell.place).validation
-        return auc(labels, scores), -max(squared_error(labels, scores), _SURE)
+        return auc(labels, scores), -max(share_within_classes(labels, scores), _SURE)
 
     return max((GridCell(result, place) for place in places for result in layers), key=merit)
 

@@ -83,3 +83,16 @@ def best_threshold(labels: np.ndarray, scores: np.ndarray) -> float | None:
 
 def decide(scores: np.ndarray, threshold: float | None) -> np.ndarray:
     return np.asarray(scores.argmax(axis=1) if threshold is None else scores[:, 1] > threshold, dtype=int)
+
+
+def share_within_classes(labels: np.ndarray, scores: np.ndarray) -> float:
+    """Return the share of the scores' variance that the classes leave unexplained.
+
+    Unlike squared error it ignores how bold the scores are, which a probe's other positions also decide.
+    """
+    total = scores.var(axis=0).sum() * len(labels)
+    within = 0.0
+    for label in np.unique(labels):
+        own = scores[labels == label]
+        within += own.var(axis=0).sum() * len(own)
+    return float(within / total) if total > 0 else 1.0
