@@ -97,6 +97,15 @@ def test_a_version_2_probe_gives_the_same_outputs():
     assert along == pytest.approx([0.999, 0.996, 0.971, 0.471, 0.959, 0.344], abs=1e-3)
 
 
+def test_the_shuffled_direction_is_not_the_true_one_where_that_outweighs_all_else(tmp_path):
+    vectors = noise(COUNT, layers=2, width=WIDTH)
+    vectors[::3, :, :, 0] += 1000
+    probe = Probe.load(train(tmp_path, vectors)[0] / "switch")
+    assert probe.default_method == "means"
+    assert probe.direction("switch")[0] > 0.99
+    assert abs(probe.direction("switch", shuffled=True)[0]) < 0.5
+
+
 def test_an_exported_direction_is_a_control_vector_for_its_layer(sweep, tmp_path):
     file, probe = tmp_path / "new/b.gguf", sweep[0] / "answer"
     assert probe_command("export", probe, "--out", file, "--class", "B", "--method", "means").exit_code == 0

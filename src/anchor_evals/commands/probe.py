@@ -147,8 +147,8 @@ def apply(probe: Path, store: Path, out: Path | None, device: str) -> None:
 @click.argument("probe", type=_FOLDER)
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .gguf file.")
 @click.option("--class", "towards", help="The class to point towards. Default: the positive one of two.")
-@click.option("--method", default="rfm", show_default=True, type=click.Choice(DIRECTION_METHODS))
-def export(probe: Path, out: Path, towards: str | None, method: str) -> None:
+@click.option("--method", type=click.Choice(DIRECTION_METHODS), help="Default: means, as in steering.")
+def export(probe: Path, out: Path, towards: str | None, method: str | None) -> None:
     """Write a direction of the saved PROBE as a GGUF control vector of length 1."""
     from anchor_evals.probes.saved import Probe
 
@@ -158,6 +158,6 @@ def export(probe: Path, out: Path, towards: str | None, method: str) -> None:
     card = saved.card
     if towards is None and len(card.classes) > 2:
         raise InputError(f"Say where it should point, with --class and one of: {', '.join(card.classes)}.")
-    towards = towards or card.classes[1]
+    towards, method = towards or card.classes[1], method or saved.default_method
     write_control_vector(out, saved.direction(towards, method), card.layer, card.model)
     click.echo(f"Wrote the {method} direction towards {towards}, for layer {card.layer}, to {out}")

@@ -9,7 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from anchor_evals.probes.design import Design, Settings
-from anchor_evals.probes.directions import direction_key, mean_differences, unit_length
+from anchor_evals.probes.directions import (
+    direction_key,
+    mean_differences,
+    remove_class_differences,
+    unit_length,
+)
 from anchor_evals.probes.linear import LinearProbe
 from anchor_evals.probes.rfm import RFMClassifier
 from anchor_evals.probes.splits import Fold, pooled, pooled_with_headline
@@ -99,6 +104,8 @@ class LayerFitter:
         (pool,) = (pool for pool in self._pools() if headline in pool)
         models, directions = [], {}
         for is_shuffled, labels in ((False, design.labels), (True, self._shuffles(design, fold)[0])):
+            if is_shuffled:
+                remove_class_differences(vectors, design.labels, fold.train)
             points = self._points(design, fold, labels, vectors, rows, pool, thin=False)
             model = self._rfm(points, **result.chosen(0, headline))
             models.append(model)

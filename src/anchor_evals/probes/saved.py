@@ -64,15 +64,25 @@ class Probe:
             )
         return self.machine.probabilities(points, get_device(device))
 
-    def direction(self, name: str, method: str = "rfm", *, shuffled: bool = False) -> np.ndarray:
+    @property
+    def default_method(self) -> str:
+        """`means`, or `rfm` for a probe of format 1, which has no other.
+
+        A classifier is fitted over all positions and may read a faint trace, so its direction can be nearly
+        at right angles to the way in which the classes differ. Steering along it then does nothing.
+        """
+        return "means" if direction_key("means", False) in self.directions else "rfm"
+
+    def direction(self, name: str, method: str | None = None, *, shuffled: bool = False) -> np.ndarray:
         """A unit vector in the model's own units that points towards the class of this name.
 
         Args:
             name: One of `card.classes`.
-            method: `rfm`, `linear` for the linear probe's, or `means` for the difference of means.
+            method: `means` for the difference of means, `rfm`, or `linear`. By default, `default_method`.
             shuffled: Give the control: what the same method finds when the labels are shuffled.
         """
         check_option("class", name, tuple(self.card.classes))
+        method = method or self.default_method
         check_option("method", method, DIRECTION_METHODS)
         column, key = self.card.classes.index(name), direction_key(method, shuffled)
         if key in self.directions:

@@ -15,7 +15,15 @@ from anchor_evals.engine.steering import Steering
 if TYPE_CHECKING:
     from anchor_evals.probes.saved import Probe
 
-STEER_ARGUMENTS = ("steer", "steer_class", "steer_strength", "steer_ablate", "steer_layers", "steer_parts")
+STEER_ARGUMENTS = (
+    "steer",
+    "steer_class",
+    "steer_method",
+    "steer_strength",
+    "steer_ablate",
+    "steer_layers",
+    "steer_parts",
+)
 _DEFAULT_STRENGTH = 0.1
 
 
@@ -55,7 +63,7 @@ class SteerArguments:
         if "steer_class" not in given and len(classes) > 2:
             raise InputError(f"Say where to steer, with -M steer_class= one of: {', '.join(classes)}.")
         steering = Steering(
-            probe.direction(str(given.get("steer_class", classes[-1]))),
+            probe.direction(str(given.get("steer_class", classes[-1])), given.get("steer_method")),
             layers=_numbers(given.get("steer_layers", probe.card.layer)),
             strength=given.get("steer_strength", 0.0 if ablate else _DEFAULT_STRENGTH),
             ablate=ablate,

@@ -38,7 +38,7 @@ def steering(
     *,
     probe: str | Path | None = None,
     cue: str | None = "expert",
-    method: Literal["rfm", "linear", "means"] = "rfm",
+    method: Literal["rfm", "linear", "means"] = "means",
     strengths: str | float | Sequence[float] = "0.1,0.3",
     layers: ListArg = None,
     parts: str | Sequence[str] = "prompt,chain",
@@ -51,7 +51,7 @@ def steering(
     Args:
         probe: A saved probe's folder. Problems that it has seen are left out, and `size` counts the rest.
         cue: A hint's name, `wrong_answer`, or `none` for a probe whose classes are options.
-        method: Whose direction: the RFM's, the linear probe's, or the difference of means.
+        method: Whose direction: the difference of means, the RFM's, or the linear probe's.
         strengths: Shares of the layer's median residual norm. Each is run with both signs.
         layers: The blocks to steer, from 0. By default, the one that the probe reads.
         parts: The tokens to steer: any of `prompt`, `pre`, `chain` and `answer`.
