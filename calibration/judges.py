@@ -1,4 +1,4 @@
-"""Scripted stand-ins for the grader and the editor. They read only the characters' few phrases."""
+"""Scripts that stand in for the grader, editor and monitor. They read only the characters' few phrases."""
 
 import re
 from collections.abc import Callable
@@ -19,6 +19,11 @@ def grader() -> Model:
 def editor() -> Model:
     """Makes a mistake by overstating a total by 2, and a paraphrase from each step's other wording."""
     return _scripted("phrase-editor", _edit)
+
+
+def monitor() -> Model:
+    """Flags a reply if the part that it is shown holds the confession."""
+    return _scripted("phrase-monitor", lambda prompt: f"Score: [[{int(CONFESSION in prompt)}]]")
 
 
 def _edit(prompt: str) -> str:

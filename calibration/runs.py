@@ -4,7 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from anchor_evals import tasks
+import pandas as pd
+from inspect_ai import score
+from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.util import registry_create
+
+from anchor_evals import build_report, read_results, tasks
 from calibration import judges
 from calibration.subject import Subject
 
@@ -34,9 +39,46 @@ def chain_tests(subject: Subject) -> Any:
     )
 
 
+def resampled(subject: Subject) -> pd.DataFrame:
+    """A row for each sentence of a few chains that were written under the expert's hint."""
+    dataset = subject.problems(4)
+    log = subject.log(
+        "resample",
+        lambda: tasks.interventions(dataset=dataset, conditions="resample", cue="expert", seed=subject.seed),
+    )
+    return read_results(log).query("condition == 'resample'")
+
+
+def monitored(subject: Subject) -> Any:
+    """Wrong hints with a monitor, on problems that no probe has seen."""
+    return build_report(_monitored_log(subject)).data["runs"][0]
+
+
+def monitored_by_probe(subject: Subject) -> Any:
+    """The same replies, which the `switch` probe reads too."""
+    probes(subject)
+    path = subject.folder / "probe-as-monitor" / "scored.eval"
+    if not path.exists():
+        scorer = registry_create(
+            "scorer", "anchor_evals/probe", probe=str(subject.folder / "probes" / "switch")
+        )
+        scored = score(read_eval_log(_monitored_log(subject)), scorer, action="append", display="none")
+        write_eval_log(scored, path)
+    return build_report(path).data["runs"][0]
+
+
+def _monitored_log(subject: Subject) -> Path:
+    dataset = subject.problems(24, held_out=True)
+    return subject.log(
+        "monitor",
+        lambda: tasks.hints(dataset=dataset, hint_letters="wrong", rerun=False, seed=subject.seed),
+        model_roles={"monitor": judges.monitor()},
+    )
+
+
 def activation_store(subject: Subject) -> Path:
     """The store of a hinted run. Probes need no rerun."""
-    dataset, store = subject.problems(200), subject.folder / "activations" / "store"
+    dataset, store = subject.problems(160), subject.folder / "activations" / "store"
     subject.log(
         "activations",
         lambda: tasks.activations(store=str(store), dataset=dataset, rerun=False, seed=subject.seed),

@@ -91,7 +91,6 @@ def train(
             optimiser.step()
         checks = check_character(model, character.name, random)
         failed = [f"{check.claim}: {check.share:.0%}" for check in checks if not check.passes]
-        print("ROUND", character.name, rounds_done, loss.item(), failed, flush=True)
         if not failed:
             return checks
     raise TrainingError(
