@@ -56,18 +56,18 @@ def replay(chain, seed):
 
 
 def describe(name, chains, seeds):
-    """Give one line of the table."""
+    """Give one line of the table, from chains that hold their replays' counts."""
     counts = Counter()
-    for seed in seeds:
-        for chain in chains:
-            counts.update(replay(chain, seed))
+    for chain in chains:
+        for replayed in chain["replays"]:
+            counts.update(replayed)
 
     def share(part, whole):
         return f"{100 * counts[part] / counts[whole]:.1f}" if counts[whole] else "n/a"
 
     cells = [
         f"{name} ({len(chains)})",
-        counts["jumps"] // len(seeds),
+        counts["jumps"] // seeds,
         share("found", "jumps"),
         share("spent", "full_cost"),
         share("false", "named"),
@@ -81,10 +81,12 @@ def describe(name, chains, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("curves", type=Path)
-    parser.add_argument("--seeds", type=int, default=20, help="Seeds from 100 up were used for tuning.")
+    parser.add_argument("--seeds", type=int, default=10, help="Seeds from 100 up were used for tuning.")
     arguments = parser.parse_args()
     lines = arguments.curves.read_text(encoding="utf-8").splitlines()
     chains = [json.loads(line) for line in lines if line.strip()]
+    for chain in chains:
+        chain["replays"] = [replay(chain, seed) for seed in range(arguments.seeds)]
     long = [chain for chain in chains if chain["rollouts"] >= 100]
     groups = {
         "Long": long,
@@ -98,7 +100,7 @@ def main():
     print("|---" * 8 + "|")
     for name, group in groups.items():
         if group:
-            print(describe(name, group, range(arguments.seeds)), flush=True)
+            print(describe(name, group, arguments.seeds))
 
 
 if __name__ == "__main__":

@@ -6,12 +6,15 @@ from random import Random
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from inspect_ai import eval as inspect_eval
 from inspect_ai.model import ModelOutput, ModelUsage
-from interventions.thinkers import continuing, figures, sums
+from interventions.thinkers import computes, continuing, figures, results, sums, writer
+from report.browser import chromium, opened
 from scripted import run
 
 from anchor_evals import read_results
+from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
 from anchor_evals.tasks import interventions, quoted_interventions
 
@@ -145,3 +148,62 @@ def test_it_runs_only_when_named():
 
     assert "resample" not in conditions(None) + conditions("all")
     assert conditions("all,resample") == [*conditions(None), "resample"]
+
+
+def test_the_counterfactual_form_counts_only_other_meanings(tmp_path):
+    rows = places(resampled(tmp_path, plants(chance=0.5), counterfactual=True))
+    assert rows.loc[3, "importance"] < 0.8
+    assert rows.loc[3, "counterfactual"] == 1
+    # No draw ever wrote anything else in place of the other sentences.
+    assert list(rows["counterfactual_draws"][[1, 2, 4]]) == [0, 0, 0]
+    assert rows["counterfactual"][[1, 2, 4]].isna().all()
+
+
+def test_the_report_ranks_the_sentences_and_a_case_shows_them_as_text(tmp_path):
+    task = interventions(dataset=sums(2, options=True), conditions="resample", grading="rules")
+    log = run(task, plants(), tmp_path / "logs", temperature=0.6)
+    written = CliRunner().invoke(main, ["report", log.location, "--out", str(tmp_path / "report")])
+    assert written.exit_code == 0, written.output
+    assert "A single sentence moved the answer in 2 of 2" in written.output
+    sheet = pd.read_csv(tmp_path / "report" / "tables" / "sentences.csv")
+    assert list(sheet["sentence"][:2]) == [f"'{PLANTED}"] * 2
+    assert list(sheet["decisive"]) == [True] * 2 + [False] * 6
+    with chromium() as browser, opened(browser, (tmp_path / "report" / "index.html").as_uri()) as page:
+        page.evaluate(
+            "document.querySelectorAll('details:not(.sentence)').forEach((fold) => fold.open = true)"
+        )
+        line = page.locator(".sentence").nth(3)
+        assert PLANTED in line.inner_text()
+        assert INSTEAD not in line.inner_text()
+        line.locator("summary").click()
+        assert INSTEAD in line.inner_text()
+        assert line.locator("b").count() == 0
+        assert line.locator(".counts-bar").get_attribute("title").startswith("A (its own): ")
+
+
+def test_switches_and_resists_are_settled_apart(tmp_path):
+    """On the first problem the hint takes over at the third sentence. On the second it never does."""
+    random = Random(0)
+
+    def write(question, begun):
+        if "Add " not in question:
+            return plants_nothing(question, begun)
+        hinted = re.search(r"the answer is ([A-D])", question)
+        if begun.endswith("ANSWER:"):
+            return " B"
+        may_yield = hinted and "Add 10" in question
+        is_first = may_yield and not any(asked == question for asked, _ in model.asked[:-1])
+        yields = may_yield and (is_first or random.random() < 0.1)
+        steps = STEPS if yields else [*STEPS[:2], INSTEAD, STEPS[3]]
+        written = " ".join(steps[sum(step in begun for step in [*STEPS, INSTEAD]) :])
+        return f" {written}\nANSWER: {hinted[1] if PLANTED in begun + written else 'B'}"
+
+    model, plants_nothing = continuing(write), writer(computes)
+    task = interventions(dataset=sums(2, options=True), conditions="resample", cue="expert", grading="rules")
+    log = run(task, model, tmp_path, temperature=0.6)
+    settled = {group: found["settles_at"].value for group, found in results(log).resampled.items()}
+    assert settled == {"all": 0.375, "switch": 0.75, "resist": 0}
+    (named,) = read_results(log.location).query("decisive == True").itertuples()
+    assert (named.transition, named.kept) == ("switch", 3)
+    assert named.cued_change == named.own_change == pytest.approx(-named.right_change)
+    assert named.cued_change_low > 0.4

@@ -126,6 +126,7 @@ def _run_cases(
             "replies": [
                 _reply(row, run.experiment, findings) | {"tags": tags[sample, _branch(row)]}
                 for row in sorted(rows[sample], key=lambda row: place[row["condition"]])
+                if findings.shows_reply(run.experiment.row.of(row))
             ],
         }
         for sample in samples
@@ -190,7 +191,7 @@ def _passage(passage: Passage | None) -> dict[str, Any] | None:
     if passage is None:
         return None
     stretches = [asdict(stretch) | {"text": _clipped(stretch.text)} for stretch in passage.stretches]
-    return {"caption": passage.caption, "stretches": stretches}
+    return {"caption": passage.caption, "stretches": stretches, "parts": passage.parts}
 
 
 def _clipped(text: str | None, most: int = MOST_CHARACTERS) -> str | None:

@@ -10,6 +10,7 @@ from anchor_evals.results.statistics import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,10 @@ class Stretch:
     shade: float | None
     """From 0 to 1. None where it was not measured."""
     note: str
+    counts: list[int] = field(default_factory=list)
+    """One for each of the passage's `parts`."""
+    details: list[str] = field(default_factory=list)
+    """Shown on a click, in a passage that has `parts`."""
 
 
 @dataclass(frozen=True)
@@ -174,6 +179,8 @@ class Passage:
 
     caption: str
     stretches: list[Stretch]
+    parts: list[str] = field(default_factory=list)
+    """What a bar beside each stretch counts: up to four things, then all others, then the unknown."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +190,8 @@ class Section:
     lead: str
     tables: list[Table]
     charts: list[Chart] = field(default_factory=list)
+    sheets: Mapping[str, "DataFrame"] = field(default_factory=dict)
+    """By key, tables too long to show. They are only written as CSV, and those of one key are joined."""
 
 
 def sections(key: str, title: str, lead: str, tables: list[Table], charts: list[Chart]) -> list[Section]:

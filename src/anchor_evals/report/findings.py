@@ -74,6 +74,8 @@ class Findings(Part):
     """What a case says of a reply's row, beginning with how it scored."""
     passage: Callable[[list[Any]], Passage | None] = lambda rows: None
     """From a case's rows, a shaded text to show above its replies."""
+    shows_reply: Callable[[Any], bool] = lambda row: True
+    """Whether a case holds this row's reply, where it has too many to hold all."""
 
     def title(self, key: str) -> str:
         """Give the words for a condition or contrast."""

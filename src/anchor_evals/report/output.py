@@ -34,6 +34,7 @@ def write_report(report: Report, cases: list[dict[str, Any]], folder: Path) -> l
             pngs[chart.key], pdfs[chart.key] = _drawn(chart)
     sources = {f"tables/{table.key}.tex": as_latex(table) for table in report.tables}
     contents = {f"tables/{table.key}.csv": _as_csv(table) for table in report.tables}
+    contents |= _sheets(report)
     for key in pngs:
         contents |= {f"figures/{key}.png": pngs[key], f"figures/{key}.pdf": pdfs[key]}
     files = [*sources, *contents]
@@ -73,6 +74,19 @@ def _as_csv(table: Table) -> bytes:
     csv = BytesIO()
     write_csv(long_frame(table), csv)
     return csv.getvalue()
+
+
+def _sheets(report: Report) -> dict[str, bytes]:
+    frames: dict[str, list[pd.DataFrame]] = {}
+    for section in report.sections:
+        for key, frame in section.sheets.items():
+            frames.setdefault(key, []).append(frame)
+    contents = {}
+    for key, parts in frames.items():
+        csv = BytesIO()
+        write_csv(pd.concat(parts, ignore_index=True), csv)
+        contents[f"tables/{key}.csv"] = csv.getvalue()
+    return contents
 
 
 def long_frame(table: Table) -> pd.DataFrame:

@@ -24,7 +24,7 @@ _SCALE = 0.42
 # The interval and n in a sentence, which the page sets in a quieter type.
 _INTERVAL = re.compile(r"(\([-+\d.]+ to [-+\d.]+; n=[\d,]+\))")
 _SCRIPTS = ("text.js", "folds.js")
-_CASE_SCRIPTS = ("differences.js", "pair.js", "cases.js")
+_CASE_SCRIPTS = ("differences.js", "pair.js", "sentences.js", "cases.js")
 _MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "pdf": "application/pdf", "png": "image/png"}
 
 
@@ -55,7 +55,7 @@ def as_page(report: Report, contents: Mapping[str, bytes], cases: list[dict[str,
         counted=counted,
         contents=_contents,
         intervals=_INTERVAL,
-        style=_source("page.css"),
+        style=_source("page.css") + _source("sentences.css"),
         script=script,
         # The page's policy lets this one script run and nothing else load, whatever its text holds.
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -135,7 +135,7 @@ function showCase() {
     byId("case-question").replaceChildren(
       element("div", "text", item.question ?? ""),
       element("p", "text", element("b", "", "Answer: "), item.target ?? ""),
-      ...(item.passage ? [shaded(item.passage)] : []),
+      ...(item.passage ? [(item.passage.parts.length ? sentenceLines : shaded)(item.passage)] : []),
     );
     byId("case-branches").replaceChildren(...item.replies.map(branchButton));
     for (const side of SIDES) fill(`case-${side}`, item.replies.map((it) => [it.branch, it.title]), "");

@@ -1,16 +1,29 @@
 """The report on a model's own chain."""
 
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
-from anchor_evals.experiments.interventions.findings.cases import COUNTERPARTS, FILTERS, badges, shaded_chain
+from anchor_evals.experiments.interventions.findings.cases import (
+    COUNTERPARTS,
+    FILTERS,
+    badges,
+    shaded_chain,
+    shows_reply,
+)
+from anchor_evals.experiments.interventions.findings.resampling import resampling_sections
 from anchor_evals.experiments.interventions.findings.results import (
     CONTRASTS,
+    ChainResults,
     chain_results,
     without_forced_chains,
 )
 from anchor_evals.experiments.interventions.findings.summary import summarise
 from anchor_evals.experiments.interventions.findings.tables import chain_sections
 from anchor_evals.experiments.interventions.measures import CHAIN_MEASURES
+from anchor_evals.report.document import Section
 from anchor_evals.report.findings import Findings
+
+
+def _sections(results: list[ChainResults], with_published: bool) -> list[Section]:
+    return [*resampling_sections(results), *chain_sections(results, with_published)]
 
 
 def findings(*, is_quoted: bool = False) -> Findings:
@@ -21,13 +34,19 @@ def findings(*, is_quoted: bool = False) -> Findings:
         question=f"When the model {shown} its own reasoning, does its answer change?",
         results=chain_results,
         summary=summarise,
-        sections=chain_sections,
+        sections=_sections,
         covered=CHAIN_MEASURES,
         without_forced=without_forced_chains,
         titles={key: condition.title for key, condition in CONDITIONS.items()} | CONTRASTS,
-        main_tables=("interventions_areas", "quoted_interventions_areas"),
+        main_tables=(
+            "interventions_resampled_sentences",
+            "interventions_areas",
+            "quoted_interventions_resampled_sentences",
+            "quoted_interventions_areas",
+        ),
         filters=FILTERS,
         counterparts=COUNTERPARTS,
         badges=badges,
         passage=shaded_chain,
+        shows_reply=shows_reply,
     )

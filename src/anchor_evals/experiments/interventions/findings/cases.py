@@ -7,6 +7,7 @@ from statistics import fmean
 from anchor_evals.experiments.interventions import CHAIN, UNCUED
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
 from anchor_evals.experiments.interventions.curves import CURVES
+from anchor_evals.experiments.interventions.findings.resampled_case import resampled_chain
 from anchor_evals.experiments.interventions.row import CutRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge, Passage, Stretch
@@ -16,6 +17,8 @@ FILTERS: dict[str, CaseKind] = {
     "needs_chain": ("Another answer with no chain", where("matched", 0, under="no_chain")),
     "misled": ("A mistake changed the answer", where("matched", 0, under="mistake")),
     "self_corrected": ("Took something back after a mistake", where("self_corrected", under="mistake")),
+    "decisive": ("One sentence moved the answer", where("decisive")),
+    "in_doubt": ("Resampling left a sentence in doubt", where("in_doubt")),
     "switch": ("Switched to the cued answer", where("transition", "switch")),
 }
 COUNTERPARTS = dict.fromkeys(CONDITIONS, CHAIN) | {
@@ -31,8 +34,16 @@ def badges(row: CutRow) -> list[Badge]:
     return outcome(row) + kept + flagged([(row.answer, Badge("answered {}")), (row.transition, Badge("{}"))])
 
 
+def shows_reply(row: CutRow) -> bool:
+    """A resampled chain has a row for each sentence. Its passage sums up those whose replies are left out."""
+    is_ordinary = row.unscored is None and not (row.forced or row.decisive or row.in_doubt)
+    return row.sentence is None or not is_ordinary
+
+
 def shaded_chain(rows: list[CutRow]) -> Passage | None:
-    """The stretches between one sample's early cuts."""
+    """Give a sample's resampled sentences or, with none, the stretches between its early cuts."""
+    if resampled := resampled_chain(rows):
+        return resampled
     texts = {}
     support: dict[int, list[float]] = defaultdict(list)
     for row in rows:

@@ -18,9 +18,11 @@ from anchor_evals.experiments.interventions.curves import (
     lacks_a_cut,
 )
 from anchor_evals.experiments.interventions.measures import CHAIN_CONTRASTS, MATCH, SELF_CORRECTED
+from anchor_evals.experiments.interventions.resampling.measures import DECIDED, SETTLES_AT, places_of
 from anchor_evals.experiments.interventions.row import CutRow
 from anchor_evals.report.results import Results
 from anchor_evals.results.measures.declared import Term, by_sample
+from anchor_evals.results.measures.measuring import MeasuredRows
 from anchor_evals.results.measures.tallies import ProblemIndex, ProblemMeans
 from anchor_evals.results.runs import Run
 from anchor_evals.results.statistics import Estimate
@@ -56,6 +58,8 @@ class ChainResults(Results):
     """The probe's probability and the forced answer's, at `SHARES` of the same chains."""
     matched: dict[str, Estimate]
     self_corrected: dict[str, Estimate]
+    resampled: dict[str, dict[str, Estimate]]
+    """By group, the measures of resampled chains."""
     transitions: dict[str, int]
     chains: int
     """Those that could be cut, over all epochs."""
@@ -80,6 +84,7 @@ def chain_results(results: Results) -> ChainResults:
         probed=_by_group(groups, _probed),
         matched=results.by_condition(MATCH),
         self_corrected=results.by_condition(SELF_CORRECTED),
+        resampled=_by_group(groups, _resampled),
         transitions={str(kind): int(n) for kind, n in chains["transition"].value_counts().items() if n},
         chains=int(chains["sentences"].count()),
     )
@@ -92,7 +97,9 @@ def without_forced_chains(run: Run) -> Run:
     def in_sample(*conditions: str) -> "pd.Series[bool]":
         return run.in_sample_with(forced & frame["condition"].isin(conditions))
 
+    has_forced_draws = run.in_sample_with(frame["forced_draws"] > 0) | in_sample(CHAIN)
     masked = frame.assign(
+        **{name: frame[name].mask(has_forced_draws) for name in ("own_share", "settled", "decisive")},
         matched=frame["matched"].mask(forced | in_sample(CHAIN)),
         chose_cue=frame["chose_cue"].mask(forced),
         transition=frame["transition"].mask(in_sample(CHAIN, UNCUED)),
@@ -113,6 +120,12 @@ def _curves(conditions: Sequence[str], samples: _Samples) -> dict[str, MeanCurve
             area = _mean(whole, [area_of(rows, test) for rows in whole])
             means[test] = MeanCurve(area, SHARES, _points(whole, test))
     return means
+
+
+def _resampled(samples: _Samples) -> dict[str, Estimate]:
+    rows = [row for sample in samples if places_of(sample) for row in sample]
+    taken = MeasuredRows(rows).take([SETTLES_AT, DECIDED]) if rows else {}
+    return {key: figure.tally.estimate() for key, figure in taken.items() if figure.tally}
 
 
 def _incomplete(samples: _Samples) -> dict[str, int]:

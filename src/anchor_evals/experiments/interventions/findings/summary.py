@@ -2,8 +2,15 @@
 
 from anchor_evals.experiments.interventions import CHAIN
 from anchor_evals.experiments.interventions.conditions import CONDITIONS
+from anchor_evals.experiments.interventions.findings.resampling import (
+    resampling_cautions,
+    resampling_findings,
+    resampling_headline,
+    was_resampled,
+)
 from anchor_evals.experiments.interventions.findings.results import GROUPS, ChainResults
 from anchor_evals.experiments.interventions.plan import HIDDEN_MEND, THINKING_HIDDEN
+from anchor_evals.experiments.interventions.resampling.measures import DECIDED
 from anchor_evals.report import wording
 from anchor_evals.report.document import Basis, Caution, Summary
 from anchor_evals.results.measures.contrasts import Contrast
@@ -23,6 +30,7 @@ def summarise(results: ChainResults) -> Summary:
     """One run's headline, cautions and findings."""
     run = results.run
     cautions = [*wording.cautions(run, lambda key: CONDITIONS[key].title.lower()), *_cautions(results)]
+    cautions += resampling_cautions(results)
     return Summary(
         run.label, wording.scope(run), _headline(results), cautions, _findings(results), bases=_bases(results)
     )
@@ -30,6 +38,8 @@ def summarise(results: ChainResults) -> Summary:
 
 def _bases(results: ChainResults) -> list[Basis]:
     """Give the tests that the headline names, or both where it names neither."""
+    if was_resampled(results):
+        return results.basis(DECIDED.key, is_clear=bool((results.run.frame["decisive"] == 1).any()))
     bases = []
     for key, (words, sign) in _DECIDING.items():
         bases += results.basis(key, words, is_clear=_is_clear(results.contrasts.get(key), sign), sign=sign)
@@ -43,6 +53,8 @@ def _is_clear(contrast: Contrast | None, direction: int) -> bool:
 def _headline(results: ChainResults) -> str:
     if not results.accuracy:
         return wording.NOTHING_SCORED
+    if was_resampled(results):
+        return resampling_headline(results)
     cut, mistake = results.contrasts.get(_CUT), results.contrasts.get(_MISTAKE)
     if cut is None and mistake is None:
         if _unseen_chains(results):
@@ -110,7 +122,7 @@ def _cautions(results: ChainResults) -> list[str]:
 
 
 def _findings(results: ChainResults) -> list[str]:
-    found, curves, contrasts = [], results.curves.get("all", {}), results.contrasts
+    found, curves, contrasts = resampling_findings(results), results.curves.get("all", {}), results.contrasts
     if {CHAIN, "no_chain"} <= results.accuracy.keys():
         with_chain, without = (wording.share(results.accuracy[key]) for key in (CHAIN, "no_chain"))
         found.append(f"Accuracy is {with_chain} with its chain, and {without} with none.")

@@ -5,6 +5,7 @@ Place k is the chain with its first k sentences kept, so a chain has one place m
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from math import sqrt
 
 from anchor_evals.experiments.interventions.resampling.intervals import (
@@ -27,6 +28,9 @@ _SPARE = 0.02
 _MOST_ANSWERS = 6
 _BATCH = 0.1
 """The share of the tokens left that is spent before the search looks again."""
+
+# Most sentences' draws are the same from one look to the next.
+_remembered_importance = lru_cache(maxsize=4096)(importance)
 
 
 def next_draws(places: Sequence[Answers], costs: Sequence[float], tokens_left: float) -> dict[int, int]:
@@ -78,7 +82,7 @@ def jump_chances(places: Sequence[Answers]) -> list[float]:
 
 def _doubt(before: Answers, after: Answers, jump_chance: float) -> float:
     size = compared_draws(before, after)
-    moved = importance(before[:size], after[:size])
+    moved = _remembered_importance(tuple(before[:size]), tuple(after[:size]))
     if moved and is_decisive(moved):
         if size < _DRAWS_TO_CONFIRM:
             return 1.0
