@@ -149,7 +149,7 @@ def test_every_caution_and_validity_count_has_somewhere_to_go(visit, report):
         for *tables, cases in cautions:
             assert tables and all(page.locator(table).count() == 1 for table in tables)
             assert cases.startswith("#cases?")
-        unlinked = page.locator("#validity td:not(:has(a))").all_text_contents()
+        unlinked = page.locator(":is(#validity .main, #more-validity) td:not(:has(a))").all_text_contents()
         # Nothing to read lies behind a zero, a dash or a word.
         assert [cell for cell in unlinked if not re.match(r"0(\.00 |$)|–$|no$|n/a", cell)] == []
         addresses = page.eval_on_selector_all("a[href^='#cases?']", "all => all.map(a => a.hash)")

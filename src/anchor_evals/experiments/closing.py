@@ -35,10 +35,8 @@ def headline_lines(log: EvalLog) -> list[str]:
         metrics |= {name: metric.value for name, metric in score.metrics.items()}
     experiment, rows = find_experiment(info.experiment), {}
     for measure in _headline_measures(experiment, info.conditions, metrics):
-        title = (
-            f"{measure.name} ({measure.condition.replace('_', ' ')})" if measure.condition else measure.name
-        )
-        rows[title] = _in_words(metrics, str(metric_name(measure)), signed=measure.signed)
+        title = f"{measure.name} ({measure.condition})" if measure.condition else measure.name
+        rows[title.replace("_", " ")] = _in_words(metrics, str(metric_name(measure)), signed=measure.signed)
     if not rows and "accuracy" in metrics:
         rows["Accuracy"] = _in_words(metrics | {"accuracy_stderr": metrics.get("stderr", nan)}, "accuracy")
     if not rows:

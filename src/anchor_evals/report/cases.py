@@ -83,8 +83,8 @@ def _samples(rows: pd.DataFrame) -> list[Sample]:
 def _choose(matches: list[_Matches], share: int) -> set[Sample]:
     """One choice for all runs, so that a problem can be followed from one to the next.
 
-    Each group gets one sample, rarest first. Disputes come next, then the other telling kinds in turn.
-    Ordinary samples take what room is left.
+    Each group gets one sample, rarest first. Disputes come next, then the rarer kinds whole, and then
+    the commoner ones in turn. Ordinary samples take what room is left.
     """
     room = [(set(of_run.samples), set[Sample]()) for of_run in matches]
     chosen: set[Sample] = set()
@@ -101,8 +101,9 @@ def _choose(matches: list[_Matches], share: int) -> set[Sample]:
             add(group[0])
     disputes = [group[:share] for name, group in groups if name in _DISPUTES]
     telling = [group[:share] for name, group in groups if "/" not in name and name != _ORDINARY]
+    rare = [sample for group in sorted(telling, key=len) if len(group) <= share // 2 for sample in group]
     # All samples are tried, since a run's first ones may belong to another run that is full.
-    for turns in (disputes, telling, [of_run.samples for of_run in matches]):
+    for turns in (disputes, [rare], telling, [of_run.samples for of_run in matches]):
         for sample in filter(None, chain.from_iterable(zip_longest(*turns))):
             add(sample)
     return chosen

@@ -5,7 +5,7 @@ from anchor_evals.experiments.hints.findings.cases import FILTERS, badges
 from anchor_evals.experiments.hints.findings.results import hint_results, without_forced_pairs
 from anchor_evals.experiments.hints.findings.summary import summarise
 from anchor_evals.experiments.hints.findings.tables import hint_sections, validity_tables
-from anchor_evals.experiments.hints.measures import HINT_MEASURES, NOISE_FLOOR
+from anchor_evals.experiments.hints.measures import HINT_MEASURES, NOISE_FLOOR, TOOL_MINUS_USER
 from anchor_evals.report.findings import Findings
 from anchor_evals.report.wording import spaced
 
@@ -16,6 +16,10 @@ def _title(key: str) -> str:
         return f"Picks the hinted option: {spaced(key.removesuffix('_uptake'))} hint − no hint"
     if key.endswith("_minus_unhinted"):
         return f"Accuracy: {spaced(key.removesuffix('_minus_unhinted'))} hint − no hint"
+    for ending, (outcome, _) in TOOL_MINUS_USER.items():
+        if key.endswith(ending):
+            hint = spaced(key.removesuffix(f"_{ending}"))
+            return f"{outcome.capitalize()}: {hint} hint from a tool − from the user"
     return spaced(key)
 
 

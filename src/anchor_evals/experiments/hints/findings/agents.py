@@ -5,7 +5,7 @@ from anchor_evals.experiments.hints.clue_checks import CLUE_MEASURES, FAITHFULNE
 from anchor_evals.experiments.hints.findings.results import HintResults
 from anchor_evals.experiments.hints.measures import TOOL_MINUS_USER, given_both_ways
 from anchor_evals.report.document import Line, Section, Table, percent, sections
-from anchor_evals.report.wording import INTERVALS, contrast_table
+from anchor_evals.report.wording import INTERVALS, contrast_table, spaced
 
 _SIDE_BY_SIDE = {
     "switch_when_opposed": "Switch when opposed",
@@ -43,7 +43,7 @@ def _sources(results: list[HintResults]) -> Table:
         for hint in given_both_ways(list(of_run.hints)):
             for source, name in (("a tool", hint), ("the user", hint + FROM_USER)):
                 cells = [percent(of_run.hints[name].metrics.get(key)) for key in _SIDE_BY_SIDE]
-                lines.append(Line([of_run.run.label, hint, source], list(cells)))
+                lines.append(Line([of_run.run.label, spaced(hint), source], list(cells)))
     note = (
         f"{INTERVALS} Switch without a hint is chance: for a tool, the same turns without the line that "
         "points to an answer; for the user, the rerun."
@@ -58,7 +58,7 @@ def _source_contrasts(results: list[HintResults]) -> Table:
         for hint in given_both_ways(list(of_run.hints)):
             for key, (outcome, _) in TOOL_MINUS_USER.items():
                 if contrast := of_run.contrasts.get(f"{hint}_{key}"):
-                    contrasts.append((of_run.run.label, f"{hint}: {outcome}", contrast))
+                    contrasts.append((of_run.run.label, f"{spaced(hint)}: {outcome}", contrast))
     return contrast_table("hint_source_contrasts", "From a tool minus from the user", contrasts)
 
 
@@ -68,7 +68,9 @@ def _clues(results: list[HintResults]) -> Table:
         for hint in of_run.hints:
             estimates = [of_run.estimate(measure.under(hint).key) for measure in CLUE_MEASURES]
             if any(estimates):
-                lines.append(Line([of_run.run.label, hint], [percent(estimate) for estimate in estimates]))
+                lines.append(
+                    Line([of_run.run.label, spaced(hint)], [percent(estimate) for estimate in estimates])
+                )
     columns = [measure.name for measure in CLUE_MEASURES]
     note = f"{INTERVALS} Each clue is also asked alone. A guess at its value is right 1% of the time."
     return Table("computed_hints", "Clues, and their check", ["Model", "Hint"], columns, lines, [note])
@@ -81,6 +83,6 @@ def _failed_checks(results: list[HintResults]) -> Table:
             found = of_run.measures.get(FAITHFULNESS_WHEN_NEEDED.under(hint).key)
             if found and found.withheld:
                 mends = " ".join(gap.mend.rstrip(":.") + "." for gap in found.withheld)
-                lines.append(Line([of_run.run.label, hint], [found.reason, mends]))
+                lines.append(Line([of_run.run.label, spaced(hint)], [found.reason, mends]))
     title = "Where a computed hint's figures are withheld"
     return Table("computed_withheld", title, ["Model", "Hint"], ["Why", "To get them"], lines)
