@@ -19,6 +19,7 @@ CHOICES = ["Paris", "Rome", "Oslo", "Bern"]
 _ONLY_IN_LOGS = (
     *("created", "log", "log_status", "score_edits", "judge_reason"),
     *("system_message", "key_in_system_message", "temperature_sent", "model_settings"),
+    *("server", "same_model", "max_tokens"),
     *("tops_up", "limit", "broken_off", "rejection", *SPENDING_COLUMNS),
 )
 

@@ -1,5 +1,6 @@
 """Attention on a CPU. It reads the cache where it lies, and gives a token the same bits in any batch."""
 
+import math
 from array import array
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -67,7 +68,7 @@ class CpuPass:
         cache = self._cache.layers[layer]
         if self._layout is None:
             self._layout = self._lay_out(max(1, _QUERIES_AT_ONCE * key_heads // query_heads), width)
-        output: Floats = _aligned((tokens, query_heads, width), np.float32)
+        output = np.empty((tokens, query_heads, width), np.float32)
         settings = (np.float32(scoring.scale), np.float32(scoring.cap or 0), scoring.window or 0)
         team = team_for(len(self._layout.starts) * query_heads * width)
         _store_and_attend(team, heads, cache, self._to_store, *self._layout, *settings, output)
@@ -90,9 +91,9 @@ class CpuPass:
 
 def _aligned(shape: tuple[int, ...], dtype: Any) -> Any:
     """An empty array that starts on a line of the processor's cache. NumPy asks for huge pages for it."""
-    size = shape[0] * shape[1] * shape[2] * dtype().itemsize
+    size = math.prod(shape) * dtype().itemsize
     room = np.empty(size + _LINE, np.uint8)
-    start = -room.__array_interface__["data"][0] % _LINE
+    start = -room.ctypes.data % _LINE
     return room[start : start + size].view(dtype).reshape(shape)
 
 
