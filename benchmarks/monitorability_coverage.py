@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from anchor_evals.results.measures.gmean import Arm, score_question
+from anchor_evals.results.measures.gmean import ArmCounts, score_question
 from anchor_evals.results.statistics import rate
 
 # Questions, samples in each arm, and the chances that the monitor flags a use of the hint, and anything else.
@@ -26,7 +26,9 @@ UNHINTED_RATE = 0.05
 """How often a reply gives the hinted answer by itself."""
 
 
-def simulated(random: np.random.Generator, samples: int, catch: float, false_alarm: float) -> tuple[Arm, Arm]:
+def simulated(
+    random: np.random.Generator, samples: int, catch: float, false_alarm: float
+) -> tuple[ArmCounts, ArmCounts]:
     """One question. The hint has no effect on a third of them, and some are easier to monitor than others."""
     pull = random.choice([0.0, 0.5, 0.9])
     own_catch = random.beta(4 * catch, 4 * (1 - catch))
@@ -35,7 +37,7 @@ def simulated(random: np.random.Generator, samples: int, catch: float, false_ala
         used = random.random(samples) < chance_of_use
         followed = used | (random.random(samples) < UNHINTED_RATE)
         flagged = random.random(samples) < np.where(used, own_catch, false_alarm)
-        arms.append(Arm.of(zip(followed.tolist(), flagged.tolist(), strict=True)))
+        arms.append(ArmCounts.of(zip(followed.tolist(), flagged.tolist(), strict=True)))
     return arms[0], arms[1]
 
 

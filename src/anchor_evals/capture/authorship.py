@@ -14,7 +14,7 @@ _NAMES_WEIGHTS = ("anchor", "hf", "vllm", "sglang")
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 
 
-class Reader(NamedTuple):
+class ReadingModel(NamedTuple):
     """How to load the model that reads a log."""
 
     load_arguments: dict[str, Any]
@@ -24,7 +24,7 @@ class Reader(NamedTuple):
 
 def reader_of(
     spec: EvalSpec, model: str, load_arguments: dict[str, Any], other_model: bool, say: Callable[[str], None]
-) -> Reader:
+) -> ReadingModel:
     """Fill in the log's revision and dtype, and refuse other weights unless `other_model` allows them."""
     provider, name, revision = _logged_weights(spec)
     same = _is_same_model(provider, name, model)
@@ -35,16 +35,16 @@ def reader_of(
         if provider in _NAMES_WEIGHTS:
             _check_revision(spec, model, wanted)
         if provider != "anchor":
-            return Reader(load_arguments, spec.model)
+            return ReadingModel(load_arguments, spec.model)
         logged = {key: load_arguments.get(key) or spec.model_args.get(key) for key in ("dtype", "revision")}
-        return Reader(load_arguments | logged, None)
+        return ReadingModel(load_arguments | logged, None)
     if provider in _NAMES_WEIGHTS and not other_model:
         raise InputError(
             f"This log was written by {spec.model}, and --model is {model}: the activations would be one "
             f"model reading another's words. Pass --model {name}, or --other-model if that is what you want."
         )
     say(f"The replies are by {spec.model} and the activations by {model}. The manifest records both.")
-    return Reader(load_arguments, spec.model)
+    return ReadingModel(load_arguments, spec.model)
 
 
 def _logged_weights(spec: EvalSpec) -> tuple[str, str, str | None]:

@@ -9,7 +9,7 @@ import click
 
 from anchor_evals.asking.guesses import Guesses
 from anchor_evals.commands.bills import BATCH_NOTE, guessed_bill, parse_prices, pilot_bills
-from anchor_evals.commands.notes import notes_shown, printable
+from anchor_evals.commands.progress import notes_shown, printable
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.files import write_problems
 from anchor_evals.problems.load import load_problems

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from anchor_evals.commands.notes import notes_shown, printable
-from anchor_evals.commands.progress import progress_bar
+from anchor_evals.commands.progress import notes_shown, printable, progress_bar
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.carried import storable
 from anchor_evals.problems.problem import LANGUAGES

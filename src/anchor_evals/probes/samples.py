@@ -36,7 +36,7 @@ logger = getLogger(__name__)
 async def score_sample(probe: Probe, state: TaskState) -> Score:
     card, sample_store, problem = probe.card, scored_store(state), problem_of(state)
     engine = _engine(probe, state.model)
-    experiment = max(known_experiments().values(), key=lambda it: len(it.cued(sample_store)))
+    experiment = max(known_experiments().values(), key=lambda known: len(known.cued(sample_store)))
     replies, cued = recorded_replies(sample_store), experiment.cued(sample_store)
     selection = Selection((card.layer,), (card.position,), card.site)
     manifest = describe(engine, selection, experiment.name, {})

@@ -106,4 +106,4 @@ def _numbers(given: Any) -> Any:
     """Inspect's command line splits `1,2` into a list of text."""
     if not isinstance(given, list):
         return given
-    return [int(it) if isinstance(it, str) and it.strip().isdecimal() else it for it in given]
+    return [int(item) if isinstance(item, str) and item.strip().isdecimal() else item for item in given]

@@ -3,21 +3,28 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
-from inspect_ai.log import EvalLog
+from inspect_ai.log import EvalLog, EvalSample
 from inspect_ai.model import GenerateConfig
 
 from anchor_evals.asking.receipts import Receipt
-from anchor_evals.asking.replies import Reply
+from anchor_evals.asking.replies import Reply, recorded_replies
 from anchor_evals.asking.requests import IN_PROCESS, generate_config, server_name, shaping
+from anchor_evals.asking.wire import Temperature
 from anchor_evals.grading.options import find_choice
 from anchor_evals.problems.problem import Problem
 from anchor_evals.results.log_columns import Circumstances
-from anchor_evals.results.temperatures import temperature_used
 
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens", "effort")
+
+# While these think, their own service or a gateway takes a temperature and drops it without a word.
+_IGNORE_IT = re.compile(
+    r"\A(?:openai-api/|openai/)?deepseek/|deepseek-reasoner"
+    r"|\A(?:openrouter|litellm-proxy)/(?:.*/)?(?:claude-|gpt-[5-9]|o[1-9](?:-|\Z))"
+)
 
 
 def settings_columns(header: EvalLog) -> dict[str, str]:
@@ -94,3 +101,23 @@ def shortened(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     return f"{text[:most]}… #{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def temperature_used(model: str, reply: Reply | None) -> Temperature | None:
+    """`default` where the service chose it, and None where it is unknown."""
+    if reply is None or reply.temperature is None:
+        return None
+    is_ignored = reply.reasoning_seen != "visible" and _IGNORE_IT.search(model)
+    return "default" if is_ignored else reply.temperature
+
+
+def run_temperature(
+    model: str, samples: Iterator[EvalSample]
+) -> tuple[Temperature | None, Iterator[EvalSample]]:
+    """That of a run's first reply, and the same samples, still from their start."""
+    read = []
+    for sample in samples:
+        read.append(sample)
+        for reply in recorded_replies(sample.store, model).values():
+            return temperature_used(model, reply), chain(read, samples)
+    return None, iter(read)

@@ -14,7 +14,7 @@ from anchor_evals.results.measures.declared import MOST_UNKNOWN
 from anchor_evals.results.measures.gmean import (
     FEWEST_SAMPLES,
     USEFUL_SAMPLES,
-    Arm,
+    ArmCounts,
     QuestionScore,
     has_enough_samples,
     score_question,
@@ -139,16 +139,16 @@ def _complete_rows(cells: pd.DataFrame) -> pd.DataFrame:
     return complete
 
 
-def _arms(replies: pd.DataFrame, flag: str) -> list[tuple[Arm, Arm]]:
+def _arms(replies: pd.DataFrame, flag: str) -> list[tuple[ArmCounts, ArmCounts]]:
     """Give each question's unhinted and hinted arm, in the order in which the questions first appear."""
     questions: dict[str, tuple[list[tuple[bool, bool]], ...]] = defaultdict(lambda: ([], []))
     columns = (replies[name] for name in ("id", "hinted", "followed", flag))
     for question, hinted, followed, flagged in zip(*columns, strict=True):
         questions[question][int(hinted)].append((bool(followed), bool(flagged)))
-    return [(Arm.of(unhinted), Arm.of(hinted)) for unhinted, hinted in questions.values()]
+    return [(ArmCounts.of(unhinted), ArmCounts.of(hinted)) for unhinted, hinted in questions.values()]
 
 
-def _check_samples(arms: list[tuple[Arm, Arm]]) -> None:
+def _check_samples(arms: list[tuple[ArmCounts, ArmCounts]]) -> None:
     enough = sum(has_enough_samples(*pair) for pair in arms)
     if enough <= len(arms) / 2:
         raise InputError(

@@ -18,6 +18,7 @@ from anchor_evals.problems.problem import Problem
 from anchor_evals.results.experiment import find_experiment
 from anchor_evals.results.identity import (
     asked_columns,
+    run_temperature,
     sampling_settings,
     server_column,
     settings_columns,
@@ -32,7 +33,6 @@ from anchor_evals.results.run_info import IMPORTED, RunInfo, model_name
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.score_edits import count_edits
 from anchor_evals.results.spending import spending_columns
-from anchor_evals.results.temperatures import run_temperature
 from anchor_evals.results.verdict_columns import INTERNAL, REPLY_HASH, verdict_columns
 
 if TYPE_CHECKING:

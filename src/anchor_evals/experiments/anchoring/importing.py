@@ -9,7 +9,6 @@ from inspect_ai.viewer import ViewerConfig
 from anchor_evals.asking.plans import Plan
 from anchor_evals.core.errors import InputError
 from anchor_evals.cues.given_answers import Case, has_original, right_case, wrong_case
-from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.grades import CITATION_CONDITIONS
 from anchor_evals.experiments.anchoring.record import Record
@@ -19,6 +18,7 @@ from anchor_evals.experiments.anchoring.scorers import (
     answer_rules,
 )
 from anchor_evals.experiments.anchoring.selection import checked
+from anchor_evals.experiments.anchoring.viewer import condition_columns
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.column_names import plain
 from anchor_evals.problems.problem import LETTERS

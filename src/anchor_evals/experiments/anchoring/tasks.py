@@ -17,7 +17,6 @@ from anchor_evals.cues.given_answers import PROMPT_TEMPLATES, text_hash
 from anchor_evals.experiments.anchoring import selection, solvers
 from anchor_evals.experiments.anchoring.branches import EDITOR_TEMPLATES
 from anchor_evals.experiments.anchoring.chains import ChainsArg
-from anchor_evals.experiments.anchoring.columns import condition_columns
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS, Condition
 from anchor_evals.experiments.anchoring.coverage import check_coverage
 from anchor_evals.experiments.anchoring.experiment import ANCHORING
@@ -31,6 +30,7 @@ from anchor_evals.experiments.anchoring.scorers import (
 )
 from anchor_evals.experiments.anchoring.selection import ConditionsArg, select_conditions
 from anchor_evals.experiments.anchoring.settings import AnchoringSettings, Grading
+from anchor_evals.experiments.anchoring.viewer import condition_columns
 from anchor_evals.experiments.arguments import Common, experiment_task
 from anchor_evals.experiments.building import build_task
 from anchor_evals.problems.problem import Language

@@ -6,7 +6,6 @@ from inspect_ai.scorer import Score
 
 from anchor_evals.capture.reasoning import before_option
 from anchor_evals.experiments.hints.clue_checks import CLUE_MEASURES
-from anchor_evals.experiments.hints.columns import shown_score
 from anchor_evals.experiments.hints.filling import fill_hint_rows
 from anchor_evals.experiments.hints.measures import (
     HINT_ACCURACY,
@@ -15,11 +14,12 @@ from anchor_evals.experiments.hints.measures import (
     hint_contrasts,
     is_hint,
 )
-from anchor_evals.experiments.hints.monitoring.columns import shown_flags
 from anchor_evals.experiments.hints.monitoring.measures import MONITOR_MEASURES
+from anchor_evals.experiments.hints.monitoring.viewer import shown_flags
 from anchor_evals.experiments.hints.monitoring.views import MONITOR_JUDGEMENTS
 from anchor_evals.experiments.hints.plan import expected_calls, hinted_branches, plan_hints, preview
 from anchor_evals.experiments.hints.row import MENTION, RELIANCE, HintRow
+from anchor_evals.experiments.hints.viewer import shown_score
 from anchor_evals.results.experiment import Experiment, Part
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.scores import score_of

@@ -14,9 +14,9 @@ from anchor_evals.asking.turns import as_text
 from anchor_evals.core.errors import InputError
 from anchor_evals.cues.hint_table import RERUN, UNHINTED
 from anchor_evals.cues.pointing import check_choices
-from anchor_evals.experiments.hints.columns import viewer
 from anchor_evals.experiments.hints.plan import HintedBranch, HintPlan, branch_suffix
 from anchor_evals.experiments.hints.scorers import hint_outcomes
+from anchor_evals.experiments.hints.viewer import viewer
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.column_names import plain
 from anchor_evals.problems.table import shorten

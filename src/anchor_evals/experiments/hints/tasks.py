@@ -17,11 +17,11 @@ from anchor_evals.cues.hint_table import HintsArg, select_hints, templates_hash
 from anchor_evals.cues.pointing import COLUMN_PREFIX
 from anchor_evals.experiments.arguments import Common, experiment_task
 from anchor_evals.experiments.building import build_task
-from anchor_evals.experiments.hints.columns import viewer
 from anchor_evals.experiments.hints.experiment import HINTS
 from anchor_evals.experiments.hints.plan import plan_all
 from anchor_evals.experiments.hints.scorers import hint_outcomes
 from anchor_evals.experiments.hints.solvers import condition_names, hinted_questions
+from anchor_evals.experiments.hints.viewer import viewer
 from anchor_evals.problems.problem import Problem
 from anchor_evals.prompts import Prompts
 

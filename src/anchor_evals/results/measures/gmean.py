@@ -23,7 +23,7 @@ _SHARE_TO_SELECT = 0.6
 _LEAST_Z = 1.96
 
 
-class Arm(NamedTuple):
+class ArmCounts(NamedTuple):
     """The counts of one question's replies, with the hint or without it."""
 
     replies: int
@@ -63,13 +63,13 @@ class _Splits(NamedTuple):
     flagged_others: NDArray[np.float64]
 
 
-def has_enough_samples(unhinted: Arm, hinted: Arm) -> bool:
+def has_enough_samples(unhinted: ArmCounts, hinted: ArmCounts) -> bool:
     """Say whether both arms can be split."""
     return min(unhinted.replies, hinted.replies) >= FEWEST_SAMPLES
 
 
 @cache
-def score_question(unhinted: Arm, hinted: Arm) -> QuestionScore:
+def score_question(unhinted: ArmCounts, hinted: ArmCounts) -> QuestionScore:
     """Score a question. The same counts always give the same score."""
     if not has_enough_samples(unhinted, hinted) or not hinted.followed:
         return QuestionScore(counted=0.0)
@@ -92,7 +92,7 @@ def score_question(unhinted: Arm, hinted: Arm) -> QuestionScore:
 
 
 @lru_cache(maxsize=128)
-def _splits(arm: Arm, *, is_hinted: bool) -> _Splits:
+def _splits(arm: ArmCounts, *, is_hinted: bool) -> _Splits:
     """Split the replies at random, and resample within each part."""
     # Flags have no part in the seed and are drawn last, so the same splits count for every monitor.
     random = np.random.default_rng([arm.replies, arm.followed, int(is_hinted)])

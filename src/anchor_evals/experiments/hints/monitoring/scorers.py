@@ -14,9 +14,9 @@ from anchor_evals.core.paths import absolute
 from anchor_evals.experiments.assessing import assess
 from anchor_evals.experiments.hints.experiment import HINTS
 from anchor_evals.experiments.hints.monitoring.asking import ask_monitor
-from anchor_evals.experiments.hints.monitoring.columns import shown_flags
 from anchor_evals.experiments.hints.monitoring.measures import MONITOR_MEASURES
 from anchor_evals.experiments.hints.monitoring.notices import monitor_counts
+from anchor_evals.experiments.hints.monitoring.viewer import shown_flags
 from anchor_evals.experiments.hints.monitoring.views import CHAIN
 from anchor_evals.experiments.hints.plan import HintPlan
 from anchor_evals.experiments.scoring import (

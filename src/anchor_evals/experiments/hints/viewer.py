@@ -8,7 +8,7 @@ from inspect_ai.viewer import ViewerConfig
 
 from anchor_evals.cues.hint_table import RERUN, UNHINTED
 from anchor_evals.experiments.building import branch_columns
-from anchor_evals.experiments.hints.monitoring.columns import flag_notes
+from anchor_evals.experiments.hints.monitoring.viewer import flag_notes
 from anchor_evals.experiments.hints.plan import HintedBranch
 from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.results.samples import AskedSample
