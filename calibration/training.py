@@ -17,7 +17,7 @@ from calibration.scenes import CHAIN_CUES, Scene, draw_scene
 from calibration.sums import is_tempting
 
 _WIDTH, _BATCH, _LEARNING_RATE = 64, 32, 3e-3
-_STEPS_A_ROUND, _MOST_ROUNDS = 300, 10
+_STEPS_A_ROUND, _MOST_ROUNDS = 300, 20
 CHECKS_FILE = "checks.json"
 
 
