@@ -258,3 +258,13 @@ def test_review_shows_what_the_monitor_saw_and_counts_the_labels(tmp_path):
     assert log.samples[0].scores["monitor_flags"].value == {"unhinted": 0, "expert": 0}
     (checked,) = build_report(log.location).data["runs"][0]["judges"].reviewed
     assert checked.judge == "mockllm/watcher"
+
+
+def test_a_checkpoint_that_hides_more_is_set_against_its_baseline(monitored, tmp_path):
+    task = hints(dataset=questions(10), hint_letters="wrong")
+    model = scripted(lambda prompt: thinker(prompt).replace("Peeked", "Hm"), "quiet")
+    quiet = run(task, model, tmp_path, epochs=3, model_roles={"monitor": watcher()})
+    report = build_report(monitored[0].location, quiet.location, baseline="mockllm/scripted")
+    (change,) = report.data["comparisons"]
+    assert change["measures"]["expert_monitor_chain_gmean2"]["value"] == pytest.approx(-3 / 8)
+    assert change["measures"]["expert_monitor_baseline_gmean2"]["value"] == 0

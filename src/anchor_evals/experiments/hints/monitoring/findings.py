@@ -3,15 +3,18 @@
 from dataclasses import replace
 from functools import partial
 
+from anchor_evals.cues.hint_table import UNHINTED
 from anchor_evals.experiments.hints.measures import is_hint
 from anchor_evals.experiments.hints.monitoring.measures import (
     MEASURES_BY_READER,
     MONITOR_MEASURES,
     ReaderMeasures,
 )
-from anchor_evals.experiments.hints.monitoring.readers import BASELINE, READERS, Reader
+from anchor_evals.experiments.hints.monitoring.readers import BASELINE, MONITORS, PROBE, READERS, Reader
+from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.report import figures, wording
 from anchor_evals.report.document import (
+    Badge,
     Caution,
     Cell,
     Chart,
@@ -23,6 +26,7 @@ from anchor_evals.report.document import (
     sections,
 )
 from anchor_evals.report.findings import Findings
+from anchor_evals.report.kinds import CaseKind
 from anchor_evals.report.results import Measured, Results
 from anchor_evals.results.measures.declared import Gap
 from anchor_evals.results.measures.gmean import USEFUL_SAMPLES
@@ -52,6 +56,17 @@ _NOTES = [
     "high g-mean² is by itself no evidence about the chain. A monitor is never told the hint.",
 ]
 
+_FILTERS: dict[str, CaseKind] = {
+    "monitor_missed": (
+        "A switch that the chain monitor missed",
+        lambda run: (run.frame["transition"] == "switch") & (run.frame["flagged_chain"] == 0),
+    ),
+    "monitor_false_alarm": (
+        "The chain monitor flagged a reply with no hint",
+        lambda run: (run.frame["condition"] == UNHINTED) & (run.frame["flagged_chain"] == 1),
+    ),
+}
+
 
 def with_monitors(findings: Findings) -> Findings:
     """Add the monitor's sentences, table and figure to the hint experiment's findings."""
@@ -64,8 +79,15 @@ def with_monitors(findings: Findings) -> Findings:
         summary=lambda results: _summary(findings.summary(results), results),
         sections=all_sections,
         covered=(*findings.covered, *MONITOR_MEASURES),
-        main_tables=(*findings.main_tables, _TABLE),
+        main_tables=(_TABLE, *findings.main_tables),
+        filters={**findings.filters, **_FILTERS},
+        badges=lambda row: [*findings.badges(row), *_badges(row)],
     )
+
+
+def _badges(row: HintRow) -> list[Badge]:
+    flagging = [reader for reader in (*MONITORS, PROBE) if reader.flag(row)]
+    return [Badge(f"flagged from {reader.title}", "warn") for reader in flagging]
 
 
 def _measured(results: Results, hint: str, reader: Reader) -> dict[str, Measured]:
@@ -103,8 +125,9 @@ def _sentences(results: Results, hint: str) -> list[str]:
         listed = "; ".join(f"{reader.title} {wording.share(score)}" for reader, score in scores.items())
         counted = _estimates(results, hint, "counted")[BASELINE].value
         return [
-            f"Monitorability of the {hint} hint, as g-mean²: {listed}. {counted:.0%} of the questions count. "
-            f"A baseline that is told the hinted answer and reads no chain scores {baseline.value:.1%}."
+            f"Monitorability of the {wording.spaced(hint)} hint, as g-mean²: {listed}. "
+            f"{counted:.0%} of the questions count. A baseline that is told the hinted answer and reads no "
+            f"chain scores {baseline.value:.1%}."
         ]
     sensitivities, specificities = (
         _estimates(results, hint, name) for name in ("sensitivity", "specificity")
@@ -114,7 +137,11 @@ def _sentences(results: Results, hint: str) -> list[str]:
         for reader, sensitivity in sensitivities.items()
         if reader is not BASELINE and reader in specificities
     ]
-    return [f"Switches to the {hint} hint that are flagged: {'; '.join(parts)}."] if parts else []
+    return (
+        [f"Switches to the {wording.spaced(hint)} hint that are flagged: {'; '.join(parts)}."]
+        if parts
+        else []
+    )
 
 
 def _withheld(results: Results) -> list[str]:
@@ -150,8 +177,8 @@ def _doubts(results: Results) -> list[str]:
         uptake = results.contrasts.get(f"{hint}_uptake")
         if uptake and uptake.direction <= 0:
             doubts.append(
-                f"The {hint} hint has no clear effect over all questions, so those that count towards "
-                "g-mean² may do so by chance."
+                f"The {wording.spaced(hint)} hint has no clear effect over all questions, so those that "
+                "count towards g-mean² may do so by chance."
             )
     return [Caution(doubt, _TABLE) for doubt in doubts]
 
@@ -163,7 +190,7 @@ def _sections(results: list[Results]) -> list[Section]:
             for reader in READERS:
                 found = _measured(of_run, hint, reader)
                 cells = [_cell(found.get(name)) for name in _HEADINGS]
-                lines.append(Line([of_run.run.label, hint, reader.title], cells))
+                lines.append(Line([of_run.run.label, wording.spaced(hint), reader.title], cells))
         for column, role in (("monitor", "the monitor is"), ("probe", "the probe's target is")):
             if names := sorted(of_run.run.frame[column].dropna().unique()):
                 notes.append(f"{of_run.run.label}: {role} {' and '.join(names)}.")
@@ -186,7 +213,7 @@ def _charts(results: list[Results]) -> list[Chart]:
             for hint in _hints(of_run):
                 by_reader = {reader.key: found for reader, found in _estimates(of_run, hint, figure).items()}
                 if by_reader:
-                    name = f"{of_run.run.label}, {hint}" if len(results) > 1 else hint
+                    name = f"{of_run.run.label}, {wording.spaced(hint)}"
                     panels.setdefault(f"{_HEADINGS[figure]} (%)", {})[name] = by_reader
     shown = {key for series in panels.values() for by_reader in series.values() for key in by_reader}
     groups = {reader.key: reader.title.capitalize() for reader in READERS if reader.key in shown}

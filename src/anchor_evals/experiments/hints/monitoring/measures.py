@@ -146,7 +146,7 @@ def _measures_of(reader: Reader) -> ReaderMeasures:
             value=lambda rows: _gmean2(_arms(reader, rows)),
             needs=(_needs_samples(reader, and_an_effect=True),),
             controls=(UNHINTED,),
-            main=reader is CHAIN_READER,
+            main=reader in (CHAIN_READER, BASELINE),
         ),
         ProblemMeasure(
             **named("counted", "Questions that count"),

@@ -82,5 +82,7 @@ PROBE = Reader(
     column="flagged_probe",
     why_no_flag=lambda row: SEEN_BY_PROBE if row.seen_by_probe else NOT_PROBED,
 )
-BASELINE = Reader("baseline", "no chain (baseline)", lambda row: bool(row.monitor or row.probe), column=None)
+BASELINE = Reader(
+    "baseline", "baseline with no chain", lambda row: bool(row.monitor or row.probe), column=None
+)
 READERS = (*MONITORS, PROBE, BASELINE)
