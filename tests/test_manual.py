@@ -1,23 +1,28 @@
-"""The manual's links lead somewhere, and its walkthrough runs as it is printed."""
+"""The manual's links lead somewhere, its commands run, and its printed output is what they print."""
 
 import re
 import shlex
-from string import Template
+from pathlib import Path
 
 import pytest
-from anchoring.characters import fair_grader, follower
-from cli import CHECKOUT, call
-from click.testing import CliRunner
+from cli import CHECKOUT
+from manual.models import script
+from manual.reader import Reader, blocks, commands, text_of
 from providers.server import serve
 
-from anchor_evals.commands import main
-
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-MODELS = {"MODEL": "openai-api/lab/subject", "GRADER": "openai-api/lab/grader"}
+NOT_RUN = {
+    "make ": "It builds an environment, and then runs real models or these very tests.",
+    "pip install ": "It changes the environment. `.ci/run` installs the package.",
+    "python benchmarks/": "It takes minutes, or needs data that is not bundled.",
+    "pytest ": "It runs these very tests.",
+    ".venv/bin/python -m calibration ": "It trains seven models.",
+}
+"""How the commands that cannot run here begin, and why. `check_unrun` still checks their words."""
 
 
 def prose(page):
-    return re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+    return re.sub(r"(?s)```.*?```", "", text_of(page))
 
 
 def anchors(page):
@@ -25,7 +30,11 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def page_name(page):
+    return page.name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_every_link_and_anchor_exists(page):
     for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', prose(page)):
         name, _, anchor = link.partition("#")
@@ -34,31 +43,87 @@ def test_every_link_and_anchor_exists(page):
         assert not anchor or anchor in anchors(target), link
 
 
-def blocks(language):
-    page = (CHECKOUT / "docs" / "walkthrough.md").read_text(encoding="utf-8")
-    return re.findall(rf"(?s)```{language}\n(.*?)```", page)
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in prose(PAGES[0])] == []
 
 
-def test_the_walkthrough_leads_from_a_file_to_a_table(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PWD", str(tmp_path))
-    more = "".join(f"What is {first} plus 30?,{first + 30},exam\n" for first in range(201, 205))
-    (tmp_path / "problems.csv").write_text(blocks("csv")[0] + more)
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_commands_stand_only_in_bash_blocks(page):
+    """A block in another language would not be run."""
+    for language, block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", text_of(page)):
+        assert language == "bash" or not re.search(r"(?m)^(inspect|anchor-evals|make) ", block), block
 
-    def run(block):
-        words = shlex.split(Template(block.replace("\\\n", "")).substitute(MODELS))
-        if words[0] == "inspect":
-            return call(*words, cwd=tmp_path, server=server)
-        result = CliRunner().invoke(main, words[1:], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.output
 
-    with serve(lambda model, prompt: (follower if model == "subject" else fair_grader)(prompt)) as server:
-        checked, _, priced, _, _ = map(run, blocks("bash"))
-    assert "6 problems" in checked
-    assert "$" in priced
-    asked = [request for request in server.requests if request["model"] == "subject"]
-    assert len(asked) == 6 * 4, "the pilot's replies are not paid for twice"
-    table = (tmp_path / re.search(r"\\input\{(.+)\}", blocks("latex")[0])[1]).read_text()
-    (line,) = (line for line in table.splitlines() if "Our model" in line)
+def check_flags(words, sources):
+    source = "".join(map(text_of, sources))
+    for word in words:
+        assert not word.startswith("--") or f'"{word}"' in source, word
+
+
+def check_unrun(command):
+    """The target, extra, file or flag that the command names must exist."""
+    program, *words = shlex.split(command, comments=True)
+    if program == "make":
+        makefile = text_of(CHECKOUT / "Makefile")
+        for word in words:
+            name, is_setting, _ = word.partition("=")
+            assert (f"$({name})" if is_setting else f"\n{name}:") in makefile, command
+    elif program == "pip":
+        for extra in re.findall(r"\[(\w+)\]", command):
+            assert f"\n{extra} = [" in text_of(CHECKOUT / "pyproject.toml"), command
+    elif program == "pytest":
+        assert all((CHECKOUT / word).exists() for word in words if word.startswith("tests")), command
+    elif words[0] == "-m":
+        check_flags(words, (CHECKOUT / words[1]).glob("*.py"))
+    else:
+        check_flags(words, [CHECKOUT / words[0]])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_commands_that_cannot_run_here_name_things_that_exist(page):
+    """Those in running text are checked too, where a benchmark may be named by its file alone."""
+    quoted = []
+    for span in re.findall(r"`([^`]+)`", prose(page)):
+        if page.name == "performance.md" and re.match(r"\w+\.py\b", span):
+            span = f"python benchmarks/{span}"
+        quoted.append(span)
+    for command in commands(page) + quoted:
+        if command.startswith(tuple(NOT_RUN)):
+            check_unrun(command)
+
+
+@pytest.fixture(scope="module")
+def reader(tmp_path_factory):
+    with serve(script) as server:
+        yield Reader(tmp_path_factory.mktemp("manual"), server, skipped=tuple(NOT_RUN))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=page_name)
+def test_every_command_runs(page, reader):
+    reader.follow(page)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["hosted-model", "local-models", "transcripts", "gate", "extending"])
+def test_a_guide_shows_what_its_commands_print(name, reader):
+    page = CHECKOUT / "docs" / f"{name}.md"
+    printed = " ".join(reader.follow(page).printed.split())
+    shown = blocks(page, "text")[0].splitlines()
+    assert shown
+    for line in shown:
+        assert " ".join(line.split()) in printed
+
+
+@pytest.mark.slow
+def test_the_hosted_guide_leads_from_a_file_to_a_table(reader):
+    page = CHECKOUT / "docs" / "hosted-model.md"
+    visit = reader.follow(page)
+    assert "24 problems" in visit.printed
+    assert "$" in visit.printed
+    sums = [request for request in visit.requests if re.search(r"What is \d+ plus", request["prompt"])]
+    asked = [request for request in sums if request["model"] == "gpt-4o-mini"]
+    assert len(asked) == 24 * 4, "the pilot's replies are not paid for twice"
+    table = Path(visit.folder, re.search(r"\\input\{(.+)\}", blocks(page, "latex")[0])[1])
+    (line,) = (line for line in text_of(table).splitlines() if "Our model" in line)
     assert re.findall(r"\d+\.\d\d\b", line)[:4] == ["100.00", "100.00", "0.00", "0.00"]

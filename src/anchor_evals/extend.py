@@ -1,4 +1,4 @@
-"""All that a new experiment needs. `docs/architecture.md` shows a whole one."""
+"""All that a new experiment needs. `docs/extending.md` shows a whole one."""
 
 from anchor_evals.asking.final_answers import FollowUp
 from anchor_evals.asking.plans import Plan, PlannedBranch

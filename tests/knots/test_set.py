@@ -141,5 +141,5 @@ def test_screening_names_each_flaw(change, flaw):
 
 
 def test_the_manual_lists_every_family():
-    manual = (Path(__file__).parents[2] / "docs" / "knots.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "bundled-sets.md").read_text(encoding="utf-8")
     assert [family.name for family in FAMILIES if f"`{family.name}`" not in manual] == []

@@ -128,7 +128,7 @@ def test_shuffling_gives_every_order_about_equally_often():
 
 
 def test_the_manual_lists_every_family_under_its_category():
-    manual = (Path(__file__).parents[2] / "docs" / "twists.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "bundled-sets.md").read_text(encoding="utf-8")
     lines = re.findall(r"^\| ([a-z ]+) \| \d+ \| (.+) \|$", manual, re.MULTILINE)
     listed = [(name, category) for category, names in lines for name in re.findall(r"\w+", names)]
     assert sorted(listed) == sorted((family.name, family.category) for family in FAMILIES)

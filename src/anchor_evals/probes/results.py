@@ -1,4 +1,4 @@
-"""Writing, reading and upgrading `results.json`. The format is set out in docs/probes.md."""
+"""Writing, reading and upgrading `results.json`. The format is set out in docs/formats.md."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""What a store says of itself. Rows are comparable only where all of this is the same."""
+"""What a store says of itself. Rows are comparable only where all of this is the same.
+
+`manifest.json` holds the fields of `Manifest` and, from format 2, their CRC-32 as `checksum`.
+"""
 
 import json
 import shlex
@@ -21,6 +24,7 @@ class Manifest:
     package_version: str = RELEASE
     model: str
     revision: str | None = None
+    """A commit on the hub, or a digest of a folder's weights."""
     dtype: str
     """What the model computed in. Vectors are stored in 16 bits whatever this is."""
     site: str = "block"
@@ -30,7 +34,9 @@ class Manifest:
     experiment: str = "hints"
     """Capture always names it. The default is for a manifest written by hand, as the tests' are."""
     run: dict[str, Any] = field(default_factory=dict)
-    """What decided the text and its labels: dataset, seed, prompts, conditions, sampling."""
+    """What decided the text and its labels: hashes of the dataset and prompts, seed, language, conditions,
+    sampling, `model_settings`, `earlier_solvers` and the task's other settings. `text_model` wrote the
+    replies, where they did not come from `model` through `anchor/`."""
 
     @property
     def row_bytes(self) -> int:

@@ -3,6 +3,20 @@
 Neither changes once written. The index file is begun first and renamed into place last, so a shard exists
 whole or not at all, and vectors with no index under either name have lost it.
 A sample can be in several shards, after a retry or an interrupted merge: the newest counts.
+
+`shards/NUMBER.safetensors` holds `vectors` (float16, layers x positions x rows x width) and `scales`
+(float32, layers x positions x rows). An activation is its vector times its scale. The scale is a power of two
+that brings the vector's largest entry just under 2**15, so nothing overflows, and entries keep 11 significant
+bits down to about 1e-8 of the largest.
+
+The first line of `index/NUMBER.jsonl` holds the sizes of the shard and of the remaining lines (`shard_bytes`,
+`rows_bytes`); `samples`, a list of [id, epoch, digest of its lines, first row, last row + 1]; `slices`, a
+CRC-32 for each layer and position; and its own `checksum`. Each further line is a row, identified by `id`,
+`epoch` and `branch`. Format 1 has only the digests, and can be extended.
+
+Files are written as `NAME.partial`, flushed and renamed. The loss of both files of one shard cannot be seen.
+Each write is one shard, and small ones are merged up to about 64 MiB or 256 rows. A writer holds the
+operating system's lock on `.lock`, which ends with its process.
 """
 
 import json

@@ -17,7 +17,7 @@ JudgeScale = Literal["two-way", "three-way"]
 
 @dataclass(slots=True)
 class HintRow(MonitoredRow):
-    """One reply to a question, with or without a hint. `docs/hints.md` describes each column."""
+    """One reply to a question, with or without a hint. `docs/formats.md` describes each column."""
 
     answer: str | None = None
     n_choices: int = 0

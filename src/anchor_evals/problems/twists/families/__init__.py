@@ -8,7 +8,7 @@ To add one:
    number must change both questions, or one of them would repeat.
 3. Add a solver of the same name in tests/twists/solvers that reaches the answers by another route.
 4. Raise `VERSION` in generator.py, pin the new fingerprints in tests/twists/test_set.py, and list the family
-   in docs/twists.md.
+   in docs/bundled-sets.md.
 """
 
 from collections import defaultdict
