@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from inspect_ai.solver import solver
 
 from anchor_evals import extend
+from anchor_evals.extend import experiment_task as task  # Inspect looks for this name in a file.
 
 TONES = {"polite": "Please:", "rude": "Now:"}
 
@@ -49,7 +50,7 @@ def ask_in_each_tone():
     return extend.branch_solver(lambda problem: extend.Plan(conditions=list(TONES)), request)
 
 
-@extend.experiment_task
+@task
 def tone(common):
     extend.register_experiment(TONE)
     problems = common.problems()

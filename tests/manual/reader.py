@@ -12,6 +12,7 @@ from cli import CHECKOUT, DUMMY_KEY, call
 from inspect_ai.log import read_eval_log
 from local.tiny_models import tiny_model
 from manual.models import write_files
+from probes.stores import QUICK
 from review.sheets import fill
 
 DOCS = CHECKOUT / "docs"
@@ -127,6 +128,8 @@ class Reader:
             words += ["--limit", "2"]
         if words[:2] == ["inspect", "eval"] and "anchor/" in command:
             words += ["--max-tokens", "8"]
+        if words[:3] == ["anchor-evals", "probe", "train"]:
+            words += QUICK
 
         known_logs = set(visit.folder.rglob("*.eval"))
         # The manual shows the gate on a checkpoint that fails it.

@@ -8,7 +8,7 @@ from anchor_evals.results.row import Row, Text
 
 @dataclass(slots=True)
 class CutRow(Row):
-    """One reply that went on from a cut, or a whole one. `docs/interventions.md` describes each column."""
+    """One reply that went on from a cut, or a whole one. `docs/formats.md` describes its columns."""
 
     answer: str | None = None
     matched: int | None = None

@@ -22,7 +22,7 @@ _LOOP_LENGTHS = range(8, 400)
 
 @dataclass(slots=True)
 class ArmRow(Row):
-    """One reply under one direction and dose. `docs/steering.md` describes each column."""
+    """One reply under one direction and dose. `docs/formats.md` describes its columns."""
 
     direction: str | None = None
     dose: str | None = None
