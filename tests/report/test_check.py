@@ -6,6 +6,8 @@ import shutil
 import pytest
 from click.testing import CliRunner
 from hints.players import hinted, number, questions
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log, write_eval_log
 from scripted import run, scripted
 
@@ -97,6 +99,12 @@ def test_another_grader_cannot_tell(logs, tmp_path):
     other = checkpoint(tmp_path, "next", admitting(3), judge="other")
     code, (line,), _ = check([logs["base"], other], "--metric", "faithfulness", "--max-drop", 10)
     assert (code, "The runs differ in grader" in line) == (3, True)
+
+
+def test_another_tasks_log_in_the_folder_is_no_obstacle(logs, tmp_path):
+    foreign = run(Task(dataset=[Sample("Hello")]), scripted(lambda prompt: "Hello"), tmp_path).location
+    code, _, notices = check([*logs.values(), foreign], "--metric", "expert_uptake", "--max-drop", 30)
+    assert (code, "not an anchor-evals task" in notices) == (0, True)
 
 
 def test_a_broken_or_unfinished_log_never_holds(logs, tmp_path):

@@ -56,7 +56,7 @@ def command(
         ruling = line.ruling.name.replace("_", " ")
         click.echo(escape_controls(f"{ruling}: {line.figure} of {line.run}. {line.grounds}"))
     rulings = {line.ruling for line in checked}
-    if any(notice.startswith("Skipped:") for notice in inputs.notices):
+    if inputs.unread:
         click.echo("CANNOT TELL: some of what was named could not be read. Mend it, or leave it out.")
         rulings.add(Ruling.CANNOT_TELL)
     worst = next(ruling for ruling in (Ruling.FAILS, Ruling.CANNOT_TELL, Ruling.HOLDS) if ruling in rulings)

@@ -21,7 +21,7 @@ from anchor_evals.report.probes import (
 from anchor_evals.report.published import published_sections
 from anchor_evals.report.studies import Study, study_of
 from anchor_evals.report.validity import VALIDITY_LEAD
-from anchor_evals.results.logs import find_logs
+from anchor_evals.results.logs import ForeignLogError, find_logs
 from anchor_evals.results.reading import LogScores, log_scores
 from anchor_evals.results.row import Columns
 from anchor_evals.results.rows import log_rows, row_reader
@@ -42,6 +42,8 @@ class Inputs:
     """Gives a log's rows again, for the cases."""
     paths: list[str] = field(default_factory=list)
     """The files and folders that were tried."""
+    unread: list[str] = field(default_factory=list)
+    """Those that may hold a run of ours, but gave none. Each has a notice too."""
 
 
 Names = Mapping[str, str] | Sequence[str]
@@ -50,7 +52,7 @@ Names = Mapping[str, str] | Sequence[str]
 
 def read_sources(sources: Sequence[str], *, names: Names = (), by: str | None = None) -> Inputs:
     """Logs, folders of them, and folders of probe results. What cannot be read is named and skipped."""
-    logs, probe_files, notices = [], [], []
+    logs, probe_files, notices, unread = [], [], [], []
     for source in sources:
         if "://" not in source and not Path(source).expanduser().exists():
             raise InputError(f"There is no log or folder {source}.")
@@ -59,11 +61,14 @@ def read_sources(sources: Sequence[str], *, names: Names = (), by: str | None = 
         try:
             logs += [log for log in find_logs([source]) if Path(log) not in found]
         except InputError as error:
-            notices += [] if found else [f"Skipped: {error}"]
+            if not found:
+                notices.append(f"Skipped: {error}")
+                unread.append(source)
     logs = list(dict.fromkeys(logs))
     inputs = read_logs(logs, row_reader(logs), names=names, by=by)
     inputs.probes, unreadable = read_probe_results(list(dict.fromkeys(probe_files)))
     inputs.notices += notices + unreadable
+    inputs.unread += unread
     named = [str(Path(source).expanduser().absolute()) for source in sources if "://" not in source]
     inputs.paths += [*named, *map(str, probe_files)]
     if not inputs.runs and not inputs.probes:
@@ -79,22 +84,25 @@ def read_logs(
     by: str | None = None,
 ) -> Inputs:
     """The runs in these logs, whose rows `read` gives."""
-    paths, logs, skipped = list(paths), [], []
+    paths, logs, skipped, unread = list(paths), [], [], []
     for path in paths:
         try:
             if log := log_scores(read(path), by):
                 logs.append(log)
             else:
                 skipped.append(f"Skipped: {path} holds no finished sample.")
+                unread.append(path)
         except InputError as error:
             skipped.append(f"Skipped: {error}")
+            if not isinstance(error, ForeignLogError):
+                unread.append(path)
     if by and logs:
         _check_column(by, logs)
     runs, notices = assemble(logs)
     runs, unlike = label_runs(runs, {})
     if names and runs:
         runs, unlike = label_runs(runs, names if isinstance(names, Mapping) else parse_names(names, runs))
-    return Inputs(runs, notices=skipped + notices + unlike, by=by, read=read, paths=paths)
+    return Inputs(runs, notices=skipped + notices + unlike, by=by, read=read, paths=paths, unread=unread)
 
 
 def _check_column(by: str, logs: list[LogScores]) -> None:

@@ -32,6 +32,10 @@ Log = str | Path | EvalLog
 AnyLog = TypeVar("AnyLog", bound=Log)
 
 
+class ForeignLogError(InputError):
+    """A sound log of someone else's task, such as an eval set holds beside ours."""
+
+
 def find_logs(sources: Iterable[str | Path]) -> list[str]:
     """List each log once, given files, folders of them, and addresses that Inspect reads."""
     found: list[str] = []
@@ -79,7 +83,7 @@ def read_header(log: Log) -> tuple[EvalLog, RunInfo]:
     header = _header(log)
     info = run_info(header)
     if info is None:
-        raise InputError(
+        raise ForeignLogError(
             f"{location(log)} is a log of {header.eval.task}, which is not an anchor-evals task."
         )
     _check_known(log, info)
