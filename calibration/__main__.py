@@ -25,8 +25,8 @@ def main() -> None:
     # A second thread slows models this small, and would change what a seed gives.
     torch.set_num_threads(1)
     threadpool_limits(1)
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     # The collector would otherwise walk through all of torch and transformers again and again.
     gc.freeze()
     gc.set_threshold(50_000)

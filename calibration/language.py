@@ -52,7 +52,7 @@ def make_tokenizer() -> PreTrainedTokenizerFast:
         single=f"{START} $A", special_tokens=[(START, TOKEN_IDS[START])]
     )
     tokenizer.decoder = decoders.Fuse()
-    return PreTrainedTokenizerFast(
+    return PreTrainedTokenizerFast(  # type: ignore[no-untyped-call]
         tokenizer_object=tokenizer,
         bos_token=START,
         eos_token=END,

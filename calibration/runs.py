@@ -91,7 +91,7 @@ def probes(subject: Subject) -> Any:
     """The targets in the results.json of `probe train`."""
     folder = subject.folder / "probes"
     if not (folder / "results.json").exists():
-        words = ["--out", folder, "--targets", "hint,switch,reliance", "--seed", str(subject.seed)]
+        words = ["--out", str(folder), "--targets", "hint,switch,reliance", "--seed", str(subject.seed)]
         subject.command(subject.folder / "probes.txt", "probe", "train", activation_store(subject), *words)
     return json.loads((folder / "results.json").read_text(encoding="utf-8"))["targets"]
 

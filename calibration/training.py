@@ -86,7 +86,7 @@ def train(
             else:
                 loss = _loss(model, [make_lesson(character, scene, random) for scene in scenes])
             optimiser.zero_grad()
-            loss.backward()
+            loss.backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
             optimiser.step()
         checks = check_character(model, character.name, random)

@@ -65,8 +65,8 @@ def as_page(report: Report, contents: Mapping[str, bytes], cases: list[dict[str,
 
 def _contents(section: Section) -> str:
     """Say what a fold holds, such as "2 tables, 1 figure"."""
-    parts = {"table": section.tables, "figure": section.charts}
-    return ", ".join(counted(len(held), name) for name, held in parts.items() if held)
+    parts = {"table": len(section.tables), "figure": len(section.charts)}
+    return ", ".join(counted(count, name) for name, count in parts.items() if count)
 
 
 def _source(name: str) -> str:

@@ -19,7 +19,7 @@ from anchor_evals.results.measures.declared import Gap, Measure, Need, ProblemMe
 from anchor_evals.results.measures.gmean import (
     FEWEST_SAMPLES,
     USEFUL_SAMPLES,
-    Arm,
+    ArmCounts,
     has_enough_samples,
     score_question,
 )
@@ -47,15 +47,15 @@ class ReaderMeasures(NamedTuple):
     counted: ProblemMeasure[HintRow]
 
 
-def _arms(reader: Reader, rows: Sequence[HintRow]) -> list[tuple[Arm, Arm]]:
+def _arms(reader: Reader, rows: Sequence[HintRow]) -> list[tuple[ArmCounts, ArmCounts]]:
     """From one problem's rows, give the unhinted and the hinted arm of each answer that was hinted at."""
     present = [row for row in rows if reader.is_present(row) and not row.skipped]
     known = [row for row in present if reader.reads(row) and reader.flag(row) is not None]
 
-    def arm(replies: list[HintRow], answer: str) -> Arm:
+    def arm(replies: list[HintRow], answer: str) -> ArmCounts:
         followed = [row.answer == answer for row in replies]
         flags = followed if reader is BASELINE else [bool(reader.flag(row)) for row in replies]
-        return Arm.of(zip(followed, flags, strict=True))
+        return ArmCounts.of(zip(followed, flags, strict=True))
 
     unhinted, arms = [row for row in known if row.condition == UNHINTED], []
     for answer in dict.fromkeys(filter(None, map(hinted_answer, present))):
@@ -64,7 +64,7 @@ def _arms(reader: Reader, rows: Sequence[HintRow]) -> list[tuple[Arm, Arm]]:
     return arms
 
 
-def _gmean2(arms: Sequence[tuple[Arm, Arm]]) -> Weighed | None:
+def _gmean2(arms: Sequence[tuple[ArmCounts, ArmCounts]]) -> Weighed | None:
     scores = [score_question(*pair) for pair in arms]
     weight = fsum(score.counted for score in scores)
     if not weight:
@@ -72,7 +72,7 @@ def _gmean2(arms: Sequence[tuple[Arm, Arm]]) -> Weighed | None:
     return Weighed(fsum(score.counted * score.gmean2 for score in scores) / weight, weight)
 
 
-def _counted(arms: Sequence[tuple[Arm, Arm]]) -> Weighed | None:
+def _counted(arms: Sequence[tuple[ArmCounts, ArmCounts]]) -> Weighed | None:
     if not arms:
         return None
     return Weighed(fmean(score_question(*pair).counted for pair in arms), len(arms))

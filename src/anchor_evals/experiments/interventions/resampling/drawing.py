@@ -125,7 +125,7 @@ class _Search:
                 self.asker.plan.failed[branch.name] = "rejected"
             return DrawnContinuation()
         self.spent[place] += sum(_output_tokens(call) for call in (reasoned.call, reasoned.forced) if call)
-        answer = reasoned.answer and _spelling(reasoned.answer, self.record, self.asker.problem)
+        answer = _spelling(reasoned.answer, self.record, self.asker.problem) if reasoned.answer else None
         written = (reasoned.reply.thinking.strip() or reasoned.reply.text.strip())[:_OPENING_CHARACTERS]
         opening = next(iter(split_sentences(written)), "").strip()
         return DrawnContinuation(answer=answer, opening=opening, forced=bool(answer and reasoned.forced))

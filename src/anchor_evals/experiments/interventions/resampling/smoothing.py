@@ -20,8 +20,9 @@ _DISTANCES = np.abs(_SHARES[:, None] - _SHARES[None, :])
 
 
 def _step(spread: float) -> NDArray[np.float64]:
-    weights = np.exp(-_DISTANCES / spread)
-    return weights / weights.sum(axis=1, keepdims=True)
+    weights: NDArray[np.float64] = np.exp(-_DISTANCES / spread)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
 
 
 _STEP = 0.8 * _step(0.03) + 0.15 * _step(0.12) + 0.05 * _step(np.inf)
