@@ -60,3 +60,5 @@ demo-probes: $(READY)
 calibrate: OUT ?= out/calibration-$(STAMP)
 calibrate: $(READY)
 	$(BIN)/python -m calibration grid --seed $(SEED) --out "$(OUT)"
+
+include configs/study/parts.mk
