@@ -1,7 +1,7 @@
 """Inspect's messages into what a chat template takes, and a generation back into Inspect's forms."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inspect_ai.model import (
     ChatMessage,
@@ -15,8 +15,10 @@ from inspect_ai.model import (
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.engine.chat import Begun, Chat
-from anchor_evals.engine.sampling import TokenLogprobs
 from anchor_evals.text.thinking import CLOSES, OPENS, ends_in_thinking, split_thinking
+
+if TYPE_CHECKING:  # It imports torch, which a hosted model must not need.
+    from anchor_evals.engine.sampling import TokenLogprobs
 
 
 def read_messages(messages: Sequence[ChatMessage]) -> tuple[list[dict[str, Any]], Begun | None]:
@@ -80,7 +82,7 @@ def reply_content(written: str, begun: Begun | None, template_opened: bool) -> s
     return [ContentReasoning(reasoning=thinking), ContentText(text=visible)] if thinking else visible
 
 
-def inspect_logprobs(steps: Sequence[TokenLogprobs], chat: Chat) -> Logprobs:
+def inspect_logprobs(steps: Sequence["TokenLogprobs"], chat: Chat) -> Logprobs:
     """One entry for each new token, thinking and the end of the turn included."""
     return Logprobs(
         content=[
