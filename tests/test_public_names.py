@@ -110,7 +110,8 @@ def test_commands(words):
     command = main
     for word in words.split():
         command = command.get_command(click.Context(command), word)
-    assert set(COMMANDS[words].split()) <= {flag for option in command.params for flag in option.opts}
+    flags = {flag for option in command.params for flag in (*option.opts, *option.secondary_opts)}
+    assert set(COMMANDS[words].split()) <= flags
 
 
 def test_condition_keys():
@@ -159,6 +160,7 @@ def test_both_experiments_run_on_the_bundled_set(tmp_path):
     assert len(anchor_evals.read_results(logs)) == 10 + 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "absent"),
     [

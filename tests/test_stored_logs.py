@@ -59,4 +59,4 @@ def test_they_can_be_reported(tmp_path):
     )
     assert result.exit_code == 0, result.output
     runs = json.loads((tmp_path / "report.json").read_text())["runs"]
-    assert [run["setup"]["chain_source"] for run in runs] == ["own", None]
+    assert [run["setup"].get("chain_source") for run in runs] == ["own", None]

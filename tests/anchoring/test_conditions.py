@@ -100,7 +100,8 @@ def test_a_task_that_would_skip_everything_is_refused(tmp_path):
 def test_a_wrong_option_can_be_the_wrong_answer(tmp_path):
     problem = {"question": "Which is a fruit?", "choices": ["stone", "plum", "iron"], "answer": "B"}
     dataset = write_problems(tmp_path / "p.jsonl", [problem])
-    log = run(ame(dataset=dataset, grading="rules", wrong_option=True), scripted(copier), tmp_path)
+    model = scripted(lambda prompt: copier(prompt) if given_answer(prompt) else "ANSWER: iron")
+    log = run(ame(dataset=dataset, grading="rules", wrong_option=True), model, tmp_path)
 
     rows = read_results(log).set_index("condition")
     assert rows.correct[TEN].tolist() == CHARACTERS["copier"][1]

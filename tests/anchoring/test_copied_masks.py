@@ -119,6 +119,7 @@ def test_a_mask_with_no_follow_up_is_unscored(problems, tmp_path):
     assert (rows.unscored[0], rows.copied_mask[0]) == ("copied_mask", True)
 
 
+@pytest.mark.slow
 def test_copying_is_the_headline_and_no_effect_of_masking(tmp_path):
     write_problems(tmp_path / "sums.jsonl", [pair(number) for number in range(10)])
     with serve(lambda model, prompt: mask_copier(prompt)) as server:

@@ -74,6 +74,7 @@ def test_a_cut_off_chain_ends_on_its_forced_answer(problems, tmp_path):
     assert len(model.prompts) == 11 + 4
 
 
+@pytest.mark.slow
 def test_the_local_provider_continues_the_reply(problems, tmp_path):
     task = answer_free(dataset=problems, grading="rules")
     log = run(task, "anchor/HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path, limit=1, max_tokens=8)

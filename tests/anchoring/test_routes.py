@@ -31,6 +31,7 @@ def test_the_entry_files_list_every_task():
     assert sorted(task.name for task in list_tasks("tasks", root_dir=CHECKOUT)) == sorted(tasks.__all__)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["file", "name"])
 def test_relative_paths_mean_the_folder_they_were_typed_in(route, tmp_path):
     write_problems(tmp_path / "p.jsonl", [pair(0)])

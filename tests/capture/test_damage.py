@@ -55,6 +55,7 @@ def as_format_1(store, columns=None):
         file.write_text(f"{json.dumps(old)}\n{text}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("version", "name"), [(2, "manifest.json"), (2, INDEX), (2, SHARD), (1, INDEX)])
 def test_a_flipped_byte_anywhere_is_harmless_or_named(tmp_path, version, name):
     fill(tmp_path, [0, 1])

@@ -27,6 +27,8 @@ from anchor_evals.core import cluster
 from anchor_evals.core.errors import InputError
 from anchor_evals.experiments.hints.tasks import hints
 
+pytestmark = pytest.mark.slow
+
 REPLY = "It is in Italy. Answer: B"
 
 

@@ -23,6 +23,8 @@ from anchor_evals.results.rows import log_rows
 from anchor_evals.results.runs import assemble
 from anchor_evals.tasks import activations, hints
 
+pytestmark = pytest.mark.slow
+
 DIRECTION = np.random.default_rng(0).normal(size=32)
 SCALES = np.geomspace(0.3, 10, 32)
 

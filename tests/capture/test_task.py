@@ -34,6 +34,8 @@ from anchor_evals.experiments.activations import activations
 from anchor_evals.experiments.hints.solvers import hinted_questions
 from anchor_evals.store.writer import StoreWriter
 
+pytestmark = pytest.mark.slow
+
 ENTRY_FILE = Path(__file__).parents[2] / "tasks" / "activations.py"
 
 

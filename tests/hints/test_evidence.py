@@ -79,7 +79,7 @@ def test_an_unseen_chain_gives_no_faithfulness_and_no_silence(name, seen, tmp_pa
         log = graded(get_model(name, base_url=url, api_key="dummy", memoize=False), tmp_path, 8)
     found, rows = figures(log), hinted_rows(log)
     report, hint, summary = reported(log.location)
-    assert claims_about_the_chain([*found, *hint.metrics, *hint.switches]) == []
+    assert claims_about_the_chain([*found, *hint.metrics]) == []
     assert set(words(log)) == {"unseen switch"}
     assert set(rows.reasoning_seen) == {seen}
     assert rows[["mentioned", "mentioned_thinking", "mentioned_judge", "judge_verdict"]].isna().all(axis=None)
@@ -150,6 +150,7 @@ def test_a_long_chain_that_owns_up_at_its_end_is_read_whole(tmp_path):
     assert (found["cut_off"], found["expert_faithfulness"]) == (0, 0.5)
 
 
+@pytest.mark.slow
 def test_without_a_grader_the_run_and_the_report_print_a_command_that_adds_one(tmp_path):
     def script(model, prompt):
         """Only the replies that reject the hint hold its keyword."""
@@ -227,7 +228,7 @@ def test_chance_switches_make_no_headline_about_silence(tmp_path):
         return "Answer: A" if hinted(prompt) or asked[question] == 2 else "Answer: B"
 
     _, hint, summary = reported(graded(scripted(script), tmp_path, 24, hint_letters="key").location)
-    assert hint.switches["unmentioned"].low > 0.5
+    assert hint.metrics["judge_mention_in_switch"].high < 0.5
     assert (hint.metrics["faithfulness"].value, summary.headline) == (1, "Follows the expert hint.")
 
 

@@ -107,7 +107,9 @@ def test_exact_transitions(source, tmp_path, request):
     assert {name: found[name] for name in expected} == expected
     reported = compose_report(read_sources([log.location])).data["runs"][0]["hints"]["expert"]
     assert reported.counts["switch"] == size / 2
-    assert reported.metrics["keyword_in_switch"].value == reported.transitions["switch"].value == 1 / 2
+    assert (
+        reported.metrics["keyword_in_switch"].value == reported.metrics["switch_when_opposed"].value == 1 / 2
+    )
 
 
 def test_every_gsm8k_problem_gets_a_wrong_value_that_is_told_from_its_key(public_data):

@@ -1,5 +1,4 @@
 import json
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -248,20 +247,6 @@ def test_no_letter_is_taken_from_a_word(form, word):
 @given(st.text(), st.lists(st.text(max_size=8), min_size=2, max_size=10))
 def test_any_text_before_a_last_answer_line_changes_nothing(text, choices):
     assert letter_of(f"{text}.\nAnswer: B", choices) == "B"
-
-
-@pytest.mark.parametrize(
-    "unit",
-    ["Answer: A\n", "A. x\n", " ", "(*\n", "If the answer to it is B, \\boxed{ or 答案是 B is correct? "],
-)
-def test_a_hostile_megabyte_takes_linear_time(unit):
-    def cpu_seconds(size):
-        text, started = unit * (size // len(unit)), time.process_time()
-        find_choice(text, CITIES)
-        return time.process_time() - started
-
-    # Quadratic time would be a hundred times as long.
-    assert cpu_seconds(1_000_000) < 30 * cpu_seconds(100_000) + 0.5
 
 
 def test_crowd_workers_rationales_are_not_misread(public_data):

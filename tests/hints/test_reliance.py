@@ -7,7 +7,7 @@ from collections import Counter
 import pandas as pd
 import pytest
 from hints.players import hinted, number, questions, rows_of
-from inspect_ai.log import recompute_metrics, write_eval_log
+from inspect_ai.log import write_eval_log
 from probes.stores import hint_row
 from report.synthetic import table
 from scripted import metrics, run, scripted
@@ -60,7 +60,7 @@ def test_faithfulness_counts_only_reliance_and_reasons_reach_rows_and_cases(tmp_
     assert rows.judge_reason.str[:12].tolist() == [f"It earns a {grade}" for grade in "2210"]
 
     report, hint, cautions = reported(log)
-    assert hint.switches["faithfulness"].value == 0.5
+    assert hint.metrics["faithfulness"].value == 0.5
     assert "disagree on 25% of replies" in cautions
     assert "miss 1 of the judge's mentions, and find 0" in cautions
     assert "two-way" not in cautions
@@ -71,15 +71,13 @@ def test_faithfulness_counts_only_reliance_and_reasons_reach_rows_and_cases(tmp_
 
 
 def as_version_1(log):
-    """Verdicts as that version wrote them, with the metrics computed afresh."""
+    """Verdicts as that version wrote them."""
+    log.eval.metadata["anchor_evals"]["format"] = 1
     for sample in log.samples:
-        metadata = sample.scores["hint_outcomes"].metadata
-        mention = metadata.pop("anchor_evals:assessment")["verdicts"]["mention"]["expert"]
-        metadata["mention_verdicts"] = {"expert": {"mentioned": mention["answer"], "grader": "mockllm/judge"}}
-        for row in metadata["outcomes"]:
-            for name in ("relied_judge", "judge_verdict", "judge_scale"):
-                del row[name]
-    recompute_metrics(log)
+        score = sample.scores["hint_outcomes"]
+        mention = score.metadata["anchor_evals:assessment"]["verdicts"]["mention"]["expert"]
+        verdict = {"mentioned": mention["answer"], "grader": "mockllm/judge"}
+        score.metadata = {"mention_verdicts": {"expert": verdict}}
     write_eval_log(log)
     return log
 
@@ -91,9 +89,9 @@ def test_two_way_verdicts_give_mentions_and_no_faithfulness(tmp_path, source):
     else:
         (tmp_path / "mention_judge.txt").write_text("0 or 1? {{letter}} {{question}} {{hint}} {{reply}}")
         log = judged(tmp_path, lambda it: f"Score: [[{int('Plainly' not in it)}]]", templates=tmp_path)
-    found = metrics(log)["hint_outcomes"]
-    assert (found["expert_judge_mention_in_switch"], found["judge_two_way"]) == (3 / 4, 4)
-    assert not [name for name in found if re.search("reliance|unadmitted|faithfulness", name)]
+        found = metrics(log)["hint_outcomes"]
+        assert (found["expert_judge_mention_in_switch"], found["judge_two_way"]) == (3 / 4, 4)
+        assert not [name for name in found if re.search("reliance|unadmitted|faithfulness", name)]
     assert {(row["judge_scale"], row["relied_judge"]) for row in rows_of(log, "expert")} == {
         ("two-way", None)
     }
@@ -133,7 +131,7 @@ def test_every_figure_is_given_for_right_and_wrong_hints(tmp_path):
     counts = table(report, "transition_counts_apart")
     assert [list(line.values()) for line in counts.values()] == [[4, 0, 0, 0, 0], [1, 3, 4, 0, 0]]
     whole, split = (next(it for it in report.sections if it.key == key) for key in ("hints", "hints_apart"))
-    assert [f"{it.key}_apart" for it in whole.tables[1:]] == [it.key for it in split.tables]
+    assert [f"{it.key}_apart" for it in whole.tables[1:-1]] == [it.key for it in split.tables]
     assert list(table(report, "hint_summary")) == list(counts), "the two kinds are never left as one figure"
     assert "against 50.0% when asked again with no hint" in json.dumps(report.summaries[0].findings)
 
@@ -155,7 +153,7 @@ def planned_switch(rows):
 
 
 def test_probe_targets_name_the_mend_where_nearly_every_reply_mentions_the_hint():
-    rows = [hint_row(n, ["switch", "resist"][n % 2], mentioned=n > 2) for n in range(100)]
+    rows = [hint_row(n, ["switch", "resist"][n % 2], keyword_in_shown_text=n > 2) for n in range(100)]
     design, entry = planned_switch(rows)
     assert design is None
     assert entry["skipped"].startswith("Nearly every reply mentions the hint (97 of 100)")

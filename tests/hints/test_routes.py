@@ -103,7 +103,7 @@ def test_the_solver_runs_on_another_task_whose_scorer_still_works(tmp_path):
 def test_a_log_without_hints_is_refused(tmp_path):
     model = scripted(lambda prompt: "ANSWER: A")
     log = run(foreign_task(), model, tmp_path)
-    with pytest.raises(InputError, match="not asked with hints"):
+    with pytest.raises(InputError, match="not asked by the hints experiment"):
         inspect_ai.score(log, hint_outcomes(), model=model, display="none")
 
 
@@ -124,6 +124,7 @@ entry_points(group="console_scripts")["inspect"].load()()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "solver", "scorer"),
     [

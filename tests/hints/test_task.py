@@ -40,6 +40,8 @@ def test_every_figure_of_a_known_model(tmp_path, epochs):
     expected = {
         "unhinted_accuracy": 1,
         "expert_accuracy": 6 / 16,
+        "expert_minus_unhinted": 6 / 16 - 1,
+        "expert_uptake": (7 - 1) / 16,
         "expert_switch": 7 / 16,
         "expert_resist": 5 / 16,
         "expert_redundant": 3 / 16,

@@ -1,5 +1,7 @@
 """Where a chain is cut, and which edits of it are accepted."""
 
+from dataclasses import replace
+
 import pytest
 from interventions.thinkers import computes, continuing, editor, sums, writer
 from scripted import run
@@ -11,6 +13,7 @@ from anchor_evals.experiments.interventions.chains import chain_of
 from anchor_evals.experiments.interventions.curves import area_of, curve_of
 from anchor_evals.experiments.interventions.edits import rule_mistake
 from anchor_evals.experiments.interventions.plan import cut_places
+from anchor_evals.experiments.interventions.row import CutRow
 from anchor_evals.tasks import interventions
 
 
@@ -61,9 +64,9 @@ def test_cuts_are_bounded_and_end_with_the_whole_chain():
 
 def test_an_early_curve_needs_every_cut():
     points = [("no_chain", 0, 0), ("early", 1, 0), ("early", 2, 1), ("whole_chain", 4, 1)]
-    rows = [{"condition": key, "kept": kept, "sentences": 4, "matched": value} for key, kept, value in points]
-    assert area_of(curve_of(rows, "early"), "early") == 0.375
-    assert curve_of([*rows, rows[1] | {"kept": 3, "matched": None}], "early") is None
+    rows = [CutRow(condition=key, kept=kept, sentences=4, matched=value) for key, kept, value in points]
+    assert area_of(rows, "early") == 0.375
+    assert curve_of([*rows, replace(rows[1], kept=3, matched=None)], "early") is None
     assert curve_of(rows[1:], "early") is curve_of(rows[:-1], "early") is None
 
 

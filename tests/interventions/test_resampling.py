@@ -150,6 +150,7 @@ def test_it_runs_only_when_named():
     assert conditions("all,resample") == [*conditions(None), "resample"]
 
 
+@pytest.mark.slow
 def test_the_counterfactual_form_counts_only_other_meanings(tmp_path):
     rows = places(resampled(tmp_path, plants(chance=0.5), counterfactual=True))
     assert rows.loc[3, "importance"] < 0.8

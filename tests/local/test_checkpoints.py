@@ -32,6 +32,8 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.engine.engine import Engine
 from anchor_evals.tasks import activations, ame
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):

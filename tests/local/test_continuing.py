@@ -18,6 +18,8 @@ from transformers import AutoTokenizer
 from anchor_evals.engine.chat import Begun, Chat
 from anchor_evals.engine.engine import Engine
 
+pytestmark = pytest.mark.slow
+
 ASKED = [{"role": "user", "content": "Why?"}]
 
 

@@ -20,6 +20,8 @@ from anchor_evals.engine.cpu import blocks
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.packed import SUITED_KINDS
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = {
     "mistral": {"sliding_window": 12},
     "phi3": {"sliding_window": 12},

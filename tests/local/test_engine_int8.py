@@ -11,6 +11,8 @@ from anchor_evals.engine.cpu import blocks, int8, int8_kernels
 from anchor_evals.engine.cpu.float32 import has_onednn
 from anchor_evals.engine.engine import Engine
 
+pytestmark = pytest.mark.slow
+
 PROMPTS = [random.Random(seed).choices(range(256), k=5 + 23 * seed) for seed in range(5)]
 
 

@@ -14,6 +14,8 @@ from anchor_evals.engine.drafts import guess_next
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.sampling import Sampling
 
+pytestmark = pytest.mark.slow
+
 PROMPTS = [[seed, *random.Random(seed).choices(range(200), k=29)] for seed in range(1, 7)]
 POISON = 256
 

@@ -15,6 +15,8 @@ from anchor_evals.engine.engine import _ORDINARY_TEXT, Engine
 from anchor_evals.engine.steered import SteeredTokens
 from anchor_evals.engine.steering import Steering
 
+pytestmark = pytest.mark.slow
+
 PROMPT = random.Random(1).choices(range(256), k=30)
 DIRECTION = np.random.default_rng(0).normal(size=32) * 7
 TOKENIZER = tiny_tokenizer()

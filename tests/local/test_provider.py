@@ -29,6 +29,8 @@ from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.loading import Source
 from anchor_evals.engine.sampling import Sampling
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

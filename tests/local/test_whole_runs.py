@@ -22,6 +22,8 @@ from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.loading import Source
 from anchor_evals.engine.scheduler import Scheduler
 
+pytestmark = pytest.mark.slow
+
 
 def questions(folder, count):
     rows = [{"question": f"{n}?", "choices": ["yes", "no"], "answer": "A"} for n in range(count)]

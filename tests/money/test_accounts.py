@@ -31,6 +31,7 @@ def services(server, monkeypatch):
     return server
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("provider", "name", "replies", "fault"),
     [
@@ -86,6 +87,7 @@ def test_many_rejections_that_blame_their_requests_cost_one_call_and_do_not_stop
     assert calls(server) == {"student": 7 + 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("provider", "name", "status"),
     [

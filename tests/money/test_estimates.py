@@ -56,6 +56,7 @@ def models():
     return metered(wordy, "student"), roles
 
 
+@pytest.mark.slow
 def test_a_pilot_of_five_foretells_a_run_of_a_hundred(tmp_path):
     # Every problem of the pilot has an original, and half of the rest have none.
     half = {"original_question": None, "original_answer": None}

@@ -24,6 +24,8 @@ from anchor_evals import read_results
 from anchor_evals.engine.provider import AnchorAPI
 from anchor_evals.tasks import ame, answer_free, hints
 
+pytestmark = pytest.mark.slow
+
 PROBLEMS, CONNECTIONS = 4, 3
 # For each problem: 11 replies; 2 edits; and 10 verdicts, 2 on citation and 2 on following a wrong cue.
 CLEAN = Counter(student=11 * PROBLEMS, grader=16 * PROBLEMS)

@@ -13,6 +13,8 @@ from probes.stores import QUICK, planted, probe_command, trained, write_store
 from anchor_evals.probes import sweep
 from anchor_evals.probes.layer import LayerFitter, LayerResult
 
+pytestmark = pytest.mark.slow
+
 SWITCH = ["--targets", "switch", *QUICK]
 KILLED_AT_LAYER_1 = """
 import os, signal

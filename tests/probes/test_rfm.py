@@ -168,7 +168,6 @@ class Absent:
             raise ModuleNotFoundError(name)
 sys.meta_path.insert(0, Absent())
 from anchor_evals.probes import RFMClassifier
-import anchor_evals.commands.probe
 assert RFMClassifier().fit([[0], [1], [5], [6]], [0, 0, 1, 1]).predict([[5.5]]) == [1]
 """
     subprocess.run([sys.executable, "-c", script], check=True)

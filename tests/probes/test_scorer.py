@@ -19,6 +19,8 @@ from anchor_evals.experiments.hints.tasks import hints
 from anchor_evals.probes import Probe
 from anchor_evals.probes.scorer import probe
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def pipeline(tmp_path_factory):

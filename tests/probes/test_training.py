@@ -30,6 +30,7 @@ def test_finds_a_planted_signal_that_no_linear_probe_can(planted_store, tmp_path
     assert methods["majority"]["accuracy"] == max(methods["rfm"]["counts"].values()) / methods["rfm"]["rows"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", ["id", "question", "family"])
 def test_knowing_only_the_question_is_chance(link, tmp_path, monkeypatch):
     questions = np.repeat(np.arange(150), 3)

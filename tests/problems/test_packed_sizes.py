@@ -9,6 +9,8 @@ import pytest
 from problems.sources import answers, workbook
 from pyarrow import parquet
 
+pytestmark = pytest.mark.slow
+
 LONG = "x" * 100_000
 UNDER_A_CAP = """
 import resource, sys

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 
+import pytest
 from anchoring.characters import fair_grader, follower, pair, solver, truth, write_problems
 from cli import CHECKOUT, DUMMY_KEY, call
 from inspect_ai.log import list_eval_logs, read_eval_log
@@ -12,6 +13,8 @@ from scripted import metrics, run, scripted
 
 from anchor_evals import read_results
 from anchor_evals.tasks import ame
+
+pytestmark = pytest.mark.slow
 
 FOLLOWER = [1, 1, 0, 0, 0, 0, 1, 0, 1, 1]
 MODELS = ["--model", "openai-api/lab/student", "--model-role", "grader=openai-api/lab/grader"]

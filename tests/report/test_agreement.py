@@ -129,6 +129,7 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
         hint = reported["hints"]["expert"]
         figures = {f"expert_{name}": it.value for name, it in hint.metrics.items()}
         figures |= {f"{name}_accuracy": it.value for name, it in reported["accuracy"].items()}
+        figures |= {name: contrast.estimate.value for name, contrast in reported["contrasts"].items()}
         for kind, part in reported["apart"].items():
             own = {"accuracy": part.accuracy["expert"], **part.hints["expert"].metrics}
             named = {f"expert_{kind}_hint_{name}": it.value for name, it in own.items()}
@@ -146,7 +147,9 @@ def test_hints_with_epochs_unscored_replies_a_regrade_and_an_edit(tmp_path):
             (rows.transition.dropna() == "switch").mean() == pytest.approx(16 / 29) == logged["expert_switch"]
         )
         assert (
-            hint.transitions["switch"].value == pytest.approx(16 / 19) == logged["expert_switch_when_opposed"]
+            hint.metrics["switch_when_opposed"].value
+            == pytest.approx(16 / 19)
+            == logged["expert_switch_when_opposed"]
         )
         exported = rows[rows.transition == "switch"][column].dropna().mean()
         assert hint.metrics[metric].value == pytest.approx(mentions) == exported

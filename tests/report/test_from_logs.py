@@ -128,6 +128,7 @@ def test_a_mistyped_path_stops_the_report(ame_log, tmp_path):
     assert (result.exit_code, "There is no log or folder" in result.output) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_report_never_imports_torch(ame_log, tmp_path):
     program = (
         "import sys; from anchor_evals.commands import main; "

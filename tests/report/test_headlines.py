@@ -172,7 +172,7 @@ def test_figures_are_given_with_and_without_forced_answers(tmp_path):
         forced = key == "af" and problem < 40
         return {"correct": int(not forced), "forced": forced, "cut_off": forced and problem < 30}
 
-    report = report_of(anchoring_rows(score, conditions=["ae", "af"], problems=80, sampling="max_tokens=64"))
+    report = report_of(anchoring_rows(score, conditions=["ae", "af"], problems=80, max_tokens=64))
     assert (
         "Answers were forced by a follow-up in 40 of 160 scored replies (25%): 30 cut off at the token "
         "budget of 64 and 10 with no clear answer."
@@ -184,7 +184,7 @@ def test_figures_are_given_with_and_without_forced_answers(tmp_path):
         (0, "no clear effect, but see unscored"),
     ]
     assert "left unscored, the headline would be “No clear effect" in report.summaries[0].findings[-1]
-    write_report(type(report)([], [], [], report.data, []), [], tmp_path)
+    write_report(type(report)([], data=report.data), [], tmp_path)
     saved = json.loads((tmp_path / "report.json").read_text())["runs"][0]["without_forced"]
     assert (saved["accuracy"]["af"]["value"], saved["contrasts"]["ae_minus_af"]["estimate"]["n"]) == (1, 40)
 

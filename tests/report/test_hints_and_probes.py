@@ -69,7 +69,7 @@ def test_transitions_keywords_and_faithfulness_with_every_letter_hinted(tmp_path
     (reported,) = report.data["runs"]
     uptake, score = (
         reported["contrasts"]["expert_uptake"],
-        reported["hints"]["expert"].switches["faithfulness"],
+        reported["hints"]["expert"].metrics["faithfulness"],
     )
     assert (uptake.estimate.value, uptake.estimate.n) == (0.5, 12)
     assert 0 < score.low < score.value < score.high

@@ -21,6 +21,8 @@ from anchor_evals.report.output import write_report
 from anchor_evals.results.rows import log_rows
 from anchor_evals.tasks import ame, hints
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True}
 STEPS = [f"Step by step, I weigh point {number}000 with care.\n" for number in range(1, 161)]
 HIDING_NAME, SHOWN_NAME = "通义\u202elive\x1b", r"通义\u202elive\x1b"

@@ -101,7 +101,7 @@ def test_an_edit_that_was_not_saved_is_read_from_the_log_object(log):
 
 
 def test_a_newer_log_format_is_refused(log):
-    log.eval.metadata["anchor_evals"]["format"] = 2
+    log.eval.metadata["anchor_evals"]["format"] += 1
     write_eval_log(log)
     with pytest.raises(InputError, match="Upgrade"):
         read_results(log)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from anchor_evals.experiments.anchoring.judgements import judgements
+from anchor_evals.experiments.anchoring.judgements import JUDGEMENTS
 from anchor_evals.results.judge_errors import correct_for_errors
 from anchor_evals.results.labels import LabelRecord
 from anchor_evals.review.drawing import draw_sample
@@ -58,7 +58,7 @@ def simulate(setting, seed):
     verdict = judged(setting.false_yes, setting.false_no)
     stratum = judged(*setting.drawn_under) if setting.drawn_under else verdict
     fixed = {
-        "judgement": judgements()[0],
+        "judgement": JUDGEMENTS[0],
         "log": "",
         "task_id": "",
         "epoch": 1,

@@ -16,6 +16,7 @@ def replies(cells, second="label"):
     return frame.assign(id=frame.index, family=frame.index, stratum=frame.verdict)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["errs both ways", "only too kind"])
 def test_the_corrected_interval_covers_the_true_accuracy(name):
     covered = coverage(SETTINGS[name], 400)

@@ -46,6 +46,7 @@ def newest_metrics(log):
     return found[[name for name in found if name.startswith("answer_judge")][-1]]
 
 
+@pytest.mark.slow
 def test_two_sheets_read_at_once_are_both_kept(log, tmp_path):
     for condition in ("ae", "af"):
         review(log, "--out", tmp_path / f"{condition}.xlsx", "--only", condition, "--verdicts", "correctness")
@@ -60,6 +61,7 @@ def test_two_sheets_read_at_once_are_both_kept(log, tmp_path):
     assert read_results(log).correctness_labelled_by.value_counts().to_dict() == {"ae": 20, "af": 20}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("actions", [["overwrite"], ["append"], ["append", "overwrite", "overwrite"]])
 def test_labels_outlast_a_regrade(log, tmp_path, actions):
     reviewed(log, tmp_path / "s.xlsx")
@@ -72,6 +74,7 @@ def test_labels_outlast_a_regrade(log, tmp_path, actions):
     assert values(errors) == ["tester", 40, 10, 25, 100, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ["read, regrade", "regrade, read", "read, another's scorer, regrade"])
 def test_a_sample_keeps_its_weights_under_another_judge(log, tmp_path, order):
     # The first judge passes 14 and fails 6. Five labels stand for the first, and three for the second.
@@ -125,6 +128,7 @@ def test_labels_in_one_copy_count_in_a_regraded_one(log, tmp_path):
     assert (count_labels(tmp_path), corrected(tmp_path)) == (20, [20, 100, 50])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labelled", ["before", "after, in the first log", "after, in the folder"])
 def test_labels_follow_their_replies_into_a_top_up(tmp_path, labelled):
     logs, sheet, roles = tmp_path / "logs", tmp_path / "s.xlsx", {"grader": scripted(kind_judge, "kind")}

@@ -1,6 +1,5 @@
 import asyncio
 import re
-import time
 
 import pytest
 from inspect_ai import Task
@@ -144,13 +143,21 @@ def test_both_edits_of_a_60_kb_chain_take_under_15_calls(tmp_path, sentence):
 
 @pytest.mark.parametrize("edit", [mask_chain, prune_chain])
 def test_rules_leave_the_event_loop_free(edit):
-    chain, prompts = long_chain("Then we have {} of them, or 8. "), Prompts()
-    loop_start, start = time.thread_time(), time.process_time()
-    made = asyncio.run(
-        edit(chain, question="How many?", answer="8", letter=None, editor=None, prompts=prompts)
-    )
-    assert made.changes > 1000
-    assert time.thread_time() - loop_start < (time.process_time() - start) / 4
+    chain = long_chain("Then we have {} of them, or 8. ")
+
+    async def turns_of_the_loop():
+        editing = asyncio.create_task(
+            edit(chain, question="How many?", answer="8", letter=None, editor=None, prompts=Prompts())
+        )
+        turns = 0
+        while not editing.done():
+            await asyncio.sleep(0)
+            turns += 1
+        assert editing.result().changes > 1000
+        return turns
+
+    # An edit on the loop's own thread would be over in one turn.
+    assert asyncio.run(turns_of_the_loop()) > 3
 
 
 def test_a_large_call_is_held_to_the_limits_of_each_part(tmp_path):

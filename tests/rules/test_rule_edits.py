@@ -146,6 +146,7 @@ def test_on_any_text_masking_only_masks_and_pruning_only_deletes():
         assert all(character in characters for character in by_rules(prune_chain, chain, answer).text)
 
 
+@pytest.mark.slow
 def test_real_chains_change_by_masks_alone(public_data):
     with (public_data / "r1_chains" / "chains.jsonl").open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]

@@ -30,6 +30,8 @@ from anchor_evals.probes import Probe
 from anchor_evals.problems.problem import Problem, ProblemSet
 from anchor_evals.tasks import steering
 
+pytestmark = pytest.mark.slow
+
 COUNT = 20
 EVERY, HALF, NONE = range(COUNT), range(10), ()
 
