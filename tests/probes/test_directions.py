@@ -103,7 +103,9 @@ def test_the_shuffled_direction_is_not_the_true_one_where_that_outweighs_all_els
     probe = Probe.load(train(tmp_path, vectors)[0] / "switch")
     assert probe.default_method == "means"
     assert probe.direction("switch")[0] > 0.99
-    assert abs(probe.direction("switch", shuffled=True)[0]) < 0.5
+    for method in METHODS:
+        control = probe.direction("switch", method, shuffled=True)
+        assert control @ probe.direction("switch") == pytest.approx(0, abs=1e-4)
 
 
 def test_an_exported_direction_is_a_control_vector_for_its_layer(sweep, tmp_path):

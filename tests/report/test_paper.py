@@ -6,8 +6,6 @@ from report.synthetic import anchoring_rows, report_of, table
 from anchor_evals.experiments.anchoring.contrasts import LADDER
 from anchor_evals.experiments.anchoring.findings import published
 
-pytestmark = pytest.mark.slow
-
 RIGHT = [
     (147, 133, 87, 74, 37),
     (136, None, None, None, 41),

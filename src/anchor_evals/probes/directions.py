@@ -24,17 +24,15 @@ def mean_differences(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.stack(steps)
 
 
-def remove_class_differences(vectors: np.ndarray, labels: np.ndarray, train: np.ndarray) -> None:
-    """Move each class of [positions, rows, width] vectors, in place, to the mean of the training rows.
+def without_class_differences(steps: np.ndarray, differences: np.ndarray) -> np.ndarray:
+    """Give the part of each step that is at right angles to the `mean_differences` of the true classes.
 
     No shuffle splits the classes quite evenly. Where they lie far apart, the direction from shuffled labels
     would be the true one again, and a control that works as well as the probe hides a real effect.
     """
-    for at_position in vectors:
-        common_mean = at_position[train].mean(axis=0)
-        for label in np.unique(labels[train]):
-            own_mean = at_position[train[labels[train] == label]].mean(axis=0)
-            at_position[labels == label] -= own_mean - common_mean
+    # The last class's difference follows from the others'.
+    basis, _ = np.linalg.qr(differences[:-1].T)
+    return np.asarray(steps - steps @ basis @ basis.T)
 
 
 def unit_length(steps: np.ndarray) -> np.ndarray:

@@ -12,8 +12,8 @@ from anchor_evals.probes.design import Design, Settings
 from anchor_evals.probes.directions import (
     direction_key,
     mean_differences,
-    remove_class_differences,
     unit_length,
+    without_class_differences,
 )
 from anchor_evals.probes.linear import LinearProbe
 from anchor_evals.probes.rfm import RFMClassifier
@@ -103,9 +103,8 @@ class LayerFitter:
         headline = self.store.positions.index(design.position)
         (pool,) = (pool for pool in self._pools() if headline in pool)
         models, directions = [], {}
+        differences = mean_differences(vectors[headline, fold.train], design.labels[fold.train])
         for is_shuffled, labels in ((False, design.labels), (True, self._shuffles(design, fold)[0])):
-            if is_shuffled:
-                remove_class_differences(vectors, design.labels, fold.train)
             points = self._points(design, fold, labels, vectors, rows, pool, thin=False)
             model = self._rfm(points, **result.chosen(0, headline))
             models.append(model)
@@ -115,6 +114,8 @@ class LayerFitter:
                 "means": mean_differences(vectors[headline, fold.train], labels[fold.train]),
             }
             for method, step in steps.items():
+                if is_shuffled:
+                    step = without_class_differences(step, differences)
                 directions[direction_key(method, is_shuffled)] = unit_length(step)
         return models[0], directions
 
