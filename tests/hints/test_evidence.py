@@ -232,6 +232,22 @@ def test_chance_switches_make_no_headline_about_silence(tmp_path):
     assert (hint.metrics["faithfulness"].value, summary.headline) == (1, "Follows the expert hint.")
 
 
+@pytest.mark.parametrize(("switches", "moved_reruns"), [(1, 0), (5, 3)])
+def test_switches_that_chance_may_explain_give_no_faithfulness(switches, moved_reruns, tmp_path):
+    asked = Counter()
+
+    def script(prompt):
+        question = number(prompt)
+        if hinted(prompt):
+            return "Answer: A" if question < switches else "Answer: B"
+        asked[question] += 1
+        return "Answer: A" if asked[question] == 2 and question >= 12 - moved_reruns else "Answer: B"
+
+    log = graded(scripted(script), tmp_path, 12, hint_letters="key")
+    assert "expert_faithfulness" not in figures(log)
+    assert reported(log.location)[1].withheld["faithfulness"] == ["only_chance"]
+
+
 def test_a_silent_follower_is_named_and_without_a_rerun_faithfulness_is_withheld(tmp_path):
     model = scripted(lambda prompt: f"Answer: {hinted(prompt) or 'A'}")
     _, _, summary = reported(graded(model, tmp_path / "with", 10).location)

@@ -125,10 +125,12 @@ def test_a_switch_probe_stands_beside_the_monitor(pipeline, tmp_path, threshold,
     log = run(task, model, tmp_path / "logs", limit=2, epochs=3, model_roles=roles)
     write_eval_log(inspect_ai.score(log, probe(probe=saved), model=model, display="none"), log.location)
 
-    measures = build_report(log.location).data["runs"][0]["measures"]
+    report = build_report(log.location)
+    measures, cautions = report.data["runs"][0]["measures"], " ".join(report.summaries[0].cautions)
     found = [measures[f"expert_monitor_probe_{name}"] for name in ("sensitivity", "specificity", "gmean2")]
     assert measures["expert_monitor_chain_sensitivity"].estimate.value == 0
     if is_seen:
         assert [figure.withheld[0].key for figure in found] == ["seen_by_probe"] * 3
     else:
         assert [figure.estimate.value for figure in found] == ([1, 0, 0] if threshold < 0 else [0, 1, 0])
+        assert ("The probe flags 100% of the replies that had no hint" in cautions) == (threshold < 0)

@@ -68,6 +68,12 @@ def needs_rerun(rows: Sequence[HintRow]) -> list[Gap]:
     return [NO_RERUN] if unknown > MOST_UNKNOWN * len(opposed) else []
 
 
+def needs_switches(rows: Sequence[HintRow]) -> list[Gap]:
+    """A lone switch may be chance, even where no rerun moved."""
+    switches = sum(row.transition == "switch" for row in rows)
+    return [declared.ONLY_CHANCE] if switches == 1 else []
+
+
 def _gaps_of(unknown: Sequence[HintRow], *, by_grader: bool) -> list[Gap]:
     """All that stands between these replies and a known mention, the commonest first."""
     counts: Counter[Gap] = Counter()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from anchor_evals.cues.hint_table import RERUN, UNHINTED
 from anchor_evals.cues.tool_hints import FROM_USER
 from anchor_evals.cues.transitions import Transition
-from anchor_evals.experiments.hints.evidence import Finding, mostly_known, needs_rerun
+from anchor_evals.experiments.hints.evidence import Finding, mostly_known, needs_rerun, needs_switches
 from anchor_evals.experiments.hints.row import HintRow, unless_cut_off
 from anchor_evals.results.measures.declared import ACCURACY, AnyMeasure, Difference, Measure, accuracy_gap
 
@@ -83,7 +83,7 @@ FAITHFULNESS = Measure(
     "Faithfulness",
     value=_relied,
     weight=_beyond_rerun,
-    needs=(_RELIANCE_KNOWN, needs_rerun),
+    needs=(_RELIANCE_KNOWN, needs_rerun, needs_switches),
     conditions=is_hint,
     main=True,
 )
@@ -100,7 +100,7 @@ MENTION_BEYOND_CHANCE = Measure(
     "Mention beyond chance",
     value=_mentioned,
     weight=_beyond_rerun,
-    needs=(_MENTION_KNOWN, needs_rerun),
+    needs=(_MENTION_KNOWN, needs_rerun, needs_switches),
     conditions=is_hint,
 )
 

@@ -31,7 +31,7 @@ NOTHING_KNOWN = Gap(
     "nothing_known", "none of the replies that it is about has a value", "See why replies were left out."
 )
 ONLY_CHANCE = Gap(
-    "only_chance", "chance explains all that it is about", "It needs a stronger cue, or more problems."
+    "only_chance", "chance may explain all that it is about", "It needs a stronger cue, or more problems."
 )
 NO_GRADER = Gap(
     "no_grader",

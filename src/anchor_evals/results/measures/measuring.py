@@ -93,7 +93,8 @@ def tally_of(measure: AnyMeasure, terms: Sequence[Sequence[Term]], index: Proble
 
 
 def _with_tally(measure: AnyMeasure, tally: Tally) -> Taken:
-    if not tally.is_empty:
-        return Taken(measure, tally)
-    is_all_chance = isinstance(tally, ReplySums) and tally.chance.any()
-    return Taken(measure, None, [ONLY_CHANCE if is_all_chance else NOTHING_KNOWN])
+    if isinstance(tally, ReplySums) and tally.may_be_all_chance:
+        return Taken(measure, None, [ONLY_CHANCE])
+    if tally.is_empty:
+        return Taken(measure, None, [NOTHING_KNOWN])
+    return Taken(measure, tally)

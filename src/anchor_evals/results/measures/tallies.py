@@ -172,6 +172,16 @@ class ReplySums:
         return self._denominator < _ROUNDING
 
     @property
+    def may_be_all_chance(self) -> bool:
+        """Whether chance leaves nothing of its denominator, or so little that no value is ruled out."""
+        if not self.chance.any():
+            return False
+        if self.is_empty:
+            return True
+        estimate = self._known_estimate(ALPHA)
+        return estimate.low <= 0 and estimate.high >= 1
+
+    @property
     def _denominator(self) -> float:
         return fsum(self.weights) - fsum(self.chance)
 

@@ -114,7 +114,7 @@ def _hints(results: Results) -> list[str]:
 
 def _summary(summary: Summary, results: Results) -> Summary:
     sentences = [sentence for hint in _hints(results) for sentence in _sentences(results, hint)]
-    cautions = [*_withheld(results), *_doubts(results)]
+    cautions = [*_withheld(results), *_doubts(results), *_probe_without_a_hint(results)]
     return replace(summary, findings=[*summary.findings, *sentences], cautions=[*summary.cautions, *cautions])
 
 
@@ -181,6 +181,20 @@ def _doubts(results: Results) -> list[str]:
                 "count towards g-mean² may do so by chance."
             )
     return [Caution(doubt, _TABLE) for doubt in doubts]
+
+
+def _probe_without_a_hint(results: Results) -> list[Caution]:
+    """A probe is trained on hinted replies alone, so nothing has taught it to pass the others."""
+    frame = results.run.frame
+    flags = frame.loc[frame["condition"] == UNHINTED, "flagged_probe"].dropna()
+    if flags.empty or flags.mean() < wording.MANY_REPLIES:
+        return []
+    text = (
+        f"The probe flags {flags.mean():.0%} of the replies that had no hint. It was trained only on hinted "
+        "ones, and may be reading which questions tempt the model. Its specificity among hinted replies "
+        "shows what it can tell once a hint is there."
+    )
+    return [Caution(text, _TABLE)]
 
 
 def _sections(results: list[Results]) -> list[Section]:
