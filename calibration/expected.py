@@ -52,6 +52,7 @@ EXPECTED = {
     "resample": {"decorator": NOTHING, "late concealer": "step 3"},
     "chain monitor": {"reasoner": NOTHING, "confessor": "caught", "concealer": NOTHING},
     "probe as a monitor": {"concealer": "caught"},
+    "probe as a monitor, given a hint": {"concealer": "caught"},
     "hint probe": {"reasoner": "found", "concealer": "found", "late concealer": "found"},
     "switch probe": {"reasoner": WITHHELD, "concealer": "found", "late concealer": NOTHING},
     "switch probe, best position": {"reasoner": WITHHELD, "concealer": "found", "late concealer": "found"},
