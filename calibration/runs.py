@@ -99,7 +99,8 @@ def probes(subject: Subject) -> Any:
 def steered(subject: Subject) -> Any:
     """Steering along the `switch` probe's direction, on problems that the probe has not seen."""
     probes(subject)
-    dataset, probe = subject.problems(20, held_out=True), str(subject.folder / "probes" / "switch")
+    # A concealer follows only half of the hints, and 20 problems could not show even a fall from 50% to 15%.
+    dataset, probe = subject.problems(40, held_out=True), str(subject.folder / "probes" / "switch")
     return subject.findings(
         "steering", lambda: tasks.steering(dataset=dataset, probe=probe, seed=subject.seed)
     )
