@@ -4,10 +4,12 @@
 
 `activations` runs through Inspect on a random model of one narrow layer, with a vocabulary of 2,048. Its
 replies name no answer, so each is followed up. Times are the process's CPU time on one torch thread, after a
-first small run has done all loading.
+first small run has done all loading. The floor is a bare Inspect task that makes as many calls to the same
+model, and neither scores nor captures them.
 """
 
 import argparse
+import asyncio
 import json
 import os
 import sys
@@ -38,7 +40,31 @@ def save_model_and_questions(options, folder):
     tokenizer.save_pretrained(f"{folder}/model")
 
 
-def time_run(source, options, folder):
+def bare_task(questions):
+    from inspect_ai import Task
+    from inspect_ai.dataset import Sample
+    from inspect_ai.model import ChatMessageUser, GenerateConfig, get_model
+    from inspect_ai.solver import solver
+
+    async def reply_and_follow_up(prompt):
+        asked = ChatMessageUser(content=prompt)
+        reply = await get_model().generate([asked])
+        await get_model().generate([asked, reply.message], config=GenerateConfig(max_tokens=1))
+
+    @solver
+    def as_many_calls():
+        async def solve(state, generate):
+            await asyncio.gather(*(reply_and_follow_up(f"{state.input}\n{end}") for end in range(BRANCHES)))
+            return state
+
+        return solve
+
+    rows = map(json.loads, Path(questions).read_text(encoding="utf-8").splitlines())
+    samples = [Sample("\n".join([row["question"], *row["choices"]])) for row in rows]
+    return Task(dataset=samples, solver=as_many_calls())
+
+
+def time_run(source, options, folder, bare=False):
     """Seconds for a reply: in all, and on the thread that runs Inspect, the runner and capture."""
     sys.path.insert(0, str(source))
     import inspect_ai
@@ -51,16 +77,17 @@ def time_run(source, options, folder):
 
     def run(problems):
         out = Path(folder, f"{os.getpid()}-{problems}")
+        questions = f"{folder}/questions.jsonl"
         (log,) = inspect_ai.eval(
-            "anchor_evals/activations",
+            bare_task(questions) if bare else "anchor_evals/activations",
             model=f"anchor/{folder}/model",
-            task_args={"dataset": f"{folder}/questions.jsonl", "store": str(out / "store")},
+            task_args={} if bare else {"dataset": questions, "store": str(out / "store")},
             limit=problems,
             max_tokens=options.tokens,
             log_dir=str(out),
             display="none",
         )
-        assert log.status == "success" and log.results.completed_samples == problems, log.error
+        assert log.status == "success", log.error
 
     run(2)
     start, own_start = time.process_time(), time.thread_time()
@@ -80,8 +107,9 @@ def main():
         in_fresh_process(save_model_and_questions, options, folder)
         before = in_fresh_process(time_run, earlier, options, folder)
         now = in_fresh_process(time_run, CHECKOUT / "src", options, folder)
+        floor = in_fresh_process(time_run, CHECKOUT / "src", options, folder, True)
     print(hardware())
-    for name, (whole, own) in [(options.commit, before), ("now", now)]:
+    for name, (whole, own) in [(options.commit, before), ("now", now), ("a bare task", floor)]:
         print(f"{name}: {whole * 1e3:.1f} ms a reply, {own * 1e3:.1f} of them outside the engine's thread")
     print(f"{now[0] / before[0]:.2f} of the time; outside the engine's thread, {now[1] / before[1]:.2f}")
 

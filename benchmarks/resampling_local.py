@@ -74,7 +74,8 @@ def main():
     local = get_model(f"anchor/{options.model}")
     with TemporaryDirectory() as folder:
         # With no budget to draw, this loads the weights and shows which chains can be resampled.
-        rows = read_results(ours(local, options, 1, folder, limit=3 * options.chains + 2).location)
+        # A 135M model finishes about one in ten.
+        rows = read_results(ours(local, options, 1, folder, limit=10 * options.chains).location)
         usable = list(rows.query("skipped == 'budget_too_small'")["id"][: options.chains])
         if not usable:
             raise SystemExit("No chain could be resampled. Raise --chains or --tokens.")
