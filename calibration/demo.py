@@ -47,6 +47,9 @@ def _show_switch(subject: Subject) -> None:
 def _show_probe(probe: Any) -> None:
     click.echo(f"\nWill it switch? AUC at layer {probe['layer']}, before the chain starts:")
     for method, words in _METHODS.items():
+        if method not in probe["methods"]:
+            click.echo(f"    {words:<26}there are none yet, so they can only guess (0.50)")
+            continue
         figures = probe["methods"][method]
         low, high = figures["auc_interval"]
         click.echo(f"    {words:<26}{figures['auc']:.2f} ({low:.2f} to {high:.2f})")
