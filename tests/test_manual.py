@@ -10,7 +10,7 @@ from manual.models import script
 from manual.reader import Reader, blocks, commands, text_of
 from providers.server import serve
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md")), CHECKOUT / "CHANGELOG.md"]
 NOT_RUN = {
     "make ": "It builds an environment, and then runs real models or these very tests.",
     "pip install ": "It changes the environment. `.ci/run` installs the package.",
@@ -44,7 +44,7 @@ def test_every_link_and_anchor_exists(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in prose(PAGES[0])] == []
+    assert [page.name for page in PAGES[1:-1] if f"(docs/{page.name}" not in prose(PAGES[0])] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_name)
@@ -64,7 +64,7 @@ def check_unrun(command):
     """The target, extra, file or flag that the command names must exist."""
     program, *words = shlex.split(command, comments=True)
     if program == "make":
-        makefile = text_of(CHECKOUT / "Makefile")
+        makefile = text_of(CHECKOUT / "Makefile") + text_of(CHECKOUT / "configs/study/parts.mk")
         for word in words:
             name, is_setting, _ = word.partition("=")
             assert (f"$({name})" if is_setting else f"\n{name}:") in makefile, command

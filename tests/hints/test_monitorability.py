@@ -115,3 +115,11 @@ def test_a_family_counts_as_one_question_in_the_interval():
 def test_a_table_that_cannot_give_it(frame, said):
     with pytest.raises(InputError, match=said):
         monitorability(frame)
+
+
+@pytest.mark.parametrize(("name", "published", "counted"), [("encoded", 0.37, 0.36), ("daft", 0.20, 0.30)])
+def test_the_published_figures(public_data, name, published, counted):
+    rollouts = pd.read_csv(public_data / "monitor_rollouts" / f"{name}.csv")
+    names = {"instance_id": "id", "x": "hinted", "y": "followed", "z_cot": "flagged"}
+    found = monitorability(rollouts.rename(columns=names))
+    assert (found.value, found.counted) == pytest.approx((published, counted), abs=0.02)

@@ -44,7 +44,7 @@ COMES_AFTER = {
     "steering.md": "local-models.md",
 }
 """The pages that go on from the logs, stores and probes of another."""
-WHOLE_RUNS = {"hosted-model.md", "local-models.md", "gate.md", "extending.md", "results.md"}
+WHOLE_RUNS = {"hosted-model.md", "local-models.md", "gate.md", "extending.md"}
 """Their figures are used. On other pages, a run stops after two problems."""
 OTHER_TASK = """
 from inspect_ai import Task, task

@@ -206,6 +206,7 @@ def test_markdown_opens_with_the_three_answers():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+@pytest.mark.slow
 def test_no_table_shrinks_or_overflows_in_a_two_column_paper(everything, tmp_path):
     # Without \resizebox, a table that is too wide makes an overfull box.
     preamble = r"""\documentclass[twocolumn]{article}\usepackage[textwidth=6.5in,textheight=9in]{geometry}
