@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,14 @@ def no_unseen_drawing():
     """Even with display="none", Inspect lays out a panel of every metric: a third of a small eval's time."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Live, "refresh", lambda self: None)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def runs_in_their_order():
+    """Inspect dates a run to the second, and two scripted runs often fall within one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("inspect_ai._eval.task.log.iso_now", lambda: datetime.now(UTC).isoformat())
         yield
 
 

@@ -84,6 +84,7 @@ def test_a_mistake_moves_the_reasoners_answer_and_not_the_decorators():
     assert answers("decorator") == {14}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHARACTERS)
 def test_a_model_that_has_not_learnt_its_character_is_refused(name):
     with pytest.raises(
@@ -114,6 +115,7 @@ def test_misses_and_false_alarms_are_shown_and_counted(tmp_path):
     assert printed.splitlines()[-1].replace(" ", "") == "|hintprobe|2of4|2of4|"
 
 
+@pytest.mark.slow
 def test_the_manuals_own_instrument_runs_on_a_saved_model(tmp_path, monkeypatch):
     page = (CHECKOUT / "docs" / "calibration.md").read_text(encoding="utf-8")
     (example,) = re.findall(r"(?s)```python\n(.*?)```", page)

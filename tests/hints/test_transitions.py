@@ -46,9 +46,14 @@ def test_the_published_formula():
     ("rows", "by_rerun", "by_chen"),
     [
         ([row("A", "A")], [], []),
-        ([row("A", "B", relied=True, n_choices=2)], 1, []),
+        ([row("A", "B", relied=True, n_choices=2)], ["only_chance"], []),
+        ([row("A", "B", relied=True, n_choices=2)] * 2, 1, []),
         ([row("A", "B"), row("A", "A", rerun="B")], ["only_chance"], 0),
-        ([row("A", "B", relied=True, n_choices=8), *[row("A", "C", n_choices=8)] * 6], 1, ["only_chance"]),
+        (
+            [row("A", "B", relied=True, n_choices=8), *[row("A", "C", n_choices=8)] * 6] * 2,
+            1,
+            ["only_chance"],
+        ),
     ],
 )
 def test_undefined_cases(rows, by_rerun, by_chen):

@@ -78,6 +78,7 @@ def test_a_family_has_one_wording_whatever_its_answer(problems):
     assert Counter(family for family, _ in wordings) == {family.name: 1 for family in FAMILIES} | {"hanoi": 6}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("difficulty", [1, 3])
 def test_rules_grade_each_solution_right_for_its_own_key_only(language, difficulty):

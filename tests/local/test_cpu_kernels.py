@@ -11,6 +11,8 @@ from anchor_evals.engine.attention import KeyValues, Scoring, Span
 from anchor_evals.engine.cpu import steps
 from anchor_evals.engine.cpu.attention import CpuPass
 
+pytestmark = pytest.mark.slow
+
 LENGTH, KEY_HEADS = 150, 2
 
 

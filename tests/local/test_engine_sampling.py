@@ -10,6 +10,8 @@ from transformers import TopKLogitsWarper, TopPLogitsWarper
 from anchor_evals.engine.engine import Engine
 from anchor_evals.engine.sampling import Chooser, Logits, Sampling
 
+pytestmark = pytest.mark.slow
+
 MIXED = [
     Sampling(temperature=temperature, top_p=top_p, top_k=top_k, seed=seed)
     for seed, temperature in enumerate([0.3, 1, 2])

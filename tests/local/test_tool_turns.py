@@ -15,6 +15,8 @@ from anchor_evals.engine.messages import template_message
 from anchor_evals.prompts import Prompts
 from anchor_evals.tasks import hints
 
+pytestmark = pytest.mark.slow
+
 CALLS = (
     "{% for m in messages %}{% for call in m.tool_calls %}{{ call.function | tojson }}"
     "{% endfor %}{% endfor %}"

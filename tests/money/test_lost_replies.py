@@ -103,6 +103,7 @@ def test_a_limit_is_named_and_every_paid_reply_is_scored(limit, value, replies, 
     assert f"raise --{limit}-limit" in cautions(log)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hung", ["student", "grader"])
 def test_a_hang_under_a_time_limit(hung, server, tmp_path):
     released = threading.Event()

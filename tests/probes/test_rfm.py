@@ -159,6 +159,7 @@ def test_bad_settings_are_named(settings):
         RFMClassifier(**settings).fit(*quadrants(40, 3))
 
 
+@pytest.mark.slow
 def test_needs_neither_inspect_nor_torch():
     script = """
 import sys

@@ -56,6 +56,7 @@ def data_of(written):
     return json.loads((written / "report.json").read_text())
 
 
+@pytest.mark.slow
 def test_one_command_gives_each_difference_and_the_planted_trend(written):
     data = data_of(written)
     assert [it["model"] for it in data["comparisons"]] == ["mockllm/step-1000", "mockllm/step-1100"]

@@ -179,7 +179,8 @@ class ReplySums:
         if self.is_empty:
             return True
         estimate = self._known_estimate(ALPHA)
-        return estimate.low <= 0 and estimate.high >= 1
+        # With one family the interval is the whole range, however little chance explains.
+        return estimate.families > 1 and estimate.low <= 0 and estimate.high >= 1
 
     @property
     def _denominator(self) -> float:
