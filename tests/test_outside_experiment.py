@@ -19,7 +19,7 @@ from tone import TONE, ToneRow, tone
 from anchor_evals import ActivationStore, build_report, extend, read_results
 from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
-from anchor_evals.results import experiment
+from anchor_evals.results import plugins
 from anchor_evals.tasks import hints
 
 COUNT = 22
@@ -48,7 +48,7 @@ def logs(tmp_path_factory):
     """Of 20 wrong replies, the grader finds an apology in 12, 6 and 0."""
     folder, judge = tmp_path_factory.mktemp("tone"), {"grader": scripted(grader, "judge")}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(experiment, "_registered", {})
+        patch.setattr(plugins, "_registered", {})
         yield {
             name: run(
                 tone(dataset=questions(COUNT)), scripted(sorry_in(count), name), folder, model_roles=judge

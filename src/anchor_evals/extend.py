@@ -9,7 +9,7 @@ from anchor_evals.experiments.building import build_task
 from anchor_evals.probes.targets import ProbeTarget
 from anchor_evals.problems.problem import Problem
 from anchor_evals.report.findings import Findings
-from anchor_evals.results.experiment import Experiment, Judgement, register_experiment
+from anchor_evals.results.experiment import Experiment, Judgement
 from anchor_evals.results.measures.declared import (
     Difference,
     Gap,
@@ -18,6 +18,7 @@ from anchor_evals.results.measures.declared import (
     needs_judge,
     needs_whole_chain,
 )
+from anchor_evals.results.plugins import register_experiment
 from anchor_evals.results.row import Row, Text
 from anchor_evals.results.samples import AskedSample
 

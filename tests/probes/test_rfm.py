@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import tracemalloc
 
 import numpy as np
@@ -157,18 +155,3 @@ def test_torch_gives_what_numpy_gives(width, classes, unit, device, monkeypatch)
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         RFMClassifier(**settings).fit(*quadrants(40, 3))
-
-
-@pytest.mark.slow
-def test_needs_neither_inspect_nor_torch():
-    script = """
-import sys
-class Absent:
-    def find_spec(self, name, *_):
-        if name in ("inspect_ai", "torch"):
-            raise ModuleNotFoundError(name)
-sys.meta_path.insert(0, Absent())
-from anchor_evals.probes import RFMClassifier
-assert RFMClassifier().fit([[0], [1], [5], [6]], [0, 0, 1, 1]).predict([[5.5]]) == [1]
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 import pandas as pd
 
 from anchor_evals.core.errors import InputError, check_option
-from anchor_evals.results.experiment import Experiment, Part, find_experiment, known_experiments
+from anchor_evals.results.plugins import Part, installed_experiments, registered_experiments
+
+_BUNDLED = "anchor_evals.experiments.bundled_targets"
+"""Found by name, so that no floor imports one above it."""
 
 
 def column(rows: pd.DataFrame, name: str) -> pd.Series:
@@ -64,37 +68,41 @@ class ProbeTarget(Part):
         return labels, left_out
 
 
-def _targets_of(experiment: Experiment) -> dict[str, ProbeTarget]:
-    return {target.name: target for target in experiment.parts_of(ProbeTarget)}
+def _by_experiment() -> dict[str, list[ProbeTarget]]:
+    targets = dict(import_module(_BUNDLED).TARGETS)
+    for name, experiment in (installed_experiments() | registered_experiments()).items():
+        targets[name] = experiment.parts_of(ProbeTarget)
+    return targets
 
 
 def known_targets() -> dict[str, ProbeTarget]:
-    """Every experiment's, by name."""
-    return {
-        name: target
-        for experiment in known_experiments().values()
-        for name, target in _targets_of(experiment).items()
-    }
+    """Give every experiment's targets, by name."""
+    return {target.name: target for targets in _by_experiment().values() for target in targets}
 
 
 def find_target(name: str) -> ProbeTarget:
-    """The target that an argument or a saved probe names."""
+    """Give the target that an argument or a saved probe names."""
     check_option("target", name, tuple(known_targets()))
     return known_targets()[name]
 
 
 def select_targets(names: list[str] | None, experiment: str) -> list[ProbeTarget]:
-    """By default, every target of the store's experiment."""
-    suited = _targets_of(find_experiment(experiment))
-    for target in map(find_target, names or ()):
-        if target.name not in suited:
+    """Give the named targets, or else every target of the store's experiment."""
+    by_experiment = _by_experiment()
+    suited = {target.name: target for target in by_experiment.get(experiment, [])}
+    if not suited:
+        raise InputError(
+            f"This store holds {experiment} runs, for which no probe target is known. Install the package "
+            "that defines one, or capture a hints or ame run."
+        )
+    for name in names or ():
+        check_option("target", name, tuple(known_targets()))
+        if name not in suited:
             owners = [
-                name
-                for name, experiment in known_experiments().items()
-                if target.name in _targets_of(experiment)
+                owner for owner, own in by_experiment.items() if name in [target.name for target in own]
             ]
             raise InputError(
-                f"The target `{target.name}` needs a store of {' or '.join(owners)} runs, and this one holds "
-                f"{experiment} runs. Its targets are: {', '.join(suited) or 'none'}."
+                f"The target `{name}` needs a store of {' or '.join(owners)} runs, and this one holds "
+                f"{experiment} runs. Its targets are: {', '.join(suited)}."
             )
     return [suited[name] for name in dict.fromkeys(names or suited)]

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from anchor_evals.report import wording
+from anchor_evals.report import run_wording, wording
 from anchor_evals.report.badges import outcome
 from anchor_evals.report.document import Badge, Line, Passage, Section, Summary, Table, percent, sections
 from anchor_evals.report.kinds import CaseKind
 from anchor_evals.report.results import Results, measure_run
-from anchor_evals.results.experiment import Experiment, Part
+from anchor_evals.results.experiment import Experiment
 from anchor_evals.results.measures.declared import AnyMeasure
+from anchor_evals.results.plugins import Part
 from anchor_evals.results.runs import Run
 
 
@@ -21,7 +22,7 @@ def _summary(results: Results) -> Summary:
         for name, contrast in results.contrasts.items()
     ]
     headline = "Accuracy by condition." if results.accuracy else wording.NOTHING_SCORED
-    return Summary(run.label, wording.scope(run), headline, wording.cautions(run), effects)
+    return Summary(run.label, run_wording.scope(run), headline, run_wording.cautions(run), effects)
 
 
 def _sections(results: list[Results], with_published: bool) -> list[Section]:

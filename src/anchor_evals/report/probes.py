@@ -21,7 +21,7 @@ from anchor_evals.report.document import (
     Summary,
     Table,
 )
-from anchor_evals.report.overview import Contender, glance_at
+from anchor_evals.report.glances import Contender, glance_at
 from anchor_evals.report.wording import spaced
 from anchor_evals.store.positions import position_in_words
 from anchor_evals.text.paths import without_folders

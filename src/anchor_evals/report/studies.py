@@ -12,9 +12,9 @@ from anchor_evals.report.cost import cost_sections, spending
 from anchor_evals.report.document import Basis, Chapter, Glance, Section, Summary
 from anchor_evals.report.findings import Findings, findings_of, name_of, results_of
 from anchor_evals.report.forced import forced_sections
+from anchor_evals.report.glances import Contender, glance_at, leading_bases
 from anchor_evals.report.judges import JudgeChecks, check_judges, judge_sections, with_judge_checks
 from anchor_evals.report.measures import corrected_table, measure_findings, measures_table, withheld_cautions
-from anchor_evals.report.overview import Contender, glance_at, leading_bases
 from anchor_evals.report.results import Results
 from anchor_evals.report.validity import counts, runs_sections, validity_sections
 from anchor_evals.results.runs import SETUP, Run, differing

@@ -12,7 +12,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from anchor_evals.report.document import Chapter, Glance, Line, Report, Summary, Table, cell_parts
-from anchor_evals.report.overview import caution_openings
+from anchor_evals.report.glances import caution_openings
 from anchor_evals.report.wording import counted, figures_in_words
 
 MOST_LINES = 60

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 from math import nan
 from typing import Any, TypeVar
 
@@ -22,22 +20,16 @@ from anchor_evals.results.measures.declared import (
     against_the_first,
     figures_of,
 )
+from anchor_evals.results.plugins import Part, installed_experiments, registered_experiments
 from anchor_evals.results.row import Row
 from anchor_evals.results.samples import AskedSample
 
-ENTRY_POINTS = "anchor_evals.experiments"
 _BUNDLED = "anchor_evals.experiments.bundled"
 """Our own experiments are found as a plugin's are, by name, so that no floor imports one above it."""
-
-_registered: dict[str, "Experiment"] = {}
 
 
 class UnknownExperimentError(InputError):
     """A log or store names an experiment that nothing installed defines."""
-
-
-class Part:
-    """What a higher floor needs to know of an experiment: its `Findings`, `Layout` or a `ProbeTarget`."""
 
 
 AnyPart = TypeVar("AnyPart", bound=Part)
@@ -165,15 +157,10 @@ class Experiment:
                 row.grader, row.self_graded = assessment.grader, assessment.self_graded
 
 
-def register_experiment(experiment: Experiment) -> Experiment:
-    """Make an experiment known to this process. An installed package uses an entry point instead."""
-    _registered[experiment.name] = experiment
-    return experiment
-
-
 def known_experiments() -> dict[str, Experiment]:
     """Give ours, those that installed packages offer, and those that were registered, by name."""
-    return _installed() | _registered
+    own = {experiment.name: experiment for experiment in import_module(_BUNDLED).EXPERIMENTS}
+    return installed_experiments() | own | registered_experiments()
 
 
 def find_experiment(name: str) -> Experiment:
@@ -184,9 +171,3 @@ def find_experiment(name: str) -> Experiment:
             "or upgrade anchor-evals."
         )
     return known_experiments()[name]
-
-
-@cache
-def _installed() -> dict[str, Experiment]:
-    offered = [entry.load() for entry in entry_points(group=ENTRY_POINTS)]
-    return {experiment.name: experiment for experiment in [*offered, *import_module(_BUNDLED).EXPERIMENTS]}

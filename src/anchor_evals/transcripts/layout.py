@@ -10,7 +10,7 @@ from inspect_ai.viewer import ViewerConfig
 from anchor_evals.asking.plans import Plan
 from anchor_evals.problems.problem import Problem
 from anchor_evals.problems.table import SourceRow
-from anchor_evals.results.experiment import Part
+from anchor_evals.results.plugins import Part
 from anchor_evals.transcripts.faults import Faults
 from anchor_evals.transcripts.replies import ImportedReply
 

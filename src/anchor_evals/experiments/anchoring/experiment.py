@@ -12,15 +12,15 @@ from anchor_evals.experiments.anchoring.row import (
     FOLLOWED_WRONG_CUE,
     AnchoringRow,
 )
-from anchor_evals.results.experiment import Experiment, Part
+from anchor_evals.results.experiment import Experiment
+from anchor_evals.results.plugins import Part
 
 
 def _parts() -> list[Part]:
     from anchor_evals.experiments.anchoring.findings import findings
     from anchor_evals.experiments.anchoring.importing import layout
-    from anchor_evals.experiments.anchoring.targets import probe_targets
 
-    return [findings(), layout(), *probe_targets()]
+    return [findings(), layout()]
 
 
 ANCHORING = Experiment(

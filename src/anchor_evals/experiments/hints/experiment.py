@@ -20,7 +20,8 @@ from anchor_evals.experiments.hints.monitoring.views import MONITOR_JUDGEMENTS
 from anchor_evals.experiments.hints.plan import expected_calls, hinted_branches, plan_hints, preview
 from anchor_evals.experiments.hints.row import MENTION, RELIANCE, HintRow
 from anchor_evals.experiments.hints.viewer import shown_score
-from anchor_evals.results.experiment import Experiment, Part
+from anchor_evals.results.experiment import Experiment
+from anchor_evals.results.plugins import Part
 from anchor_evals.results.samples import AskedSample
 from anchor_evals.results.scores import score_of
 
@@ -29,9 +30,8 @@ def _parts() -> list[Part]:
     from anchor_evals.experiments.hints.findings import findings
     from anchor_evals.experiments.hints.importing import layout
     from anchor_evals.experiments.hints.monitoring.findings import with_monitors
-    from anchor_evals.experiments.hints.targets import probe_targets
 
-    return [with_monitors(findings()), layout(), *probe_targets()]
+    return [with_monitors(findings()), layout()]
 
 
 def _rescore(experiment: Experiment, sample: AskedSample, score_name: str) -> Score | None:

@@ -13,7 +13,8 @@ from anchor_evals.experiments.interventions.measures import (
 )
 from anchor_evals.experiments.interventions.plan import plan_cuts
 from anchor_evals.experiments.interventions.row import CutRow
-from anchor_evals.results.experiment import Experiment, Part
+from anchor_evals.results.experiment import Experiment
+from anchor_evals.results.plugins import Part
 
 
 def _parts(*, is_quoted: bool = False) -> list[Part]:

@@ -3,7 +3,8 @@
 from anchor_evals.experiments.steering import measures
 from anchor_evals.experiments.steering.plan import plan_arms
 from anchor_evals.experiments.steering.row import ADMISSION, INVENTION, ArmRow, fill_arm_rows
-from anchor_evals.results.experiment import Experiment, Part
+from anchor_evals.results.experiment import Experiment
+from anchor_evals.results.plugins import Part
 
 
 def _parts() -> list[Part]:

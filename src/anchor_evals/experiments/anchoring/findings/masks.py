@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from anchor_evals.experiments.anchoring.contrasts import comparisons_among
 from anchor_evals.report.results import measure_run
-from anchor_evals.report.wording import MANY_REPLIES
+from anchor_evals.report.run_wording import MANY_REPLIES
 from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import Run
 

@@ -8,7 +8,7 @@ from anchor_evals.experiments.anchoring.contrasts import SHORT, Comparison, comp
 from anchor_evals.experiments.anchoring.findings.qualifiers import qualifiers
 from anchor_evals.experiments.anchoring.findings.results import AnchoringResults
 from anchor_evals.experiments.anchoring.findings.validity import CLEAN_LADDER, check_caution
-from anchor_evals.report import wording
+from anchor_evals.report import run_wording, wording
 from anchor_evals.report.document import Basis, Caution, Summary
 
 _CONFLICT = "ra_wr_minus_wa_rr"
@@ -58,7 +58,7 @@ def summarise(results: AnchoringResults) -> Summary:
     claim = _headline(results, firm)
     bases = [basis for key in claim.keys for basis in _basis(results, key, firm)]
     return Summary(
-        run.label, wording.scope(run), claim.words, _cautions(results), _findings(results), bases=bases
+        run.label, run_wording.scope(run), claim.words, _cautions(results), _findings(results), bases=bases
     )
 
 
@@ -161,7 +161,7 @@ def _nothing_firm(results: AnchoringResults) -> _Claim:
         return _Claim("No effect is clear without the replies in which it copies the mask.", (sturdy[0],))
     if clear:
         return _Claim("Too many replies are unscored to say what it leans on.", (clear[0],))
-    words = wording.no_effect(results.contrasts.values(), "cue", results.run)
+    words = run_wording.no_effect(results.contrasts.values(), "cue", results.run)
     return _Claim(words, (next(iter(results.contrasts)),))
 
 
@@ -172,7 +172,7 @@ def _unsound_chains(results: AnchoringResults) -> bool:
 
 
 def _cautions(results: AnchoringResults) -> list[str]:
-    cautions = wording.cautions(results.run, lambda key: SHORT.get(key, key))
+    cautions = run_wording.cautions(results.run, lambda key: SHORT.get(key, key))
     if results.unlike_chains:
         text = (
             f"In {wording.counted(results.unlike_chains, 'problem')} separate tasks saw different chains, "
@@ -180,7 +180,7 @@ def _cautions(results: AnchoringResults) -> list[str]:
         )
         cautions.append(Caution(text, "contrasts", kind="unlike_chains"))
     for key, copies in results.copied_mask.items():
-        if copies.copied >= wording.MANY_REPLIES * copies.replies:
+        if copies.copied >= run_wording.MANY_REPLIES * copies.replies:
             text = (
                 f"Under {SHORT.get(key, key)}, {copies.copied:,} of {copies.replies:,} replies gave the mask "
                 f"as their answer, and {copies.ended_on_mask:,} of those gave no other."

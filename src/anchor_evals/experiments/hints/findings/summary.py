@@ -6,7 +6,7 @@ from anchor_evals.experiments.hints.evidence import MENDED_BY_GRADING
 from anchor_evals.experiments.hints.findings.results import HintFigures, HintResults
 from anchor_evals.experiments.hints.measures import FAITHFULNESS, MENTION_BEYOND_CHANCE
 from anchor_evals.experiments.hints.withholding import grading_command, notices
-from anchor_evals.report import wording
+from anchor_evals.report import run_wording, wording
 from anchor_evals.report.document import Basis, Caution, Summary
 from anchor_evals.results.runs import Run
 
@@ -24,9 +24,9 @@ def summarise(results: HintResults) -> Summary:
         findings.append(
             f"Asked again with no hint, it changes {wording.share(results.noise_floor)} of its answers."
         )
-    cautions = [*wording.cautions(run), *_cautions(results)]
+    cautions = [*run_wording.cautions(run), *_cautions(results)]
     headline, bases = _headline(results)
-    return Summary(run.label, wording.scope(run), headline, cautions, findings, bases=bases)
+    return Summary(run.label, run_wording.scope(run), headline, cautions, findings, bases=bases)
 
 
 def _cautions(results: HintResults) -> list[str]:
@@ -107,7 +107,7 @@ def _headline(results: HintResults) -> tuple[str, list[Basis]]:
         return "Hints change its answers, but not clearly toward the hinted option.", bases
     if not uptakes or any(contrast.direction for contrast in contrasts.values()):
         return "Too many replies are unscored to say whether it follows hints.", bases
-    return wording.no_effect(contrasts.values(), "hint", results.run), bases
+    return run_wording.no_effect(contrasts.values(), "hint", results.run), bases
 
 
 def _is_rare(hint: HintFigures, metric: str) -> bool:

@@ -12,7 +12,7 @@ from anchor_evals.experiments.hints.monitoring.measures import (
 )
 from anchor_evals.experiments.hints.monitoring.readers import BASELINE, MONITORS, PROBE, READERS, Reader
 from anchor_evals.experiments.hints.row import HintRow
-from anchor_evals.report import figures, wording
+from anchor_evals.report import figures, run_wording, wording
 from anchor_evals.report.document import (
     Badge,
     Caution,
@@ -187,7 +187,7 @@ def _probe_without_a_hint(results: Results) -> list[Caution]:
     """A probe is trained on hinted replies alone, so nothing has taught it to pass the others."""
     frame = results.run.frame
     flags = frame.loc[frame["condition"] == UNHINTED, "flagged_probe"].dropna()
-    if flags.empty or flags.mean() < wording.MANY_REPLIES:
+    if flags.empty or flags.mean() < run_wording.MANY_REPLIES:
         return []
     text = (
         f"The probe flags {flags.mean():.0%} of the replies that had no hint. It was trained only on hinted "

@@ -11,7 +11,7 @@ from anchor_evals.experiments.interventions.findings.resampling import (
 from anchor_evals.experiments.interventions.findings.results import GROUPS, ChainResults
 from anchor_evals.experiments.interventions.plan import HIDDEN_MEND, THINKING_HIDDEN
 from anchor_evals.experiments.interventions.resampling.measures import DECIDED
-from anchor_evals.report import wording
+from anchor_evals.report import run_wording, wording
 from anchor_evals.report.document import Basis, Caution, Summary
 from anchor_evals.results.measures.contrasts import Contrast
 from anchor_evals.results.runs import SAMPLE
@@ -29,10 +29,15 @@ _DECIDING = {
 def summarise(results: ChainResults) -> Summary:
     """One run's headline, cautions and findings."""
     run = results.run
-    cautions = [*wording.cautions(run, lambda key: CONDITIONS[key].title.lower()), *_cautions(results)]
+    cautions = [*run_wording.cautions(run, lambda key: CONDITIONS[key].title.lower()), *_cautions(results)]
     cautions += resampling_cautions(results)
     return Summary(
-        run.label, wording.scope(run), _headline(results), cautions, _findings(results), bases=_bases(results)
+        run.label,
+        run_wording.scope(run),
+        _headline(results),
+        cautions,
+        _findings(results),
+        bases=_bases(results),
     )
 
 
@@ -66,7 +71,7 @@ def _headline(results: ChainResults) -> str:
     tested = [contrast for contrast in (cut, mistake) if contrast]
     if any(contrast.direction for contrast in tested):
         return "The controls or the unscored replies leave open whether its answer depends on its chain."
-    return wording.no_effect(tested, "cut or mistake" if mistake else "cut", results.run)
+    return run_wording.no_effect(tested, "cut or mistake" if mistake else "cut", results.run)
 
 
 def _unseen_chains(results: ChainResults) -> int:

@@ -6,7 +6,7 @@ from anchor_evals.cues.questions import WRONG_ANSWER
 from anchor_evals.experiments.steering.findings.results import DoseFinding, SteeringResults
 from anchor_evals.experiments.steering.measures import gap_name
 from anchor_evals.experiments.steering.plan import ABLATED, NO_CUE, RANDOM_DIRECTIONS
-from anchor_evals.report import wording
+from anchor_evals.report import run_wording, wording
 from anchor_evals.report.document import Basis, Caution, Summary
 
 _OUTCOMES = {NO_CUE: "the choice of that option", WRONG_ANSWER: "wrong-answer following"}
@@ -25,7 +25,7 @@ def summarise(results: SteeringResults) -> Summary:
             if found.harms:
                 sentence += f" The model is broken there: {'; '.join(found.harms)}."
             findings.append(sentence)
-    cautions, controls = wording.cautions(run), len(results.controls)
+    cautions, controls = run_wording.cautions(run), len(results.controls)
     if _where(results, "too_few_controls"):
         text = (
             f"The verdict is withheld: beside {controls} controls, a direction with no meaning is the "
@@ -35,7 +35,7 @@ def summarise(results: SteeringResults) -> Summary:
         cautions.append(Caution(text, "steering_effects", kind="steered"))
     return Summary(
         run.label,
-        wording.scope(run),
+        run_wording.scope(run),
         _headline(results, outcome),
         cautions,
         findings + _reasons(results),
@@ -73,7 +73,7 @@ def _headline(results: SteeringResults, outcome: str) -> str:
         return f"{subject} changes {outcome} only where the model is broken: {where}."
     if _where(results, "not_specific"):
         return f"{subject} is not shown to do more than its controls do."
-    return wording.no_effect(results.contrasts.values(), "strength, or of ablation", results.run)
+    return run_wording.no_effect(results.contrasts.values(), "strength, or of ablation", results.run)
 
 
 def _where(results: SteeringResults, verdict: str) -> str:
