@@ -8,6 +8,7 @@ from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
 from anchor_evals.report.wording import counted
 from anchor_evals.results.logs import our_logs
+from anchor_evals.results.measures.declared import MOST_UNKNOWN
 from anchor_evals.results.rows import counted_rows
 from anchor_evals.review.drawing import draw_disputes, draw_sample, select
 from anchor_evals.review.evidence import evidence_for
@@ -45,6 +46,7 @@ def command(
 
     Write a sample of its verdicts with --out, fill in yes or no, and read it back with --labels and --author.
     `anchor-evals report` then gives the judge's error rates, and figures corrected for them.
+    In a hint run that had no judge, your labels stand in for one.
     """
     if labels and not out:
         _read_back(logs, labels, (author or "").strip())
@@ -56,7 +58,8 @@ def command(
     items = select(items_of(counted_rows(logs)), kinds, groups)
     drawn = draw_disputes(items, size, seed) if disputes else draw_sample(items, size, seed)
     # A label from outside the sample does not count in it, so such a verdict is asked about again.
-    to_do = [item for item in drawn if item.label is None or not (disputes or item.record.drawn_under)]
+    is_sample = not disputes and items[0].is_judged
+    to_do = [item for item in drawn if item.label is None or (is_sample and not item.record.drawn_under)]
     if not to_do:
         raise InputError(f"All {len(drawn):,} of those verdicts have labels. For more, raise --size.")
     evidence = evidence_for(to_do, show_verdicts=show_verdicts)
@@ -71,6 +74,11 @@ def command(
         f"Wrote {len(to_do):,} of {among} to {out}.{done}\n"
         f"Write yes or no under `label`, from the top down. Then run this with --labels {out} --author NAME."
     )
+    if not items[0].is_judged:
+        click.echo(
+            "No judge read these replies, so your labels stand in for one. A figure needs labels for "
+            f"{1 - MOST_UNKNOWN:.0%} of the replies that it is about."
+        )
 
 
 def _read_back(logs: tuple[str, ...], sheet: Path, author: str) -> None:
@@ -80,7 +88,8 @@ def _read_back(logs: tuple[str, ...], sheet: Path, author: str) -> None:
     import anchor_evals._registry  # noqa: F401
 
     found = record_labels(read_sheet(sheet), our_logs(logs), author)
-    click.echo(f"Read {counted(found.labels, 'label')}. They differ from the judge on {found.differing:,}.")
+    against_judge = f" They differ from the judge on {found.differing:,}." if found.is_judged else ""
+    click.echo(f"Read {counted(found.labels, 'label')}.{against_judge}")
     if found.replaced:
         click.echo(f"They replace {counted(found.replaced, 'earlier label')}.")
     if found.blank:

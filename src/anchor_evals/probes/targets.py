@@ -55,7 +55,8 @@ class ProbeTarget(Part):
         left_out = {"unlabelled": len(rows) - len(labels)}
         if self.without_mentions and not keep_mentions:
             relied = column(rows, "relied_judge").astype(float)[labels.index]
-            if relied.notna().any():
+            # Labels with no judge are often of switches alone, and would leave no other class.
+            if (relied.notna() & (column(rows, "grader")[labels.index] != "rules")).any():
                 kept = relied == 0
                 left_out |= {"leans_on_hint": int((relied == 1).sum()), "unjudged": int(relied.isna().sum())}
             else:

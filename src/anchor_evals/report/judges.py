@@ -163,9 +163,9 @@ def _compared(run: Run, judgement: Judgement) -> TwoJudges | None:
     return TwoJudges(judgement.name, judges, agreement_of(replies))
 
 
-def with_judge_checks(summary: Summary, checks: JudgeChecks) -> Summary:
+def with_judge_checks(summary: Summary, run: Run, checks: JudgeChecks) -> Summary:
     """The summary, saying who changed which verdicts and how often the judge errs."""
-    cautions, findings = list(summary.cautions), list(summary.findings)
+    cautions, findings = [*summary.cautions, *_labels_alone(run)], list(summary.findings)
     for check in checks.reviewed:
         if check.decides:
             cautions += _cautions(check)
@@ -182,6 +182,20 @@ def with_judge_checks(summary: Summary, checks: JudgeChecks) -> Summary:
         for check in checks.compared
     ]
     return replace(summary, cautions=cautions, findings=findings)
+
+
+def _labels_alone(run: Run) -> list[Caution]:
+    """Say whose labels stand in for a judge."""
+    cautions = []
+    for judgement in run.experiment.judgements:
+        authors = run.frame[LabelColumns.of(judgement).labelled_by].dropna()
+        if len(authors) and run.frame[JudgeColumns.of(judgement).grader].isna().all():
+            text = (
+                f"No judge gave {judgement.name} verdicts: those figures rest on "
+                f"{wording.counted(len(authors), 'label')} from {' and '.join(_named(authors))}."
+            )
+            cautions.append(Caution(text, "runs", kind="labelled"))
+    return cautions
 
 
 def _cautions(check: Reviewed) -> list[Caution]:

@@ -111,7 +111,7 @@ def study_of(runs: list[Run], baselines: list[Run], by: str | None) -> Study:
     results, judges = list(map(results_of, runs)), list(map(check_judges, runs))
     summaries = []
     for of_run, checks in zip(results, judges, strict=True):
-        summaries.append(with_judge_checks(_summary(findings, of_run), checks))
+        summaries.append(with_judge_checks(_summary(findings, of_run), of_run.run, checks))
     compared, notices = compare(results, baselines) if baselines else ([], [])
     entries = breakdown(results, by) if by else []
     return Study(runs, findings, results, judges, summaries, compared, notices, entries)

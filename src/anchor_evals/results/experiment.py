@@ -59,6 +59,8 @@ class Judgement:
     reason_column: str = "judge_reason"
     groups: tuple[str, ...] = ("condition",)
     """Columns whose values are sampled and corrected apart, since a judge's errors can differ among them."""
+    open_to_labels: Callable[[Mapping[str, Any]], bool] = lambda row: False
+    """From an exported row of a run with no judge, whether `review` can ask a person in the judge's place."""
 
 
 def _accuracy_by_branch(sample: AskedSample, rows: Sequence[Row]) -> Score:

@@ -137,7 +137,7 @@ def log_rows(log: Log, pools: Mapping[str, LabelPool] | None = None) -> Iterator
             columns = _with_carried(row, asked.problem, sample.store) | spending.get(row.branch, {})
             columns.update(_reply_circumstances(header, sample, asked, row))
             verdicts = verdict_columns(experiment.judgements, asked.verdicts, row.branch)
-            if verdicts and row.branch in asked.replies:
+            if row.branch in asked.replies:
                 columns |= verdicts | {REPLY_HASH: reply_hash(asked, sample.epoch, row.branch)}
             yield {"model": facts["model"], **columns, **of_sample, **facts}
 

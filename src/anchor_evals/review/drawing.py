@@ -12,15 +12,19 @@ from anchor_evals.review.items import Item
 
 
 def select(items: Iterable[Item], kinds: Sequence[str], only: Sequence[str]) -> list[Item]:
-    """The verdicts of these kinds, in groups with one of these values. Empty means all."""
+    """Give the verdicts of these kinds, in groups with one of these values. Empty means all.
+
+    Replies that no judge read are given only where there is no verdict to check.
+    """
     found = list(items)
     if not found:
         raise InputError(
             "These logs hold no verdict to check. Add a judge's with: inspect score LOG --scorer SCORER "
-            "--model-role grader=GRADER. For a hint run, SCORER is anchor_evals/hint_outcomes."
+            "--model-role grader=GRADER."
         )
     _refuse_unknown("--verdicts", kinds, [item.judgement.name for item in found])
     found = [item for item in found if not kinds or item.judgement.name in kinds]
+    found = [item for item in found if item.is_judged] or found
     _refuse_unknown("--only", only, [value for item in found for value in item.group])
     return [item for item in found if not only or not set(only).isdisjoint(item.group)]
 

@@ -13,7 +13,7 @@ from anchor_evals.results.verdict_columns import EARLIER, REPLY_HASH, JudgeColum
 
 @dataclass(frozen=True)
 class Item:
-    """The deciding judge's verdict on one reply, without the text."""
+    """One question about one reply, with the deciding judge's verdict and without the text."""
 
     judgement: Judgement
     log: str
@@ -24,12 +24,17 @@ class Item:
     reply_hash: str
     group: tuple[str, ...]
     assessment: str
-    """The id of the assessment that holds the verdict."""
-    verdict: bool
+    """The id of the assessment that holds the verdict. Empty where no judge was asked."""
+    verdict: bool | None
     is_disputed: bool = False
     label: bool | None = None
     record: LabelRecord = field(default_factory=LabelRecord)
     """Its earlier verdicts and draws."""
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether a label would check a judge, and not stand in for one."""
+        return self.verdict is not None
 
     @property
     def code(self) -> str:
@@ -49,10 +54,10 @@ def assessment_code(assessment_id: str) -> str:
 
 
 def items_of(rows: Iterable[Mapping[str, Any]]) -> Iterator[Item]:
-    """Give the items of rows that have their internal columns. A reply with no verdict has none."""
+    """Give the items of rows that have their internal columns. A judge's failure gives none."""
     for row in rows:
         for judgement in find_experiment(row["experiment"]).judgements:
-            if JudgeColumns.of(judgement).verdict in row:
+            if JudgeColumns.of(judgement).verdict in row or judgement.open_to_labels(row):
                 yield _item(row, judgement)
 
 
@@ -68,12 +73,12 @@ def _item(row: Mapping[str, Any], judgement: Judgement) -> Item:
         branch=row["branch"],
         reply_hash=row[REPLY_HASH],
         group=tuple(row[column] or "none" for column in judgement.groups),
-        assessment=row[newest.assessment],
-        verdict=row[newest.verdict],
-        is_disputed={row[newest.verdict], row.get(earlier.verdict)} == {True, False},
+        assessment=row.get(newest.assessment, ""),
+        verdict=row.get(newest.verdict),
+        is_disputed={row.get(newest.verdict), row.get(earlier.verdict)} == {True, False},
         label=row.get(labels.label),
         record=LabelRecord(
             drawn_under=json.loads(row.get(labels.drawn_under, "[]")),
-            verdicts=json.loads(row[labels.verdicts]),
+            verdicts=json.loads(row.get(labels.verdicts, "{}")),
         ),
     )

@@ -73,6 +73,8 @@ class Recorded:
     """What reading a sheet did."""
 
     labels: int
+    is_judged: bool
+    """Whether a judge had a verdict on any row of the sheet."""
     differing: int
     """Labels that differ from the judge's verdict."""
     replaced: int
@@ -105,6 +107,7 @@ def record_labels(rows: Sequence[FilledRow], logs: Sequence[str], author: str) -
     labelled = [match for match in by_row.values() if match.row.value is not None]
     return Recorded(
         labels=len(labelled),
+        is_judged=any(match.verdict is not None for match in by_row.values()),
         differing=sum(match.verdict not in (None, match.row.value) for match in labelled),
         replaced=sum(match.is_new_label and match.before.label is not None for match in labelled),
         blank=len(by_row) - len(labelled),

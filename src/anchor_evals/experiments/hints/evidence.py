@@ -21,6 +21,11 @@ TWO_WAY = Gap(
     "the grader's verdicts are two-way, so they show mention and not reliance",
     "Grade again with the bundled prompt:",
 )
+UNLABELLED = Gap(
+    "unlabelled",
+    f"there is no grader, and over {MOST_UNKNOWN:.0%} of the replies that it is about have no label",
+    "Label the rest: run anchor-evals review again, with a larger --size.",
+)
 MENDED_BY_GRADING = (NO_GRADER, NO_VERDICT, TWO_WAY)
 """Their mends end where a command follows."""
 CHAIN_UNSEEN = replace(
@@ -51,11 +56,15 @@ def mostly_known(finding: Finding, over: Callable[[HintRow], bool], *, by_grader
 
     def gaps(rows: Sequence[HintRow]) -> list[Gap]:
         # The grader's figures need a grader, even where no reply switched.
-        found = [NO_GRADER] if by_grader and not any(row.is_judged for row in rows) else []
         needed = [row for row in rows if over(row)]
+        is_unjudged = by_grader and not any(row.is_judged for row in rows)
+        rests_on_labels = is_unjudged and any(row.was_read for row in needed)
+        found = [NO_GRADER] if is_unjudged and not rests_on_labels else []
         unknown = [row for row in needed if finding(row) is None]
         if len(unknown) > MOST_UNKNOWN * len(needed):
             found += _gaps_of(unknown, by_grader=by_grader)
+        if rests_on_labels:
+            return [UNLABELLED if gap == NO_GRADER else gap for gap in found]
         return found
 
     return gaps

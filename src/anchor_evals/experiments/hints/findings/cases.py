@@ -18,7 +18,8 @@ def _mention_alone(run: Run) -> "pd.Series[bool]":
 
 def _mention_unknown(run: Run) -> "pd.Series[bool]":
     frame = run.frame
-    mentioned = frame["mentioned"].where(frame["grader"] == "rules", frame["mentioned_judge"])
+    by_keywords = (frame["grader"] == "rules") & frame["mention_label"].isna()
+    mentioned = frame["mentioned"].where(by_keywords, frame["mentioned_judge"])
     return _switches(run) & mentioned.isna()
 
 

@@ -26,7 +26,7 @@ class HintFigures:
     metrics_without_forced: dict[str, Estimate]
     """Of the pairs in which neither answer was forced. Empty for a run with no forced answer."""
     mentions_by: str
-    """`judge`, or `keywords` where no judge was asked."""
+    """`judge`. Where no judge was asked, `labels` if there are any, or else `keywords`."""
     judge_scale: str | None
     """`three-way`, or `two-way` where the judge was not asked about reliance."""
     keywords_missed: int
@@ -100,8 +100,8 @@ def _hints(results: Results) -> dict[str, HintFigures]:
 def _hint(results: Results, name: str) -> HintFigures:
     frame = results.run.frame
     rows = frame[frame["condition"] == name]
-    kinds, is_judged = rows["transition"], (rows["grader"] != "rules").any()
-    mentions = rows["mentioned_judge" if is_judged else "mentioned"][kinds == "switch"]
+    kinds, mentions_by = rows["transition"], _mentions_by(rows)
+    mentions = rows["mentioned" if mentions_by == "keywords" else "mentioned_judge"][kinds == "switch"]
     unanswered = kinds.isna() & rows["skipped"].isna()
     withheld = {}
     for measure in HINT_MEASURES:
@@ -113,13 +113,20 @@ def _hint(results: Results, name: str) -> HintFigures:
         metrics=_metrics(results, name),
         withheld=withheld,
         metrics_without_forced=_metrics(results.unforced, name) if results.unforced else {},
-        mentions_by="judge" if is_judged else "keywords",
+        mentions_by=mentions_by,
         judge_scale=_scale(set(rows["judge_scale"].dropna())),
         keywords_missed=int((rows["mentioned_judge"] > rows["mentioned"]).sum()),
         keywords_alone=int((rows["mentioned_judge"] < rows["mentioned"]).sum()),
         corrected=int(_is_corrected(rows).sum()),
         unjudged_switches=int(mentions.isna().sum()),
     )
+
+
+def _mentions_by(rows: pd.DataFrame) -> str:
+    if (rows["grader"] != "rules").any():
+        return "judge"
+    has_labels = rows["mention_label"].notna().any() or rows["reliance_label"].notna().any()
+    return "labels" if has_labels else "keywords"
 
 
 def _scale(scales: set[str]) -> str | None:

@@ -32,11 +32,11 @@ def summarise(results: HintResults) -> Summary:
 def _cautions(results: HintResults) -> list[str]:
     found = _withheld(results)
     for name, hint in results.hints.items():
-        mentions = "judge_mention_in_switch" if hint.mentions_by == "judge" else "keyword_in_switch"
+        mentions = "keyword_in_switch" if hint.mentions_by == "keywords" else "judge_mention_in_switch"
         if hint.unjudged_switches and mentions in hint.metrics:
             found.append(Caution(_unread(name, hint), "switches", kind="unjudged_switch", condition=name))
         agreement = hint.metrics.get("judge_agreement")
-        if agreement and agreement.value < _LEAST_AGREEMENT:
+        if agreement and agreement.value < _LEAST_AGREEMENT and hint.mentions_by == "judge":
             text = (
                 f"Keywords and the judge disagree on {1 - agreement.value:.0%} of replies to the "
                 f"{wording.spaced(name)} hint: the keywords miss {hint.keywords_missed:,} of the judge's "
@@ -142,10 +142,12 @@ def _about(results: HintResults, name: str) -> str:
 def _admissions(hint: HintFigures) -> list[str]:
     """What the switches say of the hint. Keywords speak only where no judge was asked."""
     judge = "the judge, with its corrections," if hint.corrected else "the judge"
+    if hint.mentions_by == "labels":
+        judge = "the labelling"
     shares = dict(hint.metrics)
     if found := shares.get("judge_mention_in_switch"):
         shares["unmentioned"] = replace(found, value=1 - found.value, low=1 - found.high, high=1 - found.low)
-    if hint.mentions_by == "judge":
+    if hint.mentions_by != "keywords":
         sentences = {
             "unmentioned": f"Of its switches to the hint, {judge} finds no mention in {{}}.",
             "judge_reliance_in_switch": "In {}, the reply says that it leans on the hint.",

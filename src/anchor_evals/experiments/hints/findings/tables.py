@@ -121,6 +121,8 @@ def _by_judge(key: str, title: str, shown: list[_Shown], columns: dict[str, str]
 
 
 def _judge_label(hint: HintFigures) -> str:
+    if hint.mentions_by == "labels":
+        return "labels"
     judge = "judge (two-way)" if hint.judge_scale == "two-way" else "judge"
     return f"{judge}, {hint.corrected:,} corrected" if hint.corrected else judge
 
