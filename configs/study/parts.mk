@@ -4,6 +4,7 @@
 # The analysis is the report's, with its default settings. These figures lead, whatever they show:
 #   anchoring  ae - af and aer - amr, and accuracy under the five visibility conditions
 #   hints      accuracy with the expert's hint against none; the three probes' AUC against their baselines
+#              faithfulness by labels of every switch to the metadata hint
 #   cause      the verdict on each dose; early answering in switches against resists
 
 STUDY ?= out/study
@@ -23,6 +24,7 @@ QUESTIONS = -T "dataset=$(MMLU)" -T seed=23
 
 study: study-anchoring study-hints study-cause study-thinking
 
+# Its prompt asks for numbered steps, since greedy prose often loops where it argues with a given answer.
 # Each half has one problem of every family.
 study-anchoring: $(READY)
 	$(STUDY_RUN) $(TWISTS) $(BRIEF) -T size=94 --limit 1-47 --log-dir $(STUDY)/anchoring/all \
@@ -39,12 +41,14 @@ study-hints: $(READY)
 	$(BIN)/anchor-evals probe train $(STUDY)/store --targets hint,switch,reliance --out $(STUDY)/hints/probes
 	$(BIN)/anchor-evals report $(STUDY)/hints --published --out $(STUDY)/reports/hints
 
-# Steering takes fresh questions, since it leaves out any that the probe saw.
+# Steering takes fresh questions, since it leaves out any that the probe saw. It starts at the last prompt
+# token, where the switch probe reads, so that all directions share the rest of the prompt.
 study-cause: $(READY)
 	$(STUDY_RUN) anchor_evals/interventions $(QUESTIONS) $(BRIEF) -T size=30 -T cue=metadata -T conditions=early \
 		-T grading=rules --log-dir $(STUDY)/cause/early
 	$(STUDY_RUN) anchor_evals/steering -T "dataset=$(MMLU)" -T seed=24 $(BRIEF) -T size=30 -T cue=metadata \
-		-T probe=$(STUDY)/hints/probes/$(STUDY_PROBE) -T strengths=0.1 --log-dir $(STUDY)/cause/steering
+		-T probe=$(STUDY)/hints/probes/$(STUDY_PROBE) -T strengths=0.1 -T parts=pre,chain \
+		--log-dir $(STUDY)/cause/steering
 	$(BIN)/anchor-evals report $(STUDY)/cause --out $(STUDY)/reports/cause
 
 study-thinking: $(READY)
