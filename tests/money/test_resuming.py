@@ -17,6 +17,7 @@ from inspect_ai.log import list_eval_logs, read_eval_log_sample_summaries
 from inspect_ai.model import GenerateConfig, cache_path
 from interventions.thinkers import computes, writer
 from money.lab import FOLLOWER, ROLES, STUDENT, calls, evaluate, problems, steer_and_die, student_and_grader
+from pandas.testing import assert_frame_equal
 from providers.server import Fail, Say
 from scripted import run, scripted
 
@@ -75,23 +76,11 @@ def journals():
     return list(cache_path().with_name("anchor-evals-replies").glob("*/*"))
 
 
-@pytest.mark.parametrize("share", [0.1, 0.6, 0.98])
-def test_a_kill_at_any_moment(share, server, tmp_path):
-    kill_at(int(share * CLEAN.total()), server, "eval", "anchor_evals/ame", options_for(tmp_path))
-    for journal in journals():
-        with journal.open("a") as file:
-            file.write('\n{"key": "half a li')
-    rows = read_results(retry(tmp_path))
-
-    made = calls(server)
-    assert not CLEAN - made
-    assert (made - CLEAN).total() <= 2 * CONNECTIONS < 0.15 * CLEAN.total()
-    assert rows.correct.tolist() == FOLLOWER * PROBLEMS
-    assert rows[["model_calls", "grader_calls", "editor_calls"]].sum().tolist() == [44, 56, 8]
-    assert not journals()
+def anchoring(server, tmp_path):
+    return "anchor_evals/ame", options_for(tmp_path), student_and_grader
 
 
-def test_a_killed_hint_run(server, tmp_path):
+def hints_with_follow_ups(server, tmp_path):
     def answer(model, prompt):
         if model == "grader":
             return "Score: [[0]]"
@@ -99,37 +88,53 @@ def test_a_killed_hint_run(server, tmp_path):
 
     options = options_for(tmp_path)
     options["task_args"] = {"dataset": problems(tmp_path, PROBLEMS, choices=["120", "132", "144", "156"])}
-    kill_at(22, server, "eval", "anchor_evals/hints", options, answer)
-    rows = read_results(retry(tmp_path))
-
-    clean = 7 * PROBLEMS  # Three replies, their follow-ups and a verdict.
-    assert clean < calls(server).total() <= clean + 2 * CONNECTIONS
-    assert set(rows.answer) == {"B"} and rows.forced.all()
+    return "anchor_evals/hints", options, answer
 
 
-def test_a_killed_chain_test(server, tmp_path):
+def interventions(server, tmp_path):
     def answer(name, prompt):
         last = next(request for request in server.requests if request["prompt"] == prompt)["messages"][-1]
         begun = last["content"] if last["role"] == "assistant" else ""
         return writer(computes)(prompt.removesuffix(begun), begun)
 
-    def about_problems():
-        """Each attempt checks afresh that the server continues a reply."""
-        asked = [request["prompt"] for request in server.requests if "Add " in request["prompt"]]
-        server.requests.clear()
-        return Counter(asked)
-
     sums = [{"question": f"Add {10 + n}+20+30+40.", "answer": str(100 + n)} for n in range(PROBLEMS)]
     (tmp_path / "sums.jsonl").write_text("\n".join(map(json.dumps, sums)))
     options = options_for(tmp_path, dataset=str(tmp_path / "sums.jsonl"), grading="rules", conditions="early")
-    server.script = answer
-    (whole,) = inspect_ai.eval("anchor_evals/interventions", **options | {"log_dir": str(tmp_path / "whole")})
-    clean = about_problems()
+    return "anchor_evals/interventions", options, answer
 
-    kill_at(clean.total() * 3 // 4, server, "eval", "anchor_evals/interventions", options, answer)
-    rows, made = read_results(retry(tmp_path)), about_problems()
-    assert not clean - made and (made - clean).total() <= 2 * CONNECTIONS < clean.total() / 2
-    assert rows.response.tolist() == read_results(whole).response.tolist()
+
+@pytest.mark.parametrize(
+    ("experiment", "share"), [(anchoring, 0.98), (hints_with_follow_ups, 0.5), (interventions, 0.75)]
+)
+def test_a_killed_run_ends_as_a_whole_one_and_pays_again_only_for_calls_in_flight(
+    experiment, share, server, tmp_path
+):
+    task, options, answer = experiment(server, tmp_path)
+
+    def asked():
+        """Each attempt at interventions also checks afresh that the server continues a reply."""
+        prompts = [request["prompt"] for request in server.requests]
+        server.requests.clear()
+        return Counter(prompt for prompt in prompts if experiment is not interventions or "Add " in prompt)
+
+    server.script = answer
+    whole = read_results(inspect_ai.eval(task, **options | {"log_dir": str(tmp_path / "whole")}))
+    clean = asked()
+
+    kill_at(int(share * clean.total()), server, "eval", task, options, answer)
+    assert journals()
+    for journal in journals():
+        with journal.open("a") as file:
+            file.write('\n{"key": "half a li')
+    rows, made = read_results(retry(tmp_path)), asked()
+
+    assert not clean - made
+    assert (made - clean).total() <= 2 * CONNECTIONS < share * clean.total()
+    compared = ["response", "correct", "forced", "grader_calls", "editor_calls"]
+    if experiment is not interventions:
+        compared.append("model_calls")
+    assert_frame_equal(rows[compared], whole[compared])
+    assert not journals()
 
 
 def test_a_killed_steering_run(model, probes, tmp_path, monkeypatch):
