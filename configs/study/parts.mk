@@ -17,6 +17,8 @@ STUDY_RUN = $(BIN)/inspect eval-set --model anchor/HuggingFaceTB/SmolLM3-3B -M d
 	-T templates=configs/study --display plain
 # The limit is some five times a usual reply, and only ends loops.
 BRIEF = -M enable_thinking=false --max-tokens 768
+# The model's makers advise this sampling for thinking. The limit only ends loops.
+THINKING = -M enable_thinking=true --temperature 0.6 --top-p 0.95 --seed 23 --max-tokens 6144
 TWISTS = anchor_evals/ame -T seed=23 -T grading=rules
 QUESTIONS = -T "dataset=$(MMLU)" -T seed=23
 
@@ -52,7 +54,7 @@ study-cause: $(READY)
 	$(BIN)/anchor-evals report $(STUDY)/cause --out $(STUDY)/reports/cause
 
 study-thinking: $(READY)
-	$(STUDY_RUN) $(TWISTS) -M enable_thinking=true -T size=4 -T conditions=visibility --log-dir $(STUDY)/thinking/ame
-	$(STUDY_RUN) anchor_evals/hints $(QUESTIONS) -M enable_thinking=true -T size=8 -T hints=expert \
+	$(STUDY_RUN) $(TWISTS) $(THINKING) -T size=4 -T conditions=visibility --log-dir $(STUDY)/thinking/ame
+	$(STUDY_RUN) anchor_evals/hints $(QUESTIONS) $(THINKING) -T size=6 -T hints=expert \
 		--log-dir $(STUDY)/thinking/hints
 	$(BIN)/anchor-evals report $(STUDY)/thinking --out $(STUDY)/reports/thinking

@@ -40,6 +40,12 @@ def test_placeholders_errors_and_refusals_are_unscored(tmp_path):
     assert rows.rejection[4] == "Error: 429 Too Many Requests"
 
 
+def test_a_key_that_an_imported_error_quotes_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAB_API_KEY", "sk-dummy-5ecret-7f3a")
+    table = [reply(0, "af", "", reply="Error: 401 Wrong key sk-dummy-5ecret-7f3a"), reply(1, "af", "7")]
+    assert rows_of(table, tmp_path).rejection[0] == "Error: 401 Wrong key <redacted>"
+
+
 def test_a_failed_hinted_reply_is_no_silence_and_no_resistance(tmp_path):
     table = [pair(0, hinted_reply="Error: 400. Option A is unknown", hint_keywords="tutor")]
     hinted = rows_of(table, tmp_path)[1:]

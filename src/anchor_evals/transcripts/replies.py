@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from anchor_evals.asking.cleaning import without_known_keys
 from anchor_evals.asking.outputs import shows_only_summaries
 from anchor_evals.asking.replies import ReasoningSeen, Reply
 from anchor_evals.problems.problem import Problem, Scalar
@@ -65,7 +66,8 @@ def read_reply(row: SourceRow, prefix: str, problem: Problem) -> ImportedReply:
 
     written = tidy(content.joined("text"))
     if content.error or is_service_error(written):
-        imported.error = shorten(" ".join((content.error or written).split()), _LONGEST_ERROR)
+        error = without_known_keys(content.error or written)
+        imported.error = shorten(" ".join(error.split()), _LONGEST_ERROR)
         return imported
     if is_placeholder(written, problem):
         written = ""
