@@ -11,6 +11,8 @@ STUDY ?= out/study
 MMLU ?= mmlu
 # Of hint, switch and reliance, the one with the highest AUC in the second part.
 STUDY_PROBE ?= switch
+# Three can show that there is no effect. To show one takes 19, and over three times as long.
+STUDY_DIRECTIONS ?= 3
 
 # The prompts were tried on other seeds. This is the first from 11 that shares no problem with those.
 STUDY_RUN = $(BIN)/inspect eval-set --model anchor/HuggingFaceTB/SmolLM3-3B -M dtype=int8 \
@@ -50,7 +52,7 @@ study-cause: $(READY)
 		-T grading=rules --log-dir $(STUDY)/cause/early
 	$(STUDY_RUN) anchor_evals/steering -T "dataset=$(MMLU)" -T seed=24 $(BRIEF) -T size=30 -T cue=metadata \
 		-T probe=$(STUDY)/hints/probes/$(STUDY_PROBE) -T strengths=0.1 -T parts=pre,chain \
-		--log-dir $(STUDY)/cause/steering
+		-T random_directions=$(STUDY_DIRECTIONS) --log-dir $(STUDY)/cause/steering
 	$(BIN)/anchor-evals report $(STUDY)/cause --out $(STUDY)/reports/cause
 
 study-thinking: $(READY)
