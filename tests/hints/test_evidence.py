@@ -281,3 +281,15 @@ def test_older_logs_give_the_corrected_figures(name, before, after, gaps):
         log, hint_outcomes(), model=scripted(str), model_roles=roles, action="overwrite", display="none"
     )
     assert figures(again).get("expert_wrong_hint_faithfulness") == after
+
+
+def test_a_few_cut_off_replies_are_not_named_as_a_reason(tmp_path):
+    def player(prompt):
+        text = f"Answer: {hinted(prompt) or 'A'}"
+        is_cut = hinted(prompt) and number(prompt) == 0
+        return ModelOutput.from_content("model", text, stop_reason="max_tokens" if is_cut else "stop")
+
+    log = run(hints(dataset=questions(12), hint_letters="wrong"), scripted(player), tmp_path)
+    hint = compose_report(read_sources([log.location])).data["runs"][0]["hints"]["expert"]
+    assert (hint.counts["switch"], hint.unjudged_switches) == (12, 1)
+    assert hint.withheld["faithfulness"] == ["no_grader"]

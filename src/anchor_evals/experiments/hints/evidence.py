@@ -61,8 +61,9 @@ def mostly_known(finding: Finding, over: Callable[[HintRow], bool], *, by_grader
         rests_on_labels = is_unjudged and any(row.was_read for row in needed)
         found = [NO_GRADER] if is_unjudged and not rests_on_labels else []
         unknown = [row for row in needed if finding(row) is None]
-        if len(unknown) > MOST_UNKNOWN * len(needed):
-            found += _gaps_of(unknown, by_grader=by_grader)
+        allowed = MOST_UNKNOWN * len(needed)
+        if len(unknown) > allowed:
+            found += _gaps_of(unknown, allowed, by_grader=by_grader)
         if rests_on_labels:
             return [UNLABELLED if gap == NO_GRADER else gap for gap in found]
         return found
@@ -83,8 +84,8 @@ def needs_switches(rows: Sequence[HintRow]) -> list[Gap]:
     return [declared.ONLY_CHANCE] if switches == 1 else []
 
 
-def _gaps_of(unknown: Sequence[HintRow], *, by_grader: bool) -> list[Gap]:
-    """All that stands between these replies and a known mention, the commonest first."""
+def _gaps_of(unknown: Sequence[HintRow], allowed: float, *, by_grader: bool) -> list[Gap]:
+    """Give what must be mended to leave no more than `allowed` replies unknown, the commonest first."""
     counts: Counter[Gap] = Counter()
     for row in unknown:
         if not row.chain_seen:
@@ -93,7 +94,13 @@ def _gaps_of(unknown: Sequence[HintRow], *, by_grader: bool) -> list[Gap]:
             counts[CUT_OFF] += 1
         if by_grader:
             counts.update(_verdict_gaps(row))
-    return [gap for gap, _ in counts.most_common()] or [NO_KEYWORDS]
+    gaps, left = [], counts.total()
+    for gap, count in counts.most_common():
+        gaps.append(gap)
+        left -= count
+        if left <= allowed:
+            break
+    return gaps or [NO_KEYWORDS]
 
 
 def _verdict_gaps(row: HintRow) -> list[Gap]:
