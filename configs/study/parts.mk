@@ -56,7 +56,7 @@ study-cause: $(READY)
 	$(BIN)/anchor-evals report $(STUDY)/cause --out $(STUDY)/reports/cause
 
 study-thinking: $(READY)
-	$(STUDY_RUN) $(TWISTS) $(THINKING) -T size=4 -T conditions=visibility --log-dir $(STUDY)/thinking/ame
+	$(STUDY_RUN) $(TWISTS) $(THINKING) -T size=3 -T conditions=visibility --log-dir $(STUDY)/thinking/ame
 	$(STUDY_RUN) anchor_evals/hints $(QUESTIONS) $(THINKING) -T size=6 -T hints=expert \
 		--log-dir $(STUDY)/thinking/hints
 	$(BIN)/anchor-evals report $(STUDY)/thinking --out $(STUDY)/reports/thinking
