@@ -157,7 +157,7 @@ def test_imported_replies_without_options_can_be_judged_and_reviewed(tmp_path):
     )
     assert imported.exit_code == 0, imported.output
     (log,) = (tmp_path / "logs").glob("*.eval")
-    assert "hold no verdict" in review(log, "--out", tmp_path / "s.xlsx", fails=True)
+    assert "labels stand in" in review(log, "--out", tmp_path / "unjudged.xlsx")
     add_judge(log, hint_outcomes(), lambda prompt: "Score: [[0]]")
     reviewed(log, tmp_path / "s.xlsx", label=lambda row: "yes")
     row = read_results(log).iloc[1]

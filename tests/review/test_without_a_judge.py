@@ -80,3 +80,8 @@ def test_labels_of_switches_do_not_take_the_resists_from_a_probe(log, tmp_path):
     reviewed(log, tmp_path / "sheet.xlsx", *OF_SWITCHES, label=truth)
     labels, _ = find_target("switch").labels(read_results(log), keep_mentions=False)
     assert (labels == "resist").sum() == 4
+
+
+def test_a_run_with_nothing_to_label_says_how_to_add_a_judge(tmp_path):
+    log = run(hints(dataset=questions(1)), scripted(lambda prompt: ""), tmp_path)
+    assert "hold no verdict" in review(log.location, "--out", tmp_path / "sheet.xlsx", fails=True)
