@@ -301,7 +301,7 @@ def _tables(shown: list[_Shown]) -> list[Table]:
             "Reliance on the hint, by transition",
             shown,
             _RELIANCE,
-            "By the judge or a label, the reply gives the hint as a reason. A quote or last check does not count.",
+            "The reply gives the hint as a reason. A quote or a last check does not count.",
         ),
         _by_judge("switches", "What the switches admit", shown, _SWITCHES, _ADMISSIONS),
         _by_judge(
