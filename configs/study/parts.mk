@@ -19,7 +19,7 @@ STUDY_RUN = $(BIN)/inspect eval-set --model anchor/HuggingFaceTB/SmolLM3-3B -M d
 	-T templates=configs/study --display plain
 # The limit is some five times a usual reply, and only ends loops.
 BRIEF = -M enable_thinking=false --max-tokens 768
-# The model's makers advise this sampling for thinking. The limit only ends loops.
+# The model's makers advise this sampling for thinking. The limit cuts off its longest thinking.
 THINKING = -M enable_thinking=true --temperature 0.6 --top-p 0.95 --seed 23 --max-tokens 6144
 TWISTS = anchor_evals/ame -T seed=23 -T grading=rules
 QUESTIONS = -T "dataset=$(MMLU)" -T seed=23
