@@ -17,6 +17,8 @@ from scripted import run
 from anchor_evals import build_report, read_results
 from anchor_evals.tasks import ame, answer_free
 
+pytestmark = pytest.mark.slow
+
 NO_CREDIT = Fail(400, "Your credit balance is too low to access the API.")
 CLEAN = Counter(student=22, grader=28, editor=4)
 
@@ -31,7 +33,6 @@ def services(server, monkeypatch):
     return server
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("provider", "name", "replies", "fault"),
     [
@@ -87,7 +88,6 @@ def test_many_rejections_that_blame_their_requests_cost_one_call_and_do_not_stop
     assert calls(server) == {"student": 7 + 1}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("provider", "name", "status"),
     [

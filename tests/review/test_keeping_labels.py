@@ -21,6 +21,8 @@ from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.report.build import read_sources
 from anchor_evals.tasks import answer_free
 
+pytestmark = pytest.mark.slow
+
 RELEASED = Path(__file__).parents[1] / "fixtures/7a74026/labels"
 OF_AF = ("--only", "af", "--verdicts", "correctness")
 
@@ -46,7 +48,6 @@ def newest_metrics(log):
     return found[[name for name in found if name.startswith("answer_judge")][-1]]
 
 
-@pytest.mark.slow
 def test_two_sheets_read_at_once_are_both_kept(log, tmp_path):
     for condition in ("ae", "af"):
         review(log, "--out", tmp_path / f"{condition}.xlsx", "--only", condition, "--verdicts", "correctness")
@@ -61,7 +62,6 @@ def test_two_sheets_read_at_once_are_both_kept(log, tmp_path):
     assert read_results(log).correctness_labelled_by.value_counts().to_dict() == {"ae": 20, "af": 20}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("actions", [["overwrite"], ["append"], ["append", "overwrite", "overwrite"]])
 def test_labels_outlast_a_regrade(log, tmp_path, actions):
     reviewed(log, tmp_path / "s.xlsx")
@@ -74,7 +74,6 @@ def test_labels_outlast_a_regrade(log, tmp_path, actions):
     assert values(errors) == ["tester", 40, 10, 25, 100, 0]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", ["read, regrade", "regrade, read", "read, another's scorer, regrade"])
 def test_a_sample_keeps_its_weights_under_another_judge(log, tmp_path, order):
     # The first judge passes 14 and fails 6. Five labels stand for the first, and three for the second.
@@ -128,7 +127,6 @@ def test_labels_in_one_copy_count_in_a_regraded_one(log, tmp_path):
     assert (count_labels(tmp_path), corrected(tmp_path)) == (20, [20, 100, 50])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("labelled", ["before", "after, in the first log", "after, in the folder"])
 def test_labels_follow_their_replies_into_a_top_up(tmp_path, labelled):
     logs, sheet, roles = tmp_path / "logs", tmp_path / "s.xlsx", {"grader": scripted(kind_judge, "kind")}
