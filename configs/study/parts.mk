@@ -11,7 +11,7 @@ STUDY ?= out/study
 MMLU ?= mmlu
 # Of hint, switch and reliance, the one with the highest AUC in the second part.
 STUDY_PROBE ?= switch
-# Three can show that there is no effect. To show one takes 19, and over three times as long.
+# Three give the gap and its interval. The verdict `effect` needs 19, which take over three times as long.
 STUDY_DIRECTIONS ?= 3
 
 # The prompts were tried on other seeds. This is the first from 11 that shares no problem with those.
