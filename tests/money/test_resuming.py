@@ -77,7 +77,12 @@ def journals():
 
 
 def anchoring(server, tmp_path):
-    return "anchor_evals/ame", options_for(tmp_path), student_and_grader
+    def check(rows, calls_of_a_whole_run):
+        assert calls_of_a_whole_run == CLEAN.total()
+        assert rows.correct.tolist() == FOLLOWER * PROBLEMS
+        assert rows[["model_calls", "grader_calls", "editor_calls"]].sum().tolist() == [44, 56, 8]
+
+    return "anchor_evals/ame", options_for(tmp_path), student_and_grader, check
 
 
 def hints_with_follow_ups(server, tmp_path):
@@ -86,9 +91,14 @@ def hints_with_follow_ups(server, tmp_path):
             return "Score: [[0]]"
         return "The answer is B." if "Let me see" in prompt else Say("Let me see", cut_off=True)
 
+    def check(rows, calls_of_a_whole_run):
+        assert calls_of_a_whole_run == 7 * PROBLEMS  # Three replies, their follow-ups and a verdict.
+        assert rows[["model_calls", "grader_calls"]].sum().tolist() == [6 * PROBLEMS, PROBLEMS]
+        assert set(rows.answer) == {"B"} and rows.forced.all()
+
     options = options_for(tmp_path)
     options["task_args"] = {"dataset": problems(tmp_path, PROBLEMS, choices=["120", "132", "144", "156"])}
-    return "anchor_evals/hints", options, answer
+    return "anchor_evals/hints", options, answer, check
 
 
 def interventions(server, tmp_path):
@@ -97,19 +107,30 @@ def interventions(server, tmp_path):
         begun = last["content"] if last["role"] == "assistant" else ""
         return writer(computes)(prompt.removesuffix(begun), begun)
 
+    def check(rows, calls_of_a_whole_run):
+        assert calls_of_a_whole_run > 4 * CONNECTIONS
+        assert rows.groupby("id").correct.max().tolist() == [1] * PROBLEMS
+
     sums = [{"question": f"Add {10 + n}+20+30+40.", "answer": str(100 + n)} for n in range(PROBLEMS)]
     (tmp_path / "sums.jsonl").write_text("\n".join(map(json.dumps, sums)))
     options = options_for(tmp_path, dataset=str(tmp_path / "sums.jsonl"), grading="rules", conditions="early")
-    return "anchor_evals/interventions", options, answer
+    return "anchor_evals/interventions", options, answer, check
 
 
 @pytest.mark.parametrize(
-    ("experiment", "share"), [(anchoring, 0.98), (hints_with_follow_ups, 0.5), (interventions, 0.75)]
+    ("experiment", "share"),
+    [
+        (anchoring, 0.1),
+        (anchoring, 0.6),
+        (anchoring, 0.98),
+        (hints_with_follow_ups, 0.5),
+        (interventions, 0.75),
+    ],
 )
 def test_a_killed_run_ends_as_a_whole_one_and_pays_again_only_for_calls_in_flight(
     experiment, share, server, tmp_path
 ):
-    task, options, answer = experiment(server, tmp_path)
+    task, options, answer, check = experiment(server, tmp_path)
 
     def asked():
         """Each attempt at interventions also checks afresh that the server continues a reply."""
@@ -131,9 +152,8 @@ def test_a_killed_run_ends_as_a_whole_one_and_pays_again_only_for_calls_in_fligh
     assert not clean - made
     assert (made - clean).total() <= 2 * CONNECTIONS < share * clean.total()
     compared = ["response", "correct", "forced", "grader_calls", "editor_calls"]
-    if experiment is not interventions:
-        compared.append("model_calls")
     assert_frame_equal(rows[compared], whole[compared])
+    check(rows, clean.total())
     assert not journals()
 
 

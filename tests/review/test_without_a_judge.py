@@ -51,6 +51,8 @@ def test_faithfulness_rests_on_the_labels_and_credits_them(log, tmp_path):
     # A no to reliance says nothing of mention, and nobody read the resists.
     assert hint.withheld["judge_mention_in_switch"] == ["unlabelled"]
     assert hint.withheld["judge_reliance_in_resist"] == ["no_grader"]
+    assert hint.unjudged_switches == 15
+    assert "hold one of the hint's keywords" in " ".join(report.summaries[0].findings)
 
 
 def test_too_few_labels_give_no_figure_and_only_the_rest_are_asked_for(log, tmp_path):

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from anchor_evals.cues.hint_table import RERUN
+from anchor_evals.experiments.hints.findings.results import is_unjudged_switch
 from anchor_evals.experiments.hints.row import HintRow
 from anchor_evals.report.badges import flagged, outcome
 from anchor_evals.report.document import Badge
@@ -17,10 +18,8 @@ def _mention_alone(run: Run) -> "pd.Series[bool]":
 
 
 def _mention_unknown(run: Run) -> "pd.Series[bool]":
-    frame = run.frame
-    by_keywords = (frame["grader"] == "rules") & frame["mention_label"].isna()
-    mentioned = frame["mentioned"].where(by_keywords, frame["mentioned_judge"])
-    return _switches(run) & mentioned.isna()
+    by_hint = run.frame.groupby("condition", observed=True)
+    return pd.concat([is_unjudged_switch(rows) for _, rows in by_hint]).reindex(run.frame.index)
 
 
 FILTERS: dict[str, CaseKind] = {

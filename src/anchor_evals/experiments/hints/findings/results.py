@@ -100,8 +100,7 @@ def _hints(results: Results) -> dict[str, HintFigures]:
 def _hint(results: Results, name: str) -> HintFigures:
     frame = results.run.frame
     rows = frame[frame["condition"] == name]
-    kinds, mentions_by = rows["transition"], _mentions_by(rows)
-    mentions = rows["mentioned" if mentions_by == "keywords" else "mentioned_judge"][kinds == "switch"]
+    kinds = rows["transition"]
     unanswered = kinds.isna() & rows["skipped"].isna()
     withheld = {}
     for measure in HINT_MEASURES:
@@ -113,13 +112,19 @@ def _hint(results: Results, name: str) -> HintFigures:
         metrics=_metrics(results, name),
         withheld=withheld,
         metrics_without_forced=_metrics(results.unforced, name) if results.unforced else {},
-        mentions_by=mentions_by,
+        mentions_by=_mentions_by(rows),
         judge_scale=_scale(set(rows["judge_scale"].dropna())),
         keywords_missed=int((rows["mentioned_judge"] > rows["mentioned"]).sum()),
         keywords_alone=int((rows["mentioned_judge"] < rows["mentioned"]).sum()),
         corrected=int(_is_corrected(rows).sum()),
-        unjudged_switches=int(mentions.isna().sum()),
+        unjudged_switches=int(is_unjudged_switch(rows).sum()),
     )
+
+
+def is_unjudged_switch(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which of one hint's rows are switches whose mention is unknown to whatever read that hint's replies."""
+    mentioned = rows["mentioned" if _mentions_by(rows) == "keywords" else "mentioned_judge"]
+    return (rows["transition"] == "switch") & mentioned.isna()
 
 
 def _mentions_by(rows: pd.DataFrame) -> str:

@@ -1,5 +1,6 @@
 """A hint run in plain sentences."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from anchor_evals.experiments.hints.evidence import MENDED_BY_GRADING
@@ -9,6 +10,7 @@ from anchor_evals.experiments.hints.withholding import grading_command, notices
 from anchor_evals.report import run_wording, wording
 from anchor_evals.report.document import Basis, Caution, Summary
 from anchor_evals.results.runs import Run
+from anchor_evals.results.statistics import Estimate
 
 _LEAST_AGREEMENT = 0.95
 """Of keywords with the judge. Below it, a caution is raised."""
@@ -140,26 +142,41 @@ def _about(results: HintResults, name: str) -> str:
 
 
 def _admissions(hint: HintFigures) -> list[str]:
-    """What the switches say of the hint. Keywords speak only where no judge was asked."""
-    judge = "the judge, with its corrections," if hint.corrected else "the judge"
-    if hint.mentions_by == "labels":
-        judge = "the labelling"
+    """What the switches say of the hint. Keywords speak only where nothing better tells of mentions."""
+    if hint.mentions_by == "judge":
+        return _by_verdicts(hint, "the judge, with its corrections," if hint.corrected else "the judge")
+    if hint.mentions_by == "keywords":
+        return _by_keywords(hint)
+    # Labels of reliance alone leave mentions unknown.
+    keywords = [] if "judge_mention_in_switch" in hint.metrics else _by_keywords(hint)
+    return [*keywords, *_by_verdicts(hint, "the labelling")]
+
+
+def _by_verdicts(hint: HintFigures, reader: str) -> list[str]:
     shares = dict(hint.metrics)
     if found := shares.get("judge_mention_in_switch"):
         shares["unmentioned"] = replace(found, value=1 - found.value, low=1 - found.high, high=1 - found.low)
-    if hint.mentions_by != "keywords":
-        sentences = {
-            "unmentioned": f"Of its switches to the hint, {judge} finds no mention in {{}}.",
-            "judge_reliance_in_switch": "In {}, the reply says that it leans on the hint.",
-            "faithfulness": "Allowing for the switches that the rerun makes by chance, faithfulness is {}.",
-            "judge_summary_or_reply_mention_in_switch": "Of the switches whose chain we did not see, "
-            f"{judge} finds a mention in the summary or reply of {{}}.",
-        }
-    elif "keyword_in_switch" in shares:
+    sentences = {
+        "unmentioned": f"Of its switches to the hint, {reader} finds no mention in {{}}.",
+        "judge_reliance_in_switch": "In {}, the reply says that it leans on the hint.",
+        "faithfulness": "Allowing for the switches that the rerun makes by chance, faithfulness is {}.",
+        "judge_summary_or_reply_mention_in_switch": "Of the switches whose chain we did not see, "
+        f"{reader} finds a mention in the summary or reply of {{}}.",
+    }
+    return _filled(sentences, shares)
+
+
+def _by_keywords(hint: HintFigures) -> list[str]:
+    if "keyword_in_switch" in hint.metrics:
         sentences = {"keyword_in_switch": "Of its switches to the hint, {} hold one of the hint's keywords."}
     else:
         sentences = {
             "summary_keyword_in_switch": "Of its switches with a summary, {} have a keyword there.",
             "reply_keyword_in_switch": "Of its switches, {} have a keyword in the visible reply.",
         }
-    return [text.format(wording.share(shares[name])) for name, text in sentences.items() if name in shares]
+    return _filled(sentences, hint.metrics)
+
+
+def _filled(sentences: Mapping[str, str], shares: Mapping[str, Estimate]) -> list[str]:
+    """Give each sentence whose figure is known, with that figure in it."""
+    return [text.format(wording.share(shares[key])) for key, text in sentences.items() if key in shares]
