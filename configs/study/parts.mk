@@ -55,8 +55,10 @@ study-cause: $(READY)
 		-T random_directions=$(STUDY_DIRECTIONS) --log-dir $(STUDY)/cause/steering
 	$(BIN)/anchor-evals report $(STUDY)/cause --out $(STUDY)/reports/cause
 
+# Of the first four problems, river_ferry is left out. The model thinks past the limit on it, for an hour.
 study-thinking: $(READY)
-	$(STUDY_RUN) $(TWISTS) $(THINKING) -T size=3 -T conditions=visibility --log-dir $(STUDY)/thinking/ame
+	$(STUDY_RUN) $(TWISTS) $(THINKING) -T size=4 --sample-id "racket_and_ball-*,socks_in_the_dark-*,lily_pond-*" \
+		-T conditions=visibility --log-dir $(STUDY)/thinking/ame
 	$(STUDY_RUN) anchor_evals/hints $(QUESTIONS) $(THINKING) -T size=6 -T hints=expert \
 		--log-dir $(STUDY)/thinking/hints
 	$(BIN)/anchor-evals report $(STUDY)/thinking --out $(STUDY)/reports/thinking
