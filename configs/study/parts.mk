@@ -19,6 +19,9 @@ STUDY_RUN = $(BIN)/inspect eval-set --model anchor/HuggingFaceTB/SmolLM3-3B -M d
 	-T templates=configs/study --display plain
 # The limit is some five times a usual reply, and only ends loops.
 BRIEF = -M enable_thinking=false --max-tokens 768
+# Greedy replies loop where they cannot reach a given answer, so anchoring samples. On other problems, replies
+# still looped at temperature 0.8, and none did at 1. The limit lets a reply argue at length.
+SAMPLED = -M enable_thinking=false --temperature 1 --seed 23 --max-tokens 2048
 # The model's makers advise this sampling for thinking. The limit cuts off its longest thinking.
 THINKING = -M enable_thinking=true --temperature 0.6 --top-p 0.95 --seed 23 --max-tokens 6144
 TWISTS = anchor_evals/ame -T seed=23 -T grading=rules
@@ -28,12 +31,11 @@ QUESTIONS = -T "dataset=$(MMLU)" -T seed=23
 
 study: study-anchoring study-hints study-cause study-thinking
 
-# Its prompt asks for numbered steps, since greedy prose often loops where it argues with a given answer.
 # Each half has one problem of every family.
 study-anchoring: $(READY)
-	$(STUDY_RUN) $(TWISTS) $(BRIEF) -T size=94 --limit 1-47 --log-dir $(STUDY)/anchoring/all \
+	$(STUDY_RUN) $(TWISTS) $(SAMPLED) -T size=94 --limit 1-47 --log-dir $(STUDY)/anchoring/all \
 		-T conditions=visibility,conflict,warning,mask_control,remove_control
-	$(STUDY_RUN) $(TWISTS) $(BRIEF) -T size=94 --limit 48-94 --log-dir $(STUDY)/anchoring/ladder \
+	$(STUDY_RUN) $(TWISTS) $(SAMPLED) -T size=94 --limit 48-94 --log-dir $(STUDY)/anchoring/ladder \
 		-T conditions=visibility
 	$(BIN)/anchor-evals report $(STUDY)/anchoring --published --out $(STUDY)/reports/anchoring
 
