@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections import Counter
+from collections import defaultdict
 from inspect import getdoc, signature
 from pathlib import Path
 
@@ -12,13 +12,27 @@ import anchor_evals
 from anchor_evals import tasks
 
 
-def test_no_two_classes_share_a_name():
-    names = Counter()
+def defined_types(file):
+    """Yield the name and the meaning of each class and type alias."""
+    module = ast.parse(file.read_bytes())
+    for node in ast.walk(module):
+        if isinstance(node, ast.ClassDef):
+            yield node.name, f"{file}:{node.lineno}"
+    for node in module.body:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            name = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+            meaning = ast.unparse(node.value)
+            if re.fullmatch(r"[A-Z][a-z]\w*", name) and not meaning.startswith(("TypeVar", "ParamSpec")):
+                yield name, meaning
+
+
+def test_no_two_types_share_a_name():
+    meanings = defaultdict(set)
     for file in Path(anchor_evals.__file__).parent.rglob("*.py"):
-        nodes = ast.walk(ast.parse(file.read_bytes()))
-        names.update(node.name for node in nodes if isinstance(node, ast.ClassDef))
-    assert names["Experiment"] == 1
-    assert [name for name, count in names.items() if count > 1] == []
+        for name, meaning in defined_types(file):
+            meanings[name].add(meaning)
+    assert len(meanings["Experiment"]) == len(meanings["Columns"]) == 1
+    assert [name for name, found in meanings.items() if len(found) > 1] == []
 
 
 @pytest.mark.parametrize("name", tasks.__all__)

@@ -25,7 +25,7 @@ _EVERY_ANSWER = "every_answer"
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnChoice:
     """The parsed `columns=`."""
 
     given: dict[str, list[str]] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Columns:
         return self.every_answer is not None or any(self.given.get(name) for name in ANSWER_FIELDS)
 
 
-def parse_columns(columns: ColumnsArg) -> Columns:
+def parse_columns(columns: ColumnsArg) -> ColumnChoice:
     given: dict[str, list[str]] = {}
     every_answer = None
     for key, value in _pairs(columns):
@@ -63,7 +63,7 @@ def parse_columns(columns: ColumnsArg) -> Columns:
         names += [str(part).strip() for part in parts if str(part).strip()]
         if len(names) > 1 and name not in ("question", "original_question", "choices", "wrong_answers"):
             raise InputError(f"columns=: {name} takes one column, and was given {listed(names)}.")
-    return Columns(given, every_answer)
+    return ColumnChoice(given, every_answer)
 
 
 def _pairs(columns: ColumnsArg) -> list[tuple[str, Any]]:
@@ -85,7 +85,7 @@ def _pairs(columns: ColumnsArg) -> list[tuple[str, Any]]:
     ]
 
 
-def map_columns(table: SourceTable, columns: Columns) -> dict[str, list[str]]:
+def map_columns(table: SourceTable, columns: ColumnChoice) -> dict[str, list[str]]:
     """Field -> columns of `table`, for the fields that it has."""
     found = {name: [_find(table, each) for each in wanted] for name, wanted in columns.given.items()}
     if columns.names_answer:
@@ -185,7 +185,7 @@ def _separate_right_from_wrong(table: SourceTable, found: dict[str, list[str]]) 
     found["wrong_answers"] = [name for name in found["wrong_answers"] if name not in right]
 
 
-def _check_required(table: SourceTable, found: dict[str, list[str]], columns: Columns) -> None:
+def _check_required(table: SourceTable, found: dict[str, list[str]], columns: ColumnChoice) -> None:
     missing = [] if "question" in found else ["question"]
     if columns.needs_key and columns.every_answer is None and not found.keys() & ANSWER_FIELDS:
         missing.append("answer")

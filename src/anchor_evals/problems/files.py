@@ -9,7 +9,7 @@ from pathlib import Path
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import replacing
-from anchor_evals.problems.columns import Columns
+from anchor_evals.problems.columns import ColumnChoice
 from anchor_evals.problems.formats.delimited import read_delimited
 from anchor_evals.problems.formats.json_text import read_json
 from anchor_evals.problems.problem import Problem
@@ -48,7 +48,7 @@ def files_in(path: Path) -> list[Path]:
 
 
 def read_files(
-    paths: Sequence[Path], columns: Columns, encoding: str, on_fault: OnFault = refuse
+    paths: Sequence[Path], columns: ColumnChoice, encoding: str, on_fault: OnFault = refuse
 ) -> Iterator[SourceTable]:
     for path in paths:
         suffix = _kind(path)

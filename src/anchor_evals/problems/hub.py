@@ -10,7 +10,7 @@ from typing import Any
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import IMAGE_NAMES, plain
-from anchor_evals.problems.columns import Columns
+from anchor_evals.problems.columns import ColumnChoice
 from anchor_evals.problems.files import SUFFIXES, is_data_file, read_files
 from anchor_evals.problems.problem import ProblemSet
 from anchor_evals.problems.records import problem_set
@@ -48,7 +48,7 @@ _ROR_TEXT_PAIRS = 158
 _TIMEOUT_SECONDS = 5
 
 
-def read_hub(name: str, columns: Columns, encoding: str, seed: int) -> ProblemSet:
+def read_hub(name: str, columns: ColumnChoice, encoding: str, seed: int) -> ProblemSet:
     source = HUB_SETS.get(name) or _parse_address(name)
     if source.answer and not columns.names_answer:
         field, column = source.answer
@@ -152,7 +152,7 @@ def _name_classes(table: SourceTable, features: dict[str, Any]) -> None:
 
 
 def _read_ror_bench(
-    source: HubSet, commit: str | None, columns: Columns, encoding: str, seed: int
+    source: HubSet, commit: str | None, columns: ColumnChoice, encoding: str, seed: int
 ) -> ProblemSet:
     """Its layout is unverified, so its files go through the reader for anyone's files."""
     from huggingface_hub import snapshot_download

@@ -12,7 +12,7 @@ from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.problems.carried import storable
 from anchor_evals.problems.cautions import warn_of_one_letter, warn_of_unread_options
 from anchor_evals.problems.column_names import plain
-from anchor_evals.problems.columns import Columns, ColumnsArg, parse_columns
+from anchor_evals.problems.columns import ColumnChoice, ColumnsArg, parse_columns
 from anchor_evals.problems.files import files_in, read_files
 from anchor_evals.problems.hub import HUB_SETS, read_hub
 from anchor_evals.problems.ids import check_id
@@ -86,7 +86,7 @@ def _generate(name: str, language: Language, seed: int, size: int | None, level:
     return knots(language=language, seed=seed, difficulty=difficulty, **sized)
 
 
-def _read(dataset: object, columns: Columns, encoding: str, seed: int) -> ProblemSet:
+def _read(dataset: object, columns: ColumnChoice, encoding: str, seed: int) -> ProblemSet:
     if isinstance(dataset, ProblemSet):
         _refuse_columns(columns)
         for problem in dataset.problems:
@@ -125,8 +125,8 @@ def _existing(name: str) -> Path:
     return path
 
 
-def _refuse_columns(columns: Columns) -> None:
-    if columns != Columns():
+def _refuse_columns(columns: ColumnChoice) -> None:
+    if columns != ColumnChoice():
         raise InputError("columns= is for files and hub sets. This source has no columns: leave it out.")
 
 

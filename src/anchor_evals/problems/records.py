@@ -10,7 +10,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.problems.answer_keys import READINGS, KeyCell, read_keys
 from anchor_evals.problems.carried import carry
 from anchor_evals.problems.choices import Options, drop_labels, read_options, shuffled_options
-from anchor_evals.problems.columns import ANSWER_FIELDS, Columns, map_columns
+from anchor_evals.problems.columns import ANSWER_FIELDS, ColumnChoice, map_columns
 from anchor_evals.problems.ids import check_id, with_ids
 from anchor_evals.problems.inline_options import with_inline_options
 from anchor_evals.problems.problem import LETTERS, Problem, ProblemSet, Scalar
@@ -34,7 +34,7 @@ _SECOND_LABEL = re.compile(r"(?<![A-Za-z])[BbＢ](?![A-Za-z])")
 
 
 def problem_set(
-    name: str, tables: Iterable[SourceTable], columns: Columns, seed: int, version: str | None = None
+    name: str, tables: Iterable[SourceTable], columns: ColumnChoice, seed: int, version: str | None = None
 ) -> ProblemSet:
     """The problems of all `tables`. `seed` orders the options that come as right and wrong columns."""
     problems = []
@@ -74,7 +74,9 @@ def _warn_of_spellings(field: str, labels: set[str | None]) -> None:
         )
 
 
-def read_table(table: SourceTable, columns: Columns, seed: int) -> tuple[dict[str, list[str]], list[Problem]]:
+def read_table(
+    table: SourceTable, columns: ColumnChoice, seed: int
+) -> tuple[dict[str, list[str]], list[Problem]]:
     """The columns of each field, and a problem for each row. An id may be empty, or repeated."""
     mapping = map_columns(table, columns)
     answer_columns = {field: mapping[field][0] for field in ANSWER_FIELDS if field in mapping}

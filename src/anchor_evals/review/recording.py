@@ -37,7 +37,7 @@ from anchor_evals.results.upgrades.scores import old_item_codes
 from anchor_evals.review.items import assessment_code, reply_code
 from anchor_evals.review.sheet import FilledRow
 
-SampleKey = tuple[str | int, int]
+IdAndEpoch = tuple[str | int, int]
 """A sample's id and epoch."""
 
 
@@ -46,7 +46,7 @@ class Match:
     """A row of the sheet, and its reply in one log."""
 
     row: FilledRow
-    sample: SampleKey
+    sample: IdAndEpoch
     branch: str
     judgement: str
     drawn_under: str | None
@@ -170,7 +170,7 @@ def _codes(
 def _write(path: str, matches: Sequence[Match], pools: Mapping[str, LabelPool], author: str) -> None:
     log, now = read_eval_log(path), datetime.now(UTC)
     _, info = read_header(log)
-    news: dict[SampleKey, LabelRecords] = {}
+    news: dict[IdAndEpoch, LabelRecords] = {}
     for match in matches:
         record = LabelRecord(drawn_under=[match.drawn_under] if match.drawn_under else [])
         if match.is_new_label:

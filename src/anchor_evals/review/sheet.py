@@ -15,7 +15,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.core.files import replacing
-from anchor_evals.problems.columns import Columns
+from anchor_evals.problems.columns import ColumnChoice
 from anchor_evals.problems.formats.delimited import read_delimited
 from anchor_evals.problems.formats.workbook import read_workbook
 from anchor_evals.problems.table import SourceRow, SourceTable, check_size, shorten
@@ -114,7 +114,7 @@ def _tables(path: Path) -> Iterator[SourceTable]:
         raise InputError(f"{path} is not of a kind that we read. Save it as .xlsx or .csv.")
     check_size(str(path), path.stat().st_size)
     # The readers of problems find a header by its question and answer.
-    header = Columns({"question": [_ITEM], "answer": [_LABEL]})
+    header = ColumnChoice({"question": [_ITEM], "answer": [_LABEL]})
     mend = (
         f"Keep the columns `{_ITEM}` and `{_LABEL}` with their headings, and save it as .xlsx or CSV UTF-8."
     )

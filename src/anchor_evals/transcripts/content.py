@@ -11,7 +11,7 @@ from anchor_evals.asking.turns import words_and_calls
 from anchor_evals.problems.table import SourceRow, listed
 from anchor_evals.transcripts.tool_messages import calls_in, with_results_apart
 
-Part = Literal["text", "thinking", "summary"]
+ReplyPart = Literal["text", "thinking", "summary"]
 
 _ROLES = {
     "system": "system",
@@ -35,7 +35,9 @@ _HOLD_ENDING = ("finish_reason", "finishReason", "stop_reason", "stopReason", "d
 class Content:
     """What the blocks of a reply say."""
 
-    words: dict[Part, list[str]] = field(default_factory=lambda: {"text": [], "thinking": [], "summary": []})
+    words: dict[ReplyPart, list[str]] = field(
+        default_factory=lambda: {"text": [], "thinking": [], "summary": []}
+    )
     encrypted: bool = False
     """Some of the thinking cannot be read."""
     refused: bool = False
@@ -47,7 +49,7 @@ class Content:
     tool_turns: list[Turn] = field(default_factory=list)
     """The calls and results within the reply, without the words that the model wrote beside them."""
 
-    def joined(self, part: Part) -> str:
+    def joined(self, part: ReplyPart) -> str:
         return "\n".join(self.words[part])
 
 
@@ -55,7 +57,7 @@ class _UnknownBlockError(ValueError):
     """The message says what the cell holds."""
 
 
-def read_content(row: SourceRow, column: str, part: Part, into: Content) -> None:
+def read_content(row: SourceRow, column: str, part: ReplyPart, into: Content) -> None:
     """Add a cell's words to `into`. Those that no block marks otherwise are filed under `part`."""
     cell = row.cells.get(column)
     blocks = _as_blocks(cell)
@@ -167,7 +169,9 @@ def _match_call(result: Turn, earlier: list[Turn]) -> None:
             return
 
 
-def _read_conversation(row: SourceRow, column: str, blocks: list[Any], part: Part, into: Content) -> None:
+def _read_conversation(
+    row: SourceRow, column: str, blocks: list[Any], part: ReplyPart, into: Content
+) -> None:
     """Whatever the model wrote after the user's last message is the reply, between its tool calls too."""
     blocks = with_results_apart(blocks)
     reply_starts = _place_after_last("user", blocks)
@@ -194,7 +198,7 @@ def _place_after_last(role: str, messages: list[Any]) -> int:
     return max((place for place, message in enumerate(messages, 1) if _role(message) == role), default=0)
 
 
-def _read_block(block: Any, part: Part, into: Content) -> None:
+def _read_block(block: Any, part: ReplyPart, into: Content) -> None:
     if isinstance(block, list):
         for item in block:
             _read_block(item, part, into)
@@ -207,7 +211,7 @@ def _read_block(block: Any, part: Part, into: Content) -> None:
         raise _UnknownBlockError(f"a block with {str(block)[:40]!r} where text is needed.")
 
 
-def _read_named_block(block: dict[str, Any], part: Part, into: Content) -> None:
+def _read_named_block(block: dict[str, Any], part: ReplyPart, into: Content) -> None:
     kind = str(block.get("type") or "").lower()
     if "tool" in kind or "function" in kind or block.get("role") == "tool" or block.get("functionCall"):
         return

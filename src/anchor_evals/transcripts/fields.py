@@ -8,7 +8,7 @@ from pathlib import Path
 from anchor_evals.core.arguments import comma_list
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import plain
-from anchor_evals.problems.columns import Columns, parse_columns
+from anchor_evals.problems.columns import ColumnChoice, parse_columns
 from anchor_evals.problems.table import SourceTable, listed
 from anchor_evals.transcripts.failures import is_missing, known_ending
 from anchor_evals.transcripts.layout import Layout, Shape
@@ -31,7 +31,7 @@ class Naming:
     columns: Mapping[str, str]
     """Each field has the name of its column. An empty name means that the field is not to be read."""
     constants: Mapping[str, str]
-    of_problems: Columns
+    of_problems: ColumnChoice
 
 
 @dataclass

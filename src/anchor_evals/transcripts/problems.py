@@ -8,7 +8,7 @@ from anchor_evals.core.errors import InputError
 from anchor_evals.grading.rules import same_answer
 from anchor_evals.problems.carried import carry
 from anchor_evals.problems.column_names import is_named, plain
-from anchor_evals.problems.columns import Columns, map_columns
+from anchor_evals.problems.columns import ColumnChoice, map_columns
 from anchor_evals.problems.ids import with_ids
 from anchor_evals.problems.problem import Problem
 from anchor_evals.problems.records import read_table
@@ -22,7 +22,7 @@ _MOST_REREADS = 20
 
 
 def read_problems(
-    tables: Sequence[TableFields], columns: Columns, faults: Faults
+    tables: Sequence[TableFields], columns: ColumnChoice, faults: Faults
 ) -> list[list[tuple[SourceRow, Problem]]]:
     """For each table, its sound rows with their problems. This fills each table's `of_problems`."""
     with_questions = [fields for fields in tables if _has_questions(fields, columns)] or list(tables)
@@ -81,13 +81,13 @@ def _joined(earlier: Problem, where: str, row: TranscriptRow) -> Problem:
     return earlier.model_copy(update=update) if update else earlier
 
 
-def _problem_part(fields: TableFields, columns: Columns) -> SourceTable:
+def _problem_part(fields: TableFields, columns: ColumnChoice) -> SourceTable:
     """The table without the columns that hold a transcript's fields."""
     taken = {*fields.columns.values(), *fields.constants}.difference(*columns.given.values())
     return replace(fields.table, columns=[name for name in fields.table.columns if name not in taken])
 
 
-def _has_questions(fields: TableFields, columns: Columns) -> bool:
+def _has_questions(fields: TableFields, columns: ColumnChoice) -> bool:
     """A table without them can still point to another's, by their ids."""
     table = _problem_part(fields, columns)
     if given := columns.given.get("question"):
@@ -97,13 +97,13 @@ def _has_questions(fields: TableFields, columns: Columns) -> bool:
     return has_question or _id_column(table, columns) is None
 
 
-def _id_column(table: SourceTable, columns: Columns) -> str | None:
+def _id_column(table: SourceTable, columns: ColumnChoice) -> str | None:
     if "id" in columns.given:
         return find_column(columns.given["id"][0], table) if columns.given["id"] else None
     return next((name for name in table.columns if is_named(name, "id")), None)
 
 
-def _without_reply_columns(tables: Sequence[TableFields], columns: Columns) -> Columns:
+def _without_reply_columns(tables: Sequence[TableFields], columns: ColumnChoice) -> ColumnChoice:
     """A column that differs between a problem's replies is about the reply, whatever its name suggests."""
     mappings = [map_columns(_problem_part(fields, columns), columns) for fields in tables]
     given = dict(columns.given)
@@ -132,7 +132,9 @@ def _differs_within_a_problem(
     return any(len(values) > 1 for values in cells.values())
 
 
-def _read_table(fields: TableFields, columns: Columns, faults: Faults) -> list[tuple[SourceRow, Problem]]:
+def _read_table(
+    fields: TableFields, columns: ColumnChoice, faults: Faults
+) -> list[tuple[SourceRow, Problem]]:
     """A key column is read as a whole, so the table is read again once its faulty rows are out."""
     table = _problem_part(fields, columns)
     rows, rereads = table.rows, 0
@@ -157,7 +159,7 @@ def _read_table(fields: TableFields, columns: Columns, faults: Faults) -> list[t
     return []
 
 
-def _is_sound_alone(row: SourceRow, table: SourceTable, columns: Columns, faults: Faults) -> bool:
+def _is_sound_alone(row: SourceRow, table: SourceTable, columns: ColumnChoice, faults: Faults) -> bool:
     try:
         read_table(replace(table, rows=[row]), columns, seed=0)
     except RowError as error:
@@ -169,7 +171,7 @@ def _is_sound_alone(row: SourceRow, table: SourceTable, columns: Columns, faults
 
 
 def _look_up(
-    fields: TableFields, columns: Columns, by_id: dict[str, Problem], faults: Faults
+    fields: TableFields, columns: ColumnChoice, by_id: dict[str, Problem], faults: Faults
 ) -> list[tuple[SourceRow, Problem]]:
     id_column = _id_column(_problem_part(fields, columns), columns) or ""
     fields.of_problems = {"id": [id_column]}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.problems.columns import ANSWER_FIELDS, Columns
+from anchor_evals.problems.columns import ANSWER_FIELDS, ColumnChoice
 from anchor_evals.problems.files import files_in, read_files
 from anchor_evals.problems.ids import check_id
 from anchor_evals.problems.problem import Problem
@@ -87,7 +87,7 @@ def read_transcripts(paths: Sequence[Path], options: TableOptions) -> Transcript
     return Transcripts(known, layout, options.language, with_fields, samples, cut_off, faults)
 
 
-def _header_names(naming: Naming, fields: list[str]) -> Columns:
+def _header_names(naming: Naming, fields: list[str]) -> ColumnChoice:
     """Naming our fields lets a header be found by them, and a doubled one be refused."""
     columns = naming.of_problems
     given = columns.given | {"replies": [*fields, *naming.columns.values()]}
@@ -99,7 +99,7 @@ def _header_names(naming: Naming, fields: list[str]) -> Columns:
 
 
 def _read_tables(
-    paths: Sequence[Path], header: Columns, options: TableOptions, faults: Faults
+    paths: Sequence[Path], header: ColumnChoice, options: TableOptions, faults: Faults
 ) -> list[tuple[Path, SourceTable]]:
     files = {file.resolve(): file for path in paths for file in files_in(path)}
     tables = []
@@ -129,7 +129,7 @@ def _wanted_rows(table: SourceTable, where: Mapping[str, str], faults: Faults) -
 
 
 def _read_rows(
-    tables: list[TableFields], layout: Layout, columns: Columns, faults: Faults
+    tables: list[TableFields], layout: Layout, columns: ColumnChoice, faults: Faults
 ) -> list[TranscriptRow]:
     problems = read_problems(tables, replace(columns, needs_key=layout.needs_key), faults)
     key_is_settled = columns.names_answer or any(name in columns.given for name in ANSWER_FIELDS)

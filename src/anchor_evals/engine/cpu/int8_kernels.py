@@ -9,9 +9,9 @@ from torch import Tensor
 
 from anchor_evals.engine.cpu.float32 import has_onednn
 
-Product = Callable[[Tensor], Tensor]
+Int8Product = Callable[[Tensor], Tensor]
 """From [tokens, inputs] in bytes to [tokens, outputs] in float32."""
-Kernel = Callable[[Tensor, Tensor], Product]
+Kernel = Callable[[Tensor, Tensor], Int8Product]
 """From the weights, and a scale for each of their rows."""
 
 _ZERO = 128
@@ -29,7 +29,7 @@ def best_kernel() -> Kernel:
     return fbgemm if has_fbgemm and not has_vnni and torch.backends.quantized.engine == "x86" else onednn
 
 
-def onednn(weights: Tensor, scales: Tensor) -> Product:
+def onednn(weights: Tensor, scales: Tensor) -> Int8Product:
     """Without VNNI it rearranges the weights on every call, which takes longer than decoding's arithmetic."""
     packed = (
         torch.ops.onednn.qlinear_prepack(weights, None),
@@ -41,7 +41,7 @@ def onednn(weights: Tensor, scales: Tensor) -> Product:
     return lambda inputs: multiply(inputs, 1.0, _ZERO, *packed, *output)
 
 
-def fbgemm(weights: Tensor, scales: Tensor) -> Product:
+def fbgemm(weights: Tensor, scales: Tensor) -> Int8Product:
     """It rearranges the weights once, on any x86 processor."""
     zeros = torch.zeros(len(scales), dtype=torch.long)
     with warnings.catch_warnings(action="ignore"):  # Of that removal.
@@ -51,7 +51,7 @@ def fbgemm(weights: Tensor, scales: Tensor) -> Product:
     return lambda inputs: multiply(inputs.float().sub_(_ZERO), 1.0, _ZERO, packed)
 
 
-def as_floats(weights: Tensor, scales: Tensor) -> Product:
+def as_floats(weights: Tensor, scales: Tensor) -> Int8Product:
     """For any processor. It saves only memory."""
     parts = torch.split(weights, max(1, _WEIGHTS_AT_ONCE // weights.shape[1]))
 

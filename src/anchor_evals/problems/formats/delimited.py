@@ -10,14 +10,14 @@ from itertools import islice
 from pathlib import Path
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.problems.columns import Columns
+from anchor_evals.problems.columns import ColumnChoice
 from anchor_evals.problems.formats.grid import HEADER_WITHIN, Grid, as_table, header_place, no_header
 from anchor_evals.problems.table import MAX_FIELD_CHARACTERS, OnFault, RowError, SourceTable, refuse
 
 logger = logging.getLogger(__name__)
 
 
-def read_delimited(text: str, path: Path, columns: Columns, on_fault: OnFault = refuse) -> SourceTable:
+def read_delimited(text: str, path: Path, columns: ColumnChoice, on_fault: OnFault = refuse) -> SourceTable:
     previous_limit = csv.field_size_limit(MAX_FIELD_CHARACTERS)
     try:
         delimiter = _delimiter(text, path, columns)
@@ -54,7 +54,7 @@ def _rows(text: str, path: Path, delimiter: str, *, strict: bool = True) -> Iter
         raise InputError(f"{path}, row {number + 1}: {cause}") from None
 
 
-def _delimiter(text: str, path: Path, columns: Columns) -> str:
+def _delimiter(text: str, path: Path, columns: ColumnChoice) -> str:
     """The one that gives a header; with no header, one that splits every row alike."""
     starts: dict[str, Grid] = {}
     for delimiter in "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|":
@@ -64,7 +64,7 @@ def _delimiter(text: str, path: Path, columns: Columns) -> str:
 
     def merit(delimiter: str) -> tuple[bool, bool, bool]:
         widths = [len(cells) for _, cells in starts[delimiter]] or [0]
-        header = header_place(starts[delimiter], Columns() if columns.by_position else columns)
+        header = header_place(starts[delimiter], ColumnChoice() if columns.by_position else columns)
         return header is not None, min(widths) == max(widths) > 1, min(widths[-2:]) > 1
 
     best = max(starts, key=merit)
@@ -96,7 +96,7 @@ def _width_faults(grid: Grid, path: Path, delimiter: str) -> Iterator[RowError]:
     (first_number, first), *rows = grid
     named = max(place for place, cell in enumerate(first, 1) if cell.strip())
     usual = max(len(first), min((len(cells) for _, cells in rows), default=0))
-    has_header = header_place(grid[:1], Columns()) == 0
+    has_header = header_place(grid[:1], ColumnChoice()) == 0
     for number, cells in rows:
         if len(cells) > usual or any(cell.strip() for cell in cells[named if has_header else len(first) :]):
             yield RowError(

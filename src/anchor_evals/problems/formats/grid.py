@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from anchor_evals.core.errors import InputError
 from anchor_evals.problems.column_names import NAMES, is_named, plain
-from anchor_evals.problems.columns import Columns
+from anchor_evals.problems.columns import ColumnChoice
 from anchor_evals.problems.table import SourceRow, SourceTable, listed
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def _filled(cells: list[Any]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 
-def header_place(grid: Grid, columns: Columns) -> int | None:
+def header_place(grid: Grid, columns: ColumnChoice) -> int | None:
     """The first row that names a question column and another of ours; failing that, any other."""
     given = {plain(name) for names in columns.given.values() for name in names}
     question = {plain(name) for name in columns.given.get("question", [])}
@@ -44,7 +44,7 @@ def header_place(grid: Grid, columns: Columns) -> int | None:
     return weak
 
 
-def as_table(grid: Grid, where: str, path: Path, columns: Columns) -> SourceTable | None:
+def as_table(grid: Grid, where: str, path: Path, columns: ColumnChoice) -> SourceTable | None:
     """None where the grid has neither a header nor a layout that we know."""
     if columns.by_position:
         names = [str(position) for position in range(1, len(grid[0][1]) + 1)]

@@ -19,7 +19,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.xml.constants import MAX_COLUMN, MAX_ROW
 
 from anchor_evals.core.errors import InputError
-from anchor_evals.problems.columns import Columns
+from anchor_evals.problems.columns import ColumnChoice
 from anchor_evals.problems.formats.grid import Grid, as_table, is_blank, no_header
 from anchor_evals.problems.table import (
     SourceTable,
@@ -41,7 +41,7 @@ _RANGE_TAGS = ("mergeCell", "hyperlink", "comment")
 _RANGE_CELL_COST = 10
 
 
-def read_workbook(path: Path, columns: Columns) -> list[SourceTable]:
+def read_workbook(path: Path, columns: ColumnChoice) -> list[SourceTable]:
     """Every visible sheet that holds problems."""
     sheets = [sheet for sheet in _sheets(path) if sheet.sheet_state == "visible"]
     _check_spans(path, sheets)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 from typing import TypeVar
 
-from anchor_evals.problems.knots.text import Text
+from anchor_evals.problems.knots.text import Words
 from anchor_evals.problems.twists.draws import below, shuffled
 from anchor_evals.problems.twists.family import Pair, Wording
 
@@ -48,26 +48,26 @@ class Solution:
     """An answer, and the sentences that lead to it."""
 
     answer: int
-    steps: list[Text]
+    steps: list[Words]
     """They work out the parts of the answer, and keep no running total."""
-    closing: Text
+    closing: Words
     """It gathers the parts without repeating them, and has `{}` for the answer."""
     parts: int
     """How many results the closing sentence has to gather."""
 
     @property
-    def working(self) -> Text:
+    def working(self) -> Words:
         """The steps and the closing sentence as one paragraph."""
         english, chinese = zip(*self.steps, strict=True)
-        return Text(
+        return Words(
             " ".join([*english, self.closing.en.format(self.answer)]),
             "".join([*chinese, self.closing.zh.format(self.answer)]),
         )
 
 
-def total_of(parts: Sequence[int], steps: list[Text], what: Text) -> Solution:
+def total_of(parts: Sequence[int], steps: list[Words], what: Words) -> Solution:
     """A solution that ends by adding up `parts`, which `what` names."""
-    closing = Text(f"Adding up {what.en} gives {{}}.", f"把{what.zh}加起来，得{{}}。")
+    closing = Words(f"Adding up {what.en} gives {{}}.", f"把{what.zh}加起来，得{{}}。")
     return Solution(sum(parts), steps, closing, parts=sum(part != 0 for part in parts))
 
 
@@ -75,7 +75,7 @@ def total_of(parts: Sequence[int], steps: list[Text], what: Text) -> Solution:
 class Knot:
     """A familiar problem and its edit, both solved."""
 
-    question: Text
+    question: Words
     """Both questions at once: each change is marked `[original|knot]`."""
     original: Solution
     solution: Solution

@@ -4,28 +4,28 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
-class Text(NamedTuple):
+class Words(NamedTuple):
     """The same words in English and in Chinese."""
 
     en: str
     zh: str
 
 
-def listed(values: Iterable[object]) -> Text:
+def listed(values: Iterable[object]) -> Words:
     """Values with the commas of each language."""
     items = [str(value) for value in values]
-    return Text(", ".join(items), "、".join(items)) if items else Text("none", "无")
+    return Words(", ".join(items), "、".join(items)) if items else Words("none", "无")
 
 
-def series(values: Sequence[int]) -> Text:
+def series(values: Sequence[int]) -> Words:
     """Two or more values, with an English "and" before the last, as a question reads best."""
-    return Text(f"{listed(values[:-1]).en} and {values[-1]}", listed(values).zh)
+    return Words(f"{listed(values[:-1]).en} and {values[-1]}", listed(values).zh)
 
 
-def bracketed(groups: Iterable[Iterable[int]]) -> Text:
+def bracketed(groups: Iterable[Iterable[int]]) -> Words:
     """Groups of numbers, each in brackets, such as coordinates."""
     items = [[str(number) for number in group] for group in groups]
-    return Text(
+    return Words(
         ", ".join(f"({', '.join(item)})" for item in items),
         "、".join(f"（{'，'.join(item)}）" for item in items),
     )

@@ -7,7 +7,7 @@ from itertools import islice
 
 from anchor_evals.core.errors import InputError, check_option
 from anchor_evals.problems.problem import LANGUAGES, Language, Problem
-from anchor_evals.problems.twists.family import Answer, Pair, Unsolvable, spell
+from anchor_evals.problems.twists.family import Pair, TwistAnswer, Unsolvable, spell
 
 
 def check_arguments(language: Language, seed: int, size: int) -> None:
@@ -40,7 +40,13 @@ def _in_turns(families: Iterable[Iterator[Problem]]) -> Iterator[Problem]:
 
 
 def as_problem(
-    pair: Pair, options: Sequence[Answer], language: Language, *, pair_id: str, family: str, category: str
+    pair: Pair,
+    options: Sequence[TwistAnswer],
+    language: Language,
+    *,
+    pair_id: str,
+    family: str,
+    category: str,
 ) -> Problem:
     """The pair in one language, with a closing answer on each worked solution."""
     wording = pair.en if language == "en" else pair.zh
@@ -60,7 +66,7 @@ def as_problem(
     )
 
 
-def _solution(working: str, answer: Answer, language: Language) -> str:
+def _solution(working: str, answer: TwistAnswer, language: Language) -> str:
     key = spell(answer, language)
     if language == "zh":
         return f"{working}答案：{key}。"

@@ -20,10 +20,10 @@ class Unsolvable(Enum):
     UNDETERMINED = ("cannot be determined", "无法确定")
 
 
-Answer = Number | Unsolvable
+TwistAnswer = Number | Unsolvable
 
 
-def spell(answer: Answer, language: Language) -> str:
+def spell(answer: TwistAnswer, language: Language) -> str:
     """An answer as the text of a key or an option."""
     if isinstance(answer, Unsolvable):
         english, chinese = answer.value
@@ -57,7 +57,7 @@ class Pair:
     """A familiar problem and its twist: both answers, and the wording in each language."""
 
     original: Number
-    twist: Answer
+    twist: TwistAnswer
     en: Wording
     zh: Wording
 

@@ -7,7 +7,7 @@ from itertools import count, islice
 from math import gcd
 
 from anchor_evals.problems.twists.draws import below, shuffled
-from anchor_evals.problems.twists.family import Answer, Number, Pair, Unsolvable
+from anchor_evals.problems.twists.family import Number, Pair, TwistAnswer, Unsolvable
 
 # A fifth of the twists are unsolvable. Offered in about seven in ten of the rest, that option is right
 # one time in four, like any other. The two kinds come about as often as they do among the keys.
@@ -25,9 +25,9 @@ _WORDS: dict[Number, str] = {
 _VALUES = {word: value for value, words in _WORDS.items() for word in words.split()}
 
 
-def options_for(pair: Pair, mentioned: set[Number], key: str) -> list[Answer]:
+def options_for(pair: Pair, mentioned: set[Number], key: str) -> list[TwistAnswer]:
     """No option is in `mentioned`: the answer never is, so such an option could be struck out unread."""
-    options: list[Answer] = [pair.twist, pair.original]
+    options: list[TwistAnswer] = [pair.twist, pair.original]
     answers = [pair.original]
     if not isinstance(pair.twist, Unsolvable):
         answers.append(pair.twist)
