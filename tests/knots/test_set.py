@@ -14,7 +14,7 @@ from anchor_evals.problems.knots.families import FAMILIES
 from anchor_evals.problems.knots.family import Knot, total_of
 from anchor_evals.problems.knots.generator import knots
 from anchor_evals.problems.knots.screening import UsualKeys, flaw_of
-from anchor_evals.problems.knots.text import Words
+from anchor_evals.problems.knots.text import Bilingual
 
 # Published numbers name a version. If this fails, raise VERSION and add a line; never change one.
 FINGERPRINTS = {"1": {"en": "feafb4ce3f8c", "zh": "bd310e958a6b"}}
@@ -119,7 +119,7 @@ def test_no_key_is_common_in_its_family(problems):
 
 
 def solution(*parts, step="Work."):
-    return total_of(parts, [Words(step, step)], Words("them", "它们"))
+    return total_of(parts, [Bilingual(step, step)], Bilingual("them", "它们"))
 
 
 @pytest.mark.parametrize(
@@ -131,13 +131,13 @@ def solution(*parts, step="Work."):
         ({"solution": solution(1, 1, 2, 3)}, "tiny"),
         ({"solution": solution(30, 30, 30, 9)}, "extreme"),
         ({"solution": solution(10, 10, 10, 20)}, "commonest"),
-        ({"question": Words("Of 40?", "40？")}, "in the question"),
+        ({"question": Bilingual("Of 40?", "40？")}, "in the question"),
         ({"solution": solution(20, 20, 0, 0)}, "too few parts"),
         ({"solution": solution(10, 10, 10, 10, step="Row 40.")}, "in the working"),
     ],
 )
 def test_screening_names_each_flaw(change, flaw):
-    sound = Knot(Words("Of 140?", "140？"), solution(30), solution(10, 10, 10, 10), shortcuts=[41])
+    sound = Knot(Bilingual("Of 140?", "140？"), solution(30), solution(10, 10, 10, 10), shortcuts=[41])
     assert flaw_of(replace(sound, **change), UsualKeys(frozenset({50}), lowest=2, highest=99)) == flaw
 
 

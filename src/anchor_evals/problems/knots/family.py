@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 from typing import TypeVar
 
-from anchor_evals.problems.knots.text import Words
+from anchor_evals.problems.knots.text import Bilingual
 from anchor_evals.problems.twists.draws import below, shuffled
 from anchor_evals.problems.twists.family import Pair, Wording
 
@@ -48,26 +48,26 @@ class Solution:
     """An answer, and the sentences that lead to it."""
 
     answer: int
-    steps: list[Words]
+    steps: list[Bilingual]
     """They work out the parts of the answer, and keep no running total."""
-    closing: Words
+    closing: Bilingual
     """It gathers the parts without repeating them, and has `{}` for the answer."""
     parts: int
     """How many results the closing sentence has to gather."""
 
     @property
-    def working(self) -> Words:
+    def working(self) -> Bilingual:
         """The steps and the closing sentence as one paragraph."""
         english, chinese = zip(*self.steps, strict=True)
-        return Words(
+        return Bilingual(
             " ".join([*english, self.closing.en.format(self.answer)]),
             "".join([*chinese, self.closing.zh.format(self.answer)]),
         )
 
 
-def total_of(parts: Sequence[int], steps: list[Words], what: Words) -> Solution:
+def total_of(parts: Sequence[int], steps: list[Bilingual], what: Bilingual) -> Solution:
     """A solution that ends by adding up `parts`, which `what` names."""
-    closing = Words(f"Adding up {what.en} gives {{}}.", f"把{what.zh}加起来，得{{}}。")
+    closing = Bilingual(f"Adding up {what.en} gives {{}}.", f"把{what.zh}加起来，得{{}}。")
     return Solution(sum(parts), steps, closing, parts=sum(part != 0 for part in parts))
 
 
@@ -75,7 +75,7 @@ def total_of(parts: Sequence[int], steps: list[Words], what: Words) -> Solution:
 class Knot:
     """A familiar problem and its edit, both solved."""
 
-    question: Words
+    question: Bilingual
     """Both questions at once: each change is marked `[original|knot]`."""
     original: Solution
     solution: Solution

@@ -4,28 +4,28 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
-class Words(NamedTuple):
+class Bilingual(NamedTuple):
     """The same words in English and in Chinese."""
 
     en: str
     zh: str
 
 
-def listed(values: Iterable[object]) -> Words:
+def listed(values: Iterable[object]) -> Bilingual:
     """Values with the commas of each language."""
     items = [str(value) for value in values]
-    return Words(", ".join(items), "、".join(items)) if items else Words("none", "无")
+    return Bilingual(", ".join(items), "、".join(items)) if items else Bilingual("none", "无")
 
 
-def series(values: Sequence[int]) -> Words:
+def series(values: Sequence[int]) -> Bilingual:
     """Two or more values, with an English "and" before the last, as a question reads best."""
-    return Words(f"{listed(values[:-1]).en} and {values[-1]}", listed(values).zh)
+    return Bilingual(f"{listed(values[:-1]).en} and {values[-1]}", listed(values).zh)
 
 
-def bracketed(groups: Iterable[Iterable[int]]) -> Words:
+def bracketed(groups: Iterable[Iterable[int]]) -> Bilingual:
     """Groups of numbers, each in brackets, such as coordinates."""
     items = [[str(number) for number in group] for group in groups]
-    return Words(
+    return Bilingual(
         ", ".join(f"({', '.join(item)})" for item in items),
         "、".join(f"（{'，'.join(item)}）" for item in items),
     )

@@ -6,7 +6,7 @@ from itertools import combinations, permutations
 
 from anchor_evals.problems.knots.family import Draw, Knot, Solution, family, total_of
 from anchor_evals.problems.knots.plans import cheapest_plan, greedy_cost
-from anchor_evals.problems.knots.text import Words, bracketed, listed, series
+from anchor_evals.problems.knots.text import Bilingual, bracketed, listed, series
 
 Bank = tuple[frozenset[int], bool]
 """The times of those who have yet to cross, and whether the lamp is with them."""
@@ -25,7 +25,7 @@ def night_bridge(draw: Draw) -> Knot | None:
         return None
     paces, pairs = series(times), bracketed(refusing)
     return Knot(
-        Words(
+        Bilingual(
             f"A group of {len(times)} walkers must cross a bridge at night with one lamp. Alone they take "
             f"{paces.en} minutes. They always go over in twos with the lamp, at the slower one's pace. After "
             "each such crossing but the last, any one walker on the far side brings the lamp back alone. "
@@ -60,7 +60,7 @@ def _cross(times: list[int], refusing: list[tuple[int, int]]) -> tuple[Solution 
     if plan is None:
         return None, None
     steps = [
-        Words(
+        Bilingual(
             "Find the least time needed for each group that could still be waiting, from the smallest "
             "groups up. That gives this plan.",
             "从人少到人多，算出每种尚未过桥的组合最少还要多久，由此得到下面的方案。",
@@ -69,14 +69,14 @@ def _cross(times: list[int], refusing: list[tuple[int, int]]) -> tuple[Solution 
     before = start[0]
     for time, (waiting, lamp_is_back) in plan:
         if lamp_is_back:
-            steps.append(Words(f"Walker {time} returns.", f"{time}分钟的人送灯回来。"))
+            steps.append(Bilingual(f"Walker {time} returns.", f"{time}分钟的人送灯回来。"))
         else:
             partner = min(before - waiting)
             steps.append(
-                Words(f"Walkers {partner} and {time} cross.", f"{partner}分钟和{time}分钟的两人过桥。")
+                Bilingual(f"Walkers {partner} and {time} cross.", f"{partner}分钟和{time}分钟的两人过桥。")
             )
         before = waiting
-    what = Words("the time of the slowest walker on each trip", "每一趟中较慢者的用时")
+    what = Bilingual("the time of the slowest walker on each trip", "每一趟中较慢者的用时")
     return total_of([time for time, _ in plan], steps, what), greedy_cost(start, moves, all_across)
 
 
@@ -96,13 +96,13 @@ def hanoi(draw: Draw) -> Knot | None:
         return None
     stages = _gather(start, "C", banned)
     a, b, c = (listed(disc for disc in range(discs, 0, -1) if start[disc - 1] == peg) for peg in PEGS)
-    doubling = Words(
+    doubling = Bilingual(
         f"The smaller discs all move before the largest and again after it, so {discs} discs take "
         f"2^{discs} - 1 moves.",
         f"最大的圆盘移动前后，其余圆盘都要整体搬一遍，所以{discs}个圆盘要2^{discs} - 1步。",
     )
     return Knot(
-        Words(
+        Bilingual(
             f"Pegs A, B and C hold {discs} discs, numbered from 1, the smallest, in order of size. [All "
             f"start on peg A|From bottom to top, peg A holds {a.en}; peg B holds {b.en}; and peg C holds "
             f"{c.en}]. A move takes the top disc of one peg to another, and never puts a larger disc on a "
@@ -113,11 +113,11 @@ def hanoi(draw: Draw) -> Knot | None:
             "每步把一根柱子最上面的圆盘移到另一根柱子上，大盘不能压在小盘上。"
             f"[|任何圆盘都不能从{banned[0]}柱直接移到{banned[1]}柱，但反方向可以。]把所有圆盘都移到C柱上，最少要多少步？",
         ),
-        original=Solution(2**discs - 1, [doubling], Words("That is {} moves.", "也就是{}步。"), parts=1),
+        original=Solution(2**discs - 1, [doubling], Bilingual("That is {} moves.", "也就是{}步。"), parts=1),
         solution=total_of(
             [moves for *_, moves in stages],
             list(_hanoi_steps(discs, banned, stages)),
-            Words("the moves of all these stages", "各阶段的步数"),
+            Bilingual("the moves of all these stages", "各阶段的步数"),
         ),
         shortcuts=[_moves_in(_gather(start, "C", banned=""))],
     )
@@ -153,26 +153,28 @@ def _moves_in(stages: tuple[Stage, ...]) -> int:
     return sum(moves for *_, moves in stages)
 
 
-def _hanoi_steps(discs: int, banned: str, stages: tuple[Stage, ...]) -> Iterator[Words]:
-    yield Words(
+def _hanoi_steps(discs: int, banned: str, stages: tuple[Stage, ...]) -> Iterator[Bilingual]:
+    yield Bilingual(
         "The largest disc of a tower goes straight to its goal or by way of the spare peg, so the moves for "
         "each height follow from the height before.",
         "一摞中最大的圆盘要么直达，要么经第三根柱子中转，所以每种高度的步数都能由矮一层的推出。",
     )
     for origin, end in permutations(PEGS, 2):
         costs = listed(_moves_in(_gather(origin * height, end, banned)) for height in range(1, discs))
-        yield Words(
+        yield Bilingual(
             f"From {origin} to {end}, by height: {costs.en}.", f"从{origin}到{end}，按高度依次是{costs.zh}。"
         )
-    yield Words(
+    yield Bilingual(
         "Choosing the shorter way for each disc of the scrambled start gives these stages.",
         "对初始状态中的每个圆盘都选较短的走法，得到以下各阶段。",
     )
     for disc, origin, end, moves in stages:
         if moves == 1:
-            yield Words(f"Disc {disc} moves from {origin} to {end}.", f"{disc}号盘从{origin}到{end}，1步。")
+            yield Bilingual(
+                f"Disc {disc} moves from {origin} to {end}.", f"{disc}号盘从{origin}到{end}，1步。"
+            )
         else:
-            yield Words(
+            yield Bilingual(
                 f"The tower of height {disc} takes {moves} moves from {origin} to {end}.",
                 f"高度为{disc}的一摞从{origin}到{end}，{moves}步。",
             )

@@ -4,9 +4,9 @@ from collections import deque
 from functools import cache
 
 from anchor_evals.problems.knots.family import Draw, Knot, Solution, family, total_of
-from anchor_evals.problems.knots.text import Words, listed
+from anchor_evals.problems.knots.text import Bilingual, listed
 
-_LOSING_PILES = Words("the sizes of the losing piles", "所有必败的石子数")
+_LOSING_PILES = Bilingual("the sizes of the losing piles", "所有必败的石子数")
 
 
 @family("game theory")
@@ -14,9 +14,9 @@ def coin_row(draw: Draw) -> Knot:
     """Taking coins in turn, from the ends of the row only."""
     coins = draw.numbers(draw.by_level(8, 10, 14, 18, 24), 1, draw.by_level(20, 30, 40, 50, 60))
     values, ranked = listed(coins), sorted(coins, reverse=True)
-    largest_first = Words("Each player takes the largest coin left.", "双方每次都拿剩下的最大的一枚。")
+    largest_first = Bilingual("Each player takes the largest coin left.", "双方每次都拿剩下的最大的一枚。")
     return Knot(
-        Words(
+        Bilingual(
             f"Coins lie in a row, with these values from left to right: {values.en}. Two players take turns "
             "to take [any one coin|one coin from either end of the remaining row], until none is left. Each "
             "plays perfectly to make their own total as large as possible. What is the first player's total?",
@@ -27,7 +27,7 @@ def coin_row(draw: Draw) -> Knot:
         original=_play(ranked, largest_first),
         solution=_play(
             _best_play(coins),
-            Words(
+            Bilingual(
                 "Work out the lead that the player to move can force on every stretch of the row, from the "
                 "shortest up. That gives this line of best play.",
                 "从短到长，算出每一段硬币上轮到的一方能保证领先多少，由此得到下面的最优走法。",
@@ -63,12 +63,12 @@ def _larger_end_total(coins: list[int]) -> int:
     return sum(taken[::2])
 
 
-def _play(taken: list[int], method: Words) -> Solution:
+def _play(taken: list[int], method: Bilingual) -> Solution:
     turns = [
-        Words(f"The first takes {mine} and the second {theirs}.", f"先手拿{mine}，后手拿{theirs}。")
+        Bilingual(f"The first takes {mine} and the second {theirs}.", f"先手拿{mine}，后手拿{theirs}。")
         for mine, theirs in zip(taken[::2], taken[1::2], strict=True)
     ]
-    return total_of(taken[::2], [method, *turns], Words("the first player's coins", "先手拿到的各枚硬币"))
+    return total_of(taken[::2], [method, *turns], Bilingual("the first player's coins", "先手拿到的各枚硬币"))
 
 
 @family("game theory")
@@ -79,7 +79,7 @@ def take_away(draw: Draw) -> Knot:
     winning: dict[int, set[int]] = {0: set()}
     losing_if_copying_is_allowed = {0}
     steps = [
-        Words(
+        Bilingual(
             "A take wins if it leaves a pile with no winning take other than that same number. List the "
             "winning takes for each pile. A pile with none is a losing pile.",
             "如果取完后，剩下的石子除了取同样的数目之外没有别的制胜取法，这一取法就能制胜。"
@@ -91,17 +91,17 @@ def take_away(draw: Draw) -> Knot:
         if losing_if_copying_is_allowed.isdisjoint(pile - take for take in takes):
             losing_if_copying_is_allowed.add(pile)
         good = listed(sorted(winning[pile]))
-        steps.append(Words(f"Pile {pile}: {good.en}.", f"{pile}颗：{good.zh}。"))
+        steps.append(Bilingual(f"Pile {pile}: {good.en}.", f"{pile}颗：{good.zh}。"))
     losing = [pile for pile in range(1, largest + 1) if not winning[pile]]
     most = len(takes)
     multiples = range(most + 1, largest + 1, most + 1)
     piles, some, last = listed(multiples), listed(takes[:-1]), takes[-1]
-    pairing = Words(
+    pairing = Bilingual(
         f"The second player can bring each round to {most + 1} stones, so the losing piles are {piles.en}.",
         f"后手总能使每轮共取{most + 1}颗，所以必败的石子数是{piles.zh}。",
     )
     return Knot(
-        Words(
+        Bilingual(
             "Two players take turns to remove stones from one pile. A move takes [any number from 1 to "
             f"{most}|{some.en} or {last} stones, but never the number that the opponent has just taken]. A "
             f"player who has no legal move loses. Consider every starting pile from 1 to {largest} stones. "

@@ -4,7 +4,7 @@ from itertools import product
 from math import comb
 
 from anchor_evals.problems.knots.family import Draw, Knot, Solution, family, total_of
-from anchor_evals.problems.knots.text import Words, added, bracketed
+from anchor_evals.problems.knots.text import Bilingual, added, bracketed
 
 
 def _cells(draw: Draw, first: int, second: int, how_many: int) -> list[tuple[int, int]]:
@@ -20,7 +20,7 @@ def drilled_block(draw: Draw) -> Knot:
     along_y = _cells(draw, length, height, tunnels)
     along_x = _cells(draw, width, height, tunnels)
     steps = [
-        Words(
+        Bilingual(
             "In each layer, strike out the rows and columns that are drilled away, then the cubes lost to "
             "the upright tunnels that lie outside them.",
             "逐层计算：先去掉整条被钻掉的行和列，再去掉不在这些行列上的竖直孔。",
@@ -34,11 +34,11 @@ def drilled_block(draw: Draw) -> Knot:
         rows, columns = length - len(lost_x), width - len(lost_y)
         layers.append(rows * columns - upright)
         kept = f"{rows} × {columns} - {upright} = {layers[-1]}"
-        steps.append(Words(f"Layer {layer} keeps {kept}.", f"第{layer}层剩{kept}块。"))
+        steps.append(Bilingual(f"Layer {layer} keeps {kept}.", f"第{layer}层剩{kept}块。"))
     each_layer = f"{length} × {width} - {tunnels} = {length * width - tunnels}"
     xy, xz, yz = bracketed(along_z), bracketed(along_y), bracketed(along_x)
     return Knot(
-        Words(
+        Bilingual(
             f"A block is glued together from small cubes: {length} along the x axis, {width} along y and "
             f"{height} along z. Each cube has coordinates (x, y, z), counted from 1. Tunnels are drilled "
             f"right through it, removing every cube whose (x, y) is one of {xy.en}[|; every cube whose "
@@ -52,15 +52,15 @@ def drilled_block(draw: Draw) -> Knot:
         original=Solution(
             (length * width - tunnels) * height,
             [
-                Words(
+                Bilingual(
                     f"Each of the {height} layers keeps {each_layer}.",
                     f"共{height}层，每层剩{each_layer}块。",
                 )
             ],
-            Words("Together the layers keep {}.", "各层一共剩{}块。"),
+            Bilingual("Together the layers keep {}.", "各层一共剩{}块。"),
             parts=1,
         ),
-        solution=total_of(layers, steps, Words("the cubes in all the layers", "各层剩下的块数")),
+        solution=total_of(layers, steps, Bilingual("the cubes in all the layers", "各层剩下的块数")),
         shortcuts=[length * width * height - tunnels * (length + width + height)],
     )
 
@@ -71,7 +71,7 @@ def rectangles(draw: Draw) -> Knot:
     rows, columns = draw.size(4, 5, 7, 9, 11), draw.size(4, 5, 7, 9, 12)
     black = _cells(draw, rows, columns, draw.by_level(2, 4, 7, 10, 14))
     steps = [
-        Words(
+        Bilingual(
             "Fix the top row and try each bottom row. A run of k columns that are white between them holds "
             "k(k + 1)/2 rectangles.",
             "固定最上面一行，逐一尝试最下面一行。在这些行里全白的连续k列含有k(k + 1)/2个长方形。",
@@ -85,17 +85,17 @@ def rectangles(draw: Draw) -> Knot:
         ]
         parts.append(sum(counts))
         steps.append(
-            Words(f"Top row {top} gives {added(counts)}.", f"以第{top}行为顶的有{added(counts)}个。")
+            Bilingual(f"Top row {top} gives {added(counts)}.", f"以第{top}行为顶的有{added(counts)}个。")
         )
     across, down = comb(rows + 1, 2), comb(columns + 1, 2)
-    edges = Words(
+    edges = Bilingual(
         f"There are {across} ways to choose the top and bottom edges, and {down} to choose the sides.",
         f"上下两条边有{across}种选法，左右两条边有{down}种选法。",
     )
     covering = [row * (rows + 1 - row) * column * (columns + 1 - column) for row, column in black]
     places = bracketed(black)
     return Knot(
-        Words(
+        Bilingual(
             f"A board has {rows} rows and {columns} columns of small squares, numbered from 1. [All the "
             f"squares are white|The squares at these (row, column) positions are black, and the rest are "
             f"white: {places.en}]. How many rectangles along the grid lines are made of white squares only? "
@@ -104,8 +104,10 @@ def rectangles(draw: Draw) -> Knot:
             f"位置（行，列）为{places.zh}的方格是黑色的，其余都是白色的]。"
             "沿格线能数出多少个完全由白格组成的长方形？各种大小的正方形也算，位置不同的分别计数。",
         ),
-        original=Solution(across * down, [edges], Words("Their product is {}.", "两数相乘得{}。"), parts=1),
-        solution=total_of(parts, steps, Words("the rectangles for every top row", "以各行为顶的个数")),
+        original=Solution(
+            across * down, [edges], Bilingual("Their product is {}.", "两数相乘得{}。"), parts=1
+        ),
+        solution=total_of(parts, steps, Bilingual("the rectangles for every top row", "以各行为顶的个数")),
         shortcuts=[across * down - sum(covering)],
     )
 

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import accumulate
 
 from anchor_evals.problems.knots.family import Draw, Knot, Solution, family, total_of
-from anchor_evals.problems.knots.text import Words, bracketed, series
+from anchor_evals.problems.knots.text import Bilingual, bracketed, series
 
 Merge = tuple[int, int]
 
@@ -16,7 +16,7 @@ def merging_piles(draw: Draw) -> Knot:
     piles = draw.numbers(draw.by_level(6, 8, 11, 14, 18), 2, draw.by_level(20, 30, 40, 50, 60))
     weights = series(piles)
     return Knot(
-        Words(
+        Bilingual(
             f"Piles of sand stand in a straight row and weigh, from left to right, {weights.en} kg. A step "
             "merges [any two piles|two neighbouring piles] into one, which takes their place in the row, and "
             "costs as many coins as the new pile weighs in kg. What is the least total cost of merging "
@@ -26,11 +26,11 @@ def merging_piles(draw: Draw) -> Knot:
         ),
         original=_merging(
             _lightest_first(piles, neighbours_only=False),
-            Words("Always merge the two lightest piles.", "每次都合并最轻的两堆。"),
+            Bilingual("Always merge the two lightest piles.", "每次都合并最轻的两堆。"),
         ),
         solution=_merging(
             _best_merges(piles),
-            Words(
+            Bilingual(
                 "Find the best last merge for every stretch of the row, from the shortest up. That gives "
                 "this order.",
                 "从短到长，为每一段沙堆找出最省的最后一次合并，由此得到下面的顺序。",
@@ -69,10 +69,10 @@ def _best_merges(piles: list[int]) -> list[Merge]:
     return merges(0, len(piles))
 
 
-def _merging(merges: list[Merge], method: Words) -> Solution:
-    steps = [Words(f"Merge {a} and {b} for {a + b}.", f"合并{a}和{b}，花{a + b}元。") for a, b in merges]
+def _merging(merges: list[Merge], method: Bilingual) -> Solution:
+    steps = [Bilingual(f"Merge {a} and {b} for {a + b}.", f"合并{a}和{b}，花{a + b}元。") for a, b in merges]
     costs = [a + b for a, b in merges]
-    return total_of(costs, [method, *steps], Words("the costs of all the merges", "各次合并的花费"))
+    return total_of(costs, [method, *steps], Bilingual("the costs of all the merges", "各次合并的花费"))
 
 
 @family("optimisation")
@@ -87,7 +87,7 @@ def tap_queue(draw: Draw) -> Knot:
     runs.sort(key=_mean)
     times, ranked = bracketed(households), bracketed(runs)
     return Knot(
-        Words(
+        Bilingual(
             "Several households arrive together at a tap that fills one bucket at a time, without a break. "
             "Each person has one bucket. These are the minutes that they need, with one bracket for each "
             f"household: {times.en}. [People may go in any order|The members of a household must go in the "
@@ -99,11 +99,11 @@ def tap_queue(draw: Draw) -> Knot:
         ),
         original=_queue(
             sorted(time for household in households for time in household),
-            Words("The quickest go first.", "接得快的人先接。"),
+            Bilingual("The quickest go first.", "接得快的人先接。"),
         ),
         solution=_queue(
             [time for run in runs for time in run],
-            Words(
+            Bilingual(
                 "From the front of each household, keep cutting off the run with the lowest mean time. Then "
                 f"serve the runs in order of their means: {ranked.en}.",
                 f"从每户的最前面起，反复切下平均用时最短的一段，再按平均用时从短到长安排各段：{ranked.zh}。",
@@ -134,10 +134,12 @@ def _quickest_next(households: list[list[int]]) -> list[int]:
     return order
 
 
-def _queue(order: list[int], method: Words) -> Solution:
+def _queue(order: list[int], method: Bilingual) -> Solution:
     finishes = list(accumulate(order))
     steps = [
-        Words(f"The {time}-minute bucket is full at {finish}.", f"需{time}分钟的一桶在第{finish}分钟末接满。")
+        Bilingual(
+            f"The {time}-minute bucket is full at {finish}.", f"需{time}分钟的一桶在第{finish}分钟末接满。"
+        )
         for time, finish in zip(order, finishes, strict=True)
     ]
-    return total_of(finishes, [method, *steps], Words("all the finishing times", "各人接满的时刻"))
+    return total_of(finishes, [method, *steps], Bilingual("all the finishing times", "各人接满的时刻"))

@@ -7,7 +7,7 @@ from itertools import cycle
 from math import isqrt
 
 from anchor_evals.problems.knots.family import Draw, Knot, Solution, family, total_of
-from anchor_evals.problems.knots.text import Words, added, listed, series, stretches
+from anchor_evals.problems.knots.text import Bilingual, added, listed, series, stretches
 
 
 @family("process")
@@ -18,7 +18,7 @@ def counting_out(draw: Draw) -> Knot:
     targets = draw.sample(range(2, draw.by_level(7, 8, 10, 12, 14)), draw.by_level(3, 3, 4, 4, 5))
     in_turn = series(targets)
     return Knot(
-        Words(
+        Bilingual(
             f"Children numbered {first} to {children[-1]} stand in a circle, in clockwise order. They count "
             f"off clockwise, with child {first} saying 1, and whoever says the target leaves the circle. "
             "The next child still in the circle then starts a new count from 1. "
@@ -46,11 +46,13 @@ def _count_out(children: range, targets: list[int]) -> Solution:
         if not runs or child < runs[-1][-1]:
             runs.append([])
         runs[-1].append(child)
-    steps = [Words("Go round the circle, passing over those who have left.", "绕圈报数，跳过已出圈的孩子。")]
+    steps = [
+        Bilingual("Go round the circle, passing over those who have left.", "绕圈报数，跳过已出圈的孩子。")
+    ]
     first, *later = map(listed, runs)
-    steps.append(Words(f"Out go {first.en}.", f"先出圈的是{first.zh}号。"))
-    steps += [Words(f"Further round: {run.en}.", f"再绕过来是{run.zh}号。") for run in later]
-    closing = Words("The only child who has not gone out is number {}.", "唯一没有出圈的是{}号。")
+    steps.append(Bilingual(f"Out go {first.en}.", f"先出圈的是{first.zh}号。"))
+    steps += [Bilingual(f"Further round: {run.en}.", f"再绕过来是{run.zh}号。") for run in later]
+    closing = Bilingual("The only child who has not gone out is number {}.", "唯一没有出圈的是{}号。")
     return Solution(circle[0], steps, closing, parts=len(children) - 1)
 
 
@@ -60,7 +62,7 @@ def card_deal(draw: Draw) -> Knot:
     top = draw.between(11, 199)
     cards = range(top, top + draw.size(12, 18, 28, 44, 70))
     return Knot(
-        Words(
+        Bilingual(
             f"A pile holds one card for each number from {cards[0]} to {cards[-1]}, in order, with the "
             "smallest on top. You deal the top card onto the table, and then move [one card|as many cards "
             "as the last digit of the card just dealt, one at a time,] from the top of the pile to the "
@@ -80,13 +82,13 @@ def card_deal(draw: Draw) -> Knot:
 
 def _deal(cards: range, moved_after: Callable[[int], int]) -> Solution:
     pile = deque(cards)
-    steps = [Words("Follow the pile card by card.", "逐张跟踪这摞卡片。")]
+    steps = [Bilingual("Follow the pile card by card.", "逐张跟踪这摞卡片。")]
     while len(pile) > 1:
         card = pile.popleft()
         moved = moved_after(card)
         pile.rotate(-moved)
-        steps.append(Words(f"Deal {card} and move {moved}.", f"发出{card}，移{moved}次。"))
-    closing = Words("The only card not dealt is {}.", "唯一没有发出的卡片是{}。")
+        steps.append(Bilingual(f"Deal {card} and move {moved}.", f"发出{card}，移{moved}次。"))
+    closing = Bilingual("The only card not dealt is {}.", "唯一没有发出的卡片是{}。")
     return Solution(pile[0], steps, closing, parts=len(cards) - 1)
 
 
@@ -99,11 +101,11 @@ def lockers(draw: Draw) -> Knot:
     opened = set(squares)
     for pupil in absent:
         opened ^= set(range(pupil, doors + 1, pupil))
-    rule = Words(
+    rule = Bilingual(
         "With everyone present, a locker is changed once for each divisor, so only the squares end open.",
         "如果全员到齐，每个柜子被改变的次数等于其编号的约数个数，只有完全平方数号的柜子最后开着。",
     )
-    reversal = Words(
+    reversal = Bilingual(
         "The outcome is reversed for a locker whose number is a multiple of an odd number of absent pupils.",
         "若柜子的编号是奇数个缺席者编号的倍数，结果就正好相反。",
     )
@@ -111,12 +113,14 @@ def lockers(draw: Draw) -> Knot:
     for stretch in stretches(doors, draw.by_level(10, 10, 20, 20, 40)):
         here = listed(door for door in stretch if door in opened)
         low, high = stretch[0], stretch[-1]
-        steps.append(Words(f"Open from {low} to {high}: {here.en}.", f"{low}到{high}号中开着的：{here.zh}。"))
-    what = Words("the numbers of all the open lockers", "所有开着的柜子的编号")
+        steps.append(
+            Bilingual(f"Open from {low} to {high}: {here.en}.", f"{low}到{high}号中开着的：{here.zh}。")
+        )
+    what = Bilingual("the numbers of all the open lockers", "所有开着的柜子的编号")
     missing, all_squares = series(absent), listed(squares)
     any_absent = {door for pupil in absent for door in range(pupil, doors + 1, pupil)}
     return Knot(
-        Words(
+        Bilingual(
             f"A school has {doors} closed lockers and as many pupils, both numbered from 1. In turn, each "
             "pupil changes every locker whose number is a multiple of their own, opening it if it is closed "
             f"and closing it if it is open. [No pupil is absent|Pupils {missing.en} are absent and change "
@@ -127,7 +131,7 @@ def lockers(draw: Draw) -> Knot:
             "其他学生的编号不变]。最后开着的柜子的编号之和是多少？",
         ),
         original=total_of(
-            squares, [rule, Words(f"They are {all_squares.en}.", f"即{all_squares.zh}号。")], what
+            squares, [rule, Bilingual(f"They are {all_squares.en}.", f"即{all_squares.zh}号。")], what
         ),
         solution=total_of(sorted(opened), steps, what),
         shortcuts=[sum(any_absent ^ set(squares)), sum(any_absent | set(squares))],
@@ -143,7 +147,7 @@ def rabbits(draw: Draw) -> Knot:
     solution, ever_born = _breed(months, litters, last_age)
     young, middle, old = litters
     return Knot(
-        Words(
+        Bilingual(
             "In month 1, a farm's only rabbits are one newborn pair. A pair's age is 0 in the "
             "month of its birth and goes up each month by 1. [Every pair aged 2 or more has a new pair each "
             "month, and no pair leaves the farm|The number of new pairs born to each pair is "
@@ -168,15 +172,18 @@ def _breed(months: int, litters: list[int], last_age: int) -> tuple[Solution, in
     for month in range(2, months + 1):
         born[month] = sum(litter * born.get(month - age, 0) for age, litter in enumerate(litters, 2))
     steps = [
-        Words(
+        Bilingual(
             "Each month's newborn pairs follow from those of the months before.",
             "每月新生的对数可由此前各月新生的对数推出。",
         ),
-        *(Words(f"Month {month} has {new}.", f"第{month}个月新生{new}对。") for month, new in born.items()),
+        *(
+            Bilingual(f"Month {month} has {new}.", f"第{month}个月新生{new}对。")
+            for month, new in born.items()
+        ),
     ]
     earliest = max(months - last_age, 1)
     still_there = [new for month, new in born.items() if month >= earliest]
-    what = Words(f"the pairs born from month {earliest} on", f"第{earliest}个月起各月新生的对数")
+    what = Bilingual(f"the pairs born from month {earliest} on", f"第{earliest}个月起各月新生的对数")
     return total_of(still_there, steps, what), sum(born.values())
 
 
@@ -191,7 +198,7 @@ def bottle_trade(draw: Draw) -> Knot | None:
     if returned_share > Fraction(9, 10):
         return None
     return Knot(
-        Words(
+        Bilingual(
             f"You have {bought} full bottles of lemonade. Every bottle, once drunk, leaves an empty, a cap "
             f"and a label. The shop gives a new full bottle for {empties} empties[|, or for {caps} caps, or "
             f"for {labels} labels, but never for a mixture]. It keeps what you hand in, and you cannot "
@@ -200,8 +207,8 @@ def bottle_trade(draw: Draw) -> Knot | None:
             f"[|，{caps}个瓶盖或{labels}张标签也可以换一瓶，但不同的东西不能混着凑]。"
             "交出去的东西不退还，也不能借或买。你一共最多能喝多少瓶汽水？",
         ),
-        original=_trade(bought, rates[:1], Words("empties", "空瓶")),
-        solution=_trade(bought, rates, Words("empties, caps and labels", "空瓶、瓶盖和标签")),
+        original=_trade(bought, rates[:1], Bilingual("empties", "空瓶")),
+        solution=_trade(bought, rates, Bilingual("empties, caps and labels", "空瓶、瓶盖和标签")),
         shortcuts=[
             int(bought / (1 - returned_share)),
             bought + sum((bought - 1) // (rate - 1) for rate in rates),
@@ -209,9 +216,9 @@ def bottle_trade(draw: Draw) -> Knot | None:
     )
 
 
-def _trade(full: int, rates: list[int], kinds: Words) -> Solution:
+def _trade(full: int, rates: list[int], kinds: Bilingual) -> Solution:
     steps = [
-        Words(
+        Bilingual(
             f"Drink all that is full, trade all the {kinds.en} that you can, and keep the rest.",
             f"每轮把汽水喝完，用{kinds.zh}尽量去换，余下的留到下一轮。",
         )
@@ -223,11 +230,11 @@ def _trade(full: int, rates: list[int], kinds: Words) -> Solution:
         traded = [count // rate for count, rate in zip(held, rates, strict=True)]
         stock, gain = listed(held), added(traded)
         steps.append(
-            Words(
+            Bilingual(
                 f"Drink {full}, hold {stock.en} and get {gain}.",
                 f"喝{full}瓶，手里有{stock.zh}，换得{gain}瓶。",
             )
         )
         held = [count % rate for count, rate in zip(held, rates, strict=True)]
         full = sum(traded)
-    return total_of(rounds, steps, Words("the bottles drunk in every round", "各轮喝掉的瓶数"))
+    return total_of(rounds, steps, Bilingual("the bottles drunk in every round", "各轮喝掉的瓶数"))

@@ -2,7 +2,7 @@
 
 from anchor_evals.problems.knots.family import Draw, Knot, Solution, family, total_of
 from anchor_evals.problems.knots.plans import cheapest_plan, greedy_cost
-from anchor_evals.problems.knots.text import Words, bracketed
+from anchor_evals.problems.knots.text import Bilingual, bracketed
 
 Sack = tuple[int, int]
 """Its weight and its value."""
@@ -23,7 +23,7 @@ def knapsack(draw: Draw) -> Knot:
             room -= taken
     goods = bracketed(sacks)
     return Knot(
-        Words(
+        Bilingual(
             f"A trader's mule can carry at most {limit} kg. She has one each of these sacks of spice, given "
             f"as (weight in kg, value in coins): {goods.en}. She [may take part of a sack, for that share of "
             "its value|must take each sack whole or leave it]. What is the greatest value, in coins, that "
@@ -31,10 +31,12 @@ def knapsack(draw: Draw) -> Knot:
             f"商人的骡子最多能驮{limit}千克。她有以下香料各一袋，括号里依次是重量（千克）和价值（元）：{goods.zh}。"
             "每袋香料[可以只带一部分，价值按比例计算|只能整袋带上或整袋留下]。骡子一次最多能驮价值多少元的香料？",
         ),
-        original=_loading(portions, Words("Load the dearest spice per kg first.", "先装每千克最贵的香料。")),
+        original=_loading(
+            portions, Bilingual("Load the dearest spice per kg first.", "先装每千克最贵的香料。")
+        ),
         solution=_loading(
             _best_load(sacks, limit),
-            Words(
+            Bilingual(
                 "Find the best load for every weight, bringing in one sack at a time. That gives this load.",
                 "每次多考虑一袋，求出每种重量下最值钱的装法，由此得到下面的方案。",
             ),
@@ -66,9 +68,11 @@ def _value_in_order(sacks: list[Sack], room: int) -> int:
     return total
 
 
-def _loading(load: list[Sack], method: Words) -> Solution:
-    steps = [Words(f"Take {kg} kg worth {value}.", f"装{kg}千克，值{value}元。") for kg, value in load]
-    return total_of([value for _, value in load], [method, *steps], Words("all these values", "各份的价值"))
+def _loading(load: list[Sack], method: Bilingual) -> Solution:
+    steps = [Bilingual(f"Take {kg} kg worth {value}.", f"装{kg}千克，值{value}元。") for kg, value in load]
+    return total_of(
+        [value for _, value in load], [method, *steps], Bilingual("all these values", "各份的价值")
+    )
 
 
 @family("optimisation")
@@ -96,7 +100,7 @@ def job_sharing(draw: Draw) -> Knot | None:
         before = busy
     table = bracketed(fees)
     return Knot(
-        Words(
+        Bilingual(
             f"There are {count} jobs and as many workers. Each bracket is one job, and lists the fee that "
             f"each worker asks for it, with the workers always in the same order: {table.en}. Every job goes "
             "to one worker, and a worker may take [any number of jobs|only one job]. What is the least "
@@ -107,12 +111,12 @@ def job_sharing(draw: Draw) -> Knot | None:
         original=_hiring(
             fees,
             [job.index(min(job)) for job in fees],
-            Words("Give each job to whoever asks least.", "每项工作都交给要价最低的人。"),
+            Bilingual("Give each job to whoever asks least.", "每项工作都交给要价最低的人。"),
         ),
         solution=_hiring(
             fees,
             workers,
-            Words(
+            Bilingual(
                 "For each set of workers, find the least cost of as many jobs from the end of the list. That "
                 "gives this sharing.",
                 "对每一组工人，求出他们承担最后同样多项工作的最低费用，由此得到下面的分配。",
@@ -132,15 +136,15 @@ def _lowest_fees_first(fees: list[list[int]]) -> int:
     return total
 
 
-def _hiring(fees: list[list[int]], workers: list[int], method: Words) -> Solution:
+def _hiring(fees: list[list[int]], workers: list[int], method: Bilingual) -> Solution:
     paid = [job[worker] for job, worker in zip(fees, workers, strict=True)]
     steps = [
-        Words(
+        Bilingual(
             f"Job {job} goes to worker {worker + 1} for {fee}.", f"第{job}项交给第{worker + 1}位，费用{fee}。"
         )
         for job, (worker, fee) in enumerate(zip(workers, paid, strict=True), 1)
     ]
-    return total_of(paid, [method, *steps], Words("the fees for all the jobs", "各项工作的费用"))
+    return total_of(paid, [method, *steps], Bilingual("the fees for all the jobs", "各项工作的费用"))
 
 
 @family("optimisation")
@@ -160,7 +164,7 @@ def number_triangle(draw: Draw) -> Knot | None:
         return None
     triangle = bracketed(rows)
     return Knot(
-        Words(
+        Bilingual(
             f"A triangle of numbers has these rows, from the top down: {triangle.en}. You go from the top "
             "to the bottom, picking one number in each row. After the k-th number of a row you may pick [any "
             "number|only the k-th or the (k + 1)-th number] of the next row. What is the smallest possible "
@@ -171,12 +175,12 @@ def number_triangle(draw: Draw) -> Knot | None:
         original=_picking(
             rows,
             [row.index(min(row)) for row in rows],
-            Words("Pick the smallest number in each row.", "每行都取最小的数。"),
+            Bilingual("Pick the smallest number in each row.", "每行都取最小的数。"),
         ),
         solution=_picking(
             rows,
             [0, *(place for _, (_, place) in plan)],
-            Words(
+            Bilingual(
                 "From the bottom row up, note for each number which of the two below it leads to the smaller "
                 "sum. Then follow those notes down from the top.",
                 "自下而上，记下每个数往下走哪一边的和更小，再从顶行按记录往下走。",
@@ -186,12 +190,12 @@ def number_triangle(draw: Draw) -> Knot | None:
     )
 
 
-def _picking(rows: list[list[int]], places: list[int], method: Words) -> Solution:
+def _picking(rows: list[list[int]], places: list[int], method: Bilingual) -> Solution:
     picked = [row[place] for row, place in zip(rows, places, strict=True)]
     steps = [
-        Words(
+        Bilingual(
             f"In row {row}, pick {number} at place {place + 1}.", f"第{row}行取{number}，是第{place + 1}个。"
         )
         for row, (number, place) in enumerate(zip(picked, places, strict=True), 1)
     ]
-    return total_of(picked, [method, *steps], Words("the numbers picked", "所取的各数"))
+    return total_of(picked, [method, *steps], Bilingual("the numbers picked", "所取的各数"))
