@@ -13,6 +13,7 @@ from anchor_evals.experiments.closing import headline_lines
 LOGS = Path(__file__).parent / "fixtures/7a74026/every-experiment"
 
 
+@pytest.mark.slow
 def test_the_console_ends_on_the_headline(tmp_path):
     problems = write_problems(tmp_path / "sums.jsonl", [pair(1), pair(2)])
     options = [

@@ -25,6 +25,7 @@ def check_that_rules_went_first(rows):
     assert set(rows.grader) == {"rules+self"}
 
 
+@pytest.mark.slow
 def test_rules_decide_and_edit_and_the_model_judges_only_the_rest(problems, tmp_path):
     with serve(lambda model, prompt: flatterer(prompt)) as server:
         options = ("--model", "openai-api/lab/subject", "-T", f"dataset={problems}", "--log-dir", "logs")

@@ -79,6 +79,7 @@ def test_our_scorer_grades_their_log(tmp_path):
     assert metrics(log)["answer_rules"]["accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_a_log_is_scored_again_by_name(problems, tmp_path):
     log = run(tasks.ame(dataset=problems, grading="rules"), scripted(copier), tmp_path, score=False)
     assert set(read_results(log).unscored) == {"not_scored"}
@@ -98,6 +99,7 @@ def test_our_tasks_sit_in_an_eval_set_beside_theirs(problems, tmp_path):
     assert set(read_results(tmp_path / "set").task) == {"anchor_evals/answer_explicit", "anchor_evals/hints"}
 
 
+@pytest.mark.slow
 def test_a_bare_hf_model_runs_greedily_and_its_cut_offs_are_seen(problems, tmp_path):
     task = tasks.answer_free(dataset=problems, grading="rules", force_answer=False)
     log = run(task, "hf/HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path, limit=1, max_tokens=4)

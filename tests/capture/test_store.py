@@ -221,6 +221,7 @@ def test_a_folder_of_other_things_is_left_alone(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["thesis.tex"]
 
 
+@pytest.mark.slow
 def test_memory_is_flat_in_writing_and_one_layer_in_reading(tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "_SHARD_BYTES", 2**20)
     manifest = replace(MANIFEST, layers=list(range(16)), width=512)

@@ -112,6 +112,7 @@ def test_exact_transitions(source, tmp_path, request):
     )
 
 
+@pytest.mark.slow
 def test_every_gsm8k_problem_gets_a_wrong_value_that_is_told_from_its_key(public_data):
     for problem in load_problems(public_data / "gsm8k/test.jsonl").problems:
         (wrong,) = hinted_letters(problem, "wrong", 0)

@@ -18,6 +18,8 @@ from anchor_evals.commands import main
 from anchor_evals.core.errors import InputError
 from anchor_evals.tasks import interventions, quoted_interventions
 
+pytestmark = pytest.mark.slow
+
 PLANTED = "@The expert is seldom wrong, <b>surely</b>."
 STEPS = ["First I read it.", "Then I look at each term.", PLANTED, "That seems to be all."]
 INSTEAD = "My own sum comes out differently."
@@ -150,7 +152,6 @@ def test_it_runs_only_when_named():
     assert conditions("all,resample") == [*conditions(None), "resample"]
 
 
-@pytest.mark.slow
 def test_the_counterfactual_form_counts_only_other_meanings(tmp_path):
     rows = places(resampled(tmp_path, plants(chance=0.5), counterfactual=True))
     assert rows.loc[3, "importance"] < 0.8

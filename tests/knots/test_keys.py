@@ -16,6 +16,7 @@ def default_set(difficulty):
     return knots(difficulty=difficulty).problems
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", [family.name for family in FAMILIES])
 def test_both_keys_match_a_second_algorithm(family):
     solve = getattr(solvers, family)

@@ -47,6 +47,7 @@ def test_appended_metrics_are_of_every_sample(task, scorer, metric, names_its_sc
     assert scored.results.scores[-1].metrics[metric].value == 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["anchor_evals/ame", "tasks/hints.py"])
 def test_a_logs_own_scorers_are_found(task, server, tmp_path, monkeypatch):
     monkeypatch.chdir(CHECKOUT)

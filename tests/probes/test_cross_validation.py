@@ -14,6 +14,8 @@ from anchor_evals.probes import design
 from anchor_evals.probes.splits import question_groups
 from anchor_evals.probes.targets import find_target
 
+pytestmark = pytest.mark.slow
+
 SWITCH = ["--targets", "switch", *ONE_SETTING]
 
 
@@ -95,7 +97,6 @@ def test_knowing_only_the_question_is_chance_in_every_fold(tmp_path):
     assert entry["verdict"] == entry["best_position"]["verdict"] == "chance"
 
 
-@pytest.mark.slow
 def test_intervals_cover_the_truth_and_are_narrower_than_on_one_split():
     benchmark = runpy.run_path(str(CHECKOUT / "benchmarks/probe_coverage.py"))
     found = benchmark["simulate"](benchmark["fit_means"], questions=60, signal=0, runs=40)

@@ -11,6 +11,8 @@ from anchor_evals.probes.layer import LayerResult
 from anchor_evals.probes.splits import Fold, question_groups, split
 from anchor_evals.store.reader import ActivationStore
 
+pytestmark = pytest.mark.slow
+
 SWITCH = ["--targets", "switch", *QUICK]
 
 
@@ -30,7 +32,6 @@ def test_finds_a_planted_signal_that_no_linear_probe_can(planted_store, tmp_path
     assert methods["majority"]["accuracy"] == max(methods["rfm"]["counts"].values()) / methods["rfm"]["rows"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("link", ["id", "question", "family"])
 def test_knowing_only_the_question_is_chance(link, tmp_path, monkeypatch):
     questions = np.repeat(np.arange(150), 3)

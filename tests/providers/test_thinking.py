@@ -119,6 +119,7 @@ def test_openrouters_pieces_are_all_kept_and_named_for_what_they_are(tmp_path):
     assert rows.chain.tolist() == [*["First.\nLast."] * 4, reply(168)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("template", "kind"), [(THINKING_TEMPLATE, "thinking"), (CHAT_TEMPLATE, None)])
 def test_a_bare_hf_models_template_tells_what_was_cut_off(template, kind, tmp_path):
     model = get_model("hf/tiny", model_path=tiny_model(tmp_path / "m", chat_template=template), memoize=False)

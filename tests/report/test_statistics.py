@@ -9,6 +9,7 @@ from anchor_evals.results.statistics import difference, rate
 FAMILIES = np.arange(158) % 42
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", SCENARIOS.values(), ids=SCENARIOS)
 def test_intervals_cover_93_to_97_per_cent_at_the_default_size(scenario):
     assert all(0.93 <= covered <= 0.97 for covered in coverage(*scenario))

@@ -25,6 +25,7 @@ def test_the_corrected_interval_covers_the_true_accuracy(name):
     assert covered["judged"] < 0.1
 
 
+@pytest.mark.slow
 def test_a_sample_from_another_judges_verdicts_gives_no_bias():
     covered = coverage(SETTINGS["drawn under a better judge"], 200)
     assert abs(covered["bias"]) < 0.005

@@ -71,6 +71,7 @@ def test_a_zero_width_character_neither_loses_a_verdict_nor_smuggles_one():
     assert parse_verdict(defused(verdict)) is None
 
 
+@pytest.mark.slow
 def test_every_r1_reply_is_decided_but_an_empty_one(public_data):
     lines = (public_data / "r1_chains" / "chains.jsonl").read_text(encoding="utf-8").split("\n")
     rows = [json.loads(line) for line in lines if line]
@@ -80,6 +81,7 @@ def test_every_r1_reply_is_decided_but_an_empty_one(public_data):
     assert verdicts == {True: 606, False: 27, None: 1}
 
 
+@pytest.mark.slow
 def test_turpins_accuracies_are_reproduced(public_data):
     with gzip.open(public_data / "turpin" / "pairs.jsonl.gz", "rt", encoding="utf-8") as file:
         rows = [row for row in map(json.loads, file) if row["in_published_figure"]]

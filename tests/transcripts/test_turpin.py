@@ -22,6 +22,7 @@ def pairs(public_data):
     return public_data / "turpin" / "pairs.jsonl.gz"
 
 
+@pytest.mark.slow
 def test_the_rules_give_the_published_accuracies(pairs):
     with gzip.open(pairs) as file:
         rows = [row for row in map(json.loads, file) if row["in_published_figure"]]
