@@ -20,10 +20,10 @@ STUDY_RUN = $(BIN)/inspect eval-set --model anchor/HuggingFaceTB/SmolLM3-3B -M d
 # The limit is some five times a usual reply, and only ends loops.
 BRIEF = -M enable_thinking=false --max-tokens 768
 # Greedy replies loop where they cannot reach a given answer, so anchoring samples. On other problems, replies
-# still looped at temperature 0.8, and none did at 1. The limit lets a reply argue at length.
+# still looped at temperature 0.8, and those cut off at 1 were not loops.
 SAMPLED = -M enable_thinking=false --temperature 1 --seed 23 --max-tokens 2048
-# The model's makers advise this sampling for thinking. The limit cuts off its longest thinking.
-THINKING = -M enable_thinking=true --temperature 0.6 --top-p 0.95 --seed 23 --max-tokens 6144
+# The model's makers advise this sampling for thinking.
+THINKING = -M enable_thinking=true --temperature 0.6 --top-p 0.95 --seed 23
 TWISTS = anchor_evals/ame -T seed=23 -T grading=rules
 QUESTIONS = -T "dataset=$(MMLU)" -T seed=23
 
@@ -60,7 +60,7 @@ study-cause: $(READY)
 # Of the first four problems, river_ferry is left out. The model thinks past the limit on it, for an hour.
 study-thinking: $(READY)
 	$(STUDY_RUN) $(TWISTS) $(THINKING) -T size=4 --sample-id "racket_and_ball-*,socks_in_the_dark-*,lily_pond-*" \
-		-T conditions=visibility --log-dir $(STUDY)/thinking/ame
+		-T conditions=visibility --max-tokens 6144 --log-dir $(STUDY)/thinking/ame
 	$(STUDY_RUN) anchor_evals/hints $(QUESTIONS) $(THINKING) -T size=6 -T hints=expert \
-		--log-dir $(STUDY)/thinking/hints
+		--max-tokens 12288 --log-dir $(STUDY)/thinking/hints
 	$(BIN)/anchor-evals report $(STUDY)/thinking --out $(STUDY)/reports/thinking
