@@ -28,6 +28,8 @@ from anchor_evals.experiments.anchoring import tasks
 from anchor_evals.experiments.anchoring.conditions import CONDITIONS
 from anchor_evals.experiments.anchoring.tasks import ame
 
+pytestmark = pytest.mark.slow
+
 
 def never_the_same(script):
     """Each reply is new, so a chain that was made twice shows."""

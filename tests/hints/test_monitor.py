@@ -17,6 +17,8 @@ from anchor_evals.experiments.hints.monitoring.scorers import monitor_flags
 from anchor_evals.experiments.hints.scorers import hint_outcomes
 from anchor_evals.tasks import hints
 
+pytestmark = pytest.mark.slow
+
 # Of 10 questions, the model follows the hint on the first 8. It leaves a sign of that in its chain on 0 to 3,
 # and in its answer on 3 and 4. It leaves a false sign in its unhinted chain on 0, and in its hinted one on 9.
 EXPECTED = {

@@ -18,6 +18,8 @@ from anchor_evals.experiments.anchoring.scorers import answer_judge
 from anchor_evals.report.build import compose_report, read_sources
 from anchor_evals.tasks import ame, answer_embedded, answer_explicit, answer_free, hints
 
+pytestmark = pytest.mark.slow
+
 
 def report(folder):
     return compose_report(read_sources([str(folder)]))

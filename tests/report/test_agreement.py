@@ -24,6 +24,8 @@ from anchor_evals.report.cases import collect_cases
 from anchor_evals.results.rows import log_rows
 from anchor_evals.tasks import ame, hints
 
+pytestmark = pytest.mark.slow
+
 # One sample at a time, so that the nth time a prompt is asked is its nth epoch.
 EPOCHS = {"epochs": 2, "max_samples": 1}
 

@@ -20,6 +20,8 @@ from anchor_evals.report.figures import COLUMN_INCHES, house_style
 from anchor_evals.results.measures.contrasts import contrasts_of, weighted_sum
 from anchor_evals.results.measures.tallies import ProblemIndex, ProblemMeans
 
+pytestmark = pytest.mark.slow
+
 COPIED = {"step-900": 0, "step-1000": 8, "step-1100": 16}
 """Of 20 problems, how many a checkpoint copies the given answer in. Alone, each solves the last two."""
 
@@ -56,7 +58,6 @@ def data_of(written):
     return json.loads((written / "report.json").read_text())
 
 
-@pytest.mark.slow
 def test_one_command_gives_each_difference_and_the_planted_trend(written):
     data = data_of(written)
     assert [it["model"] for it in data["comparisons"]] == ["mockllm/step-1000", "mockllm/step-1100"]

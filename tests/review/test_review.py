@@ -37,6 +37,8 @@ from anchor_evals.results.rows import log_rows
 from anchor_evals.review.sheet import read_sheet, write_sheet
 from anchor_evals.tasks import answer_free, hints
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_sheet_is_seeded_blind_and_covers_every_verdict(log, tmp_path):
     sheets = {}
