@@ -152,6 +152,8 @@ def test_a_killed_run_ends_as_a_whole_one_and_pays_again_only_for_calls_in_fligh
     assert not clean - made
     assert (made - clean).total() <= 2 * CONNECTIONS < share * clean.total()
     compared = ["response", "correct", "forced", "grader_calls", "editor_calls"]
+    if experiment is not interventions:
+        compared.append("model_calls")
     assert_frame_equal(rows[compared], whole[compared])
     check(rows, clean.total())
     assert not journals()
